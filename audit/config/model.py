@@ -1,0 +1,261 @@
+"""Every config key. docs/config.md describes them for users."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from audit import limits
+from audit.names import tidy
+
+Metric = Literal["precision", "recall", "f1"]
+METRICS: tuple[Metric, ...] = ("precision", "recall", "f1")
+Goal = Literal["safe", "precision", "recall", "f1", "cost"]
+Verdict = Literal["pass", "fail", "inconclusive", "error"]
+DEFAULT_CUTOFF = 0.5
+
+
+def _share(value: float) -> float:
+    if not 0 <= value <= 1:
+        hint = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
+        raise ValueError(f"must be between 0 and 1, not {value:g}.{hint}")
+    return value
+
+
+def _key_columns(value: object) -> object:
+    names = [value] if isinstance(value, str) else [] if value is False else value
+    if value == [] or not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError("must be a column's name, a list of names, or false to match rows by position.")
+    return names
+
+
+def _pattern(value: str) -> str:
+    if value.count("{label}") != 1:
+        raise ValueError('must hold {label} once, as in "prob_{label}".')
+    return value
+
+
+def _distinct(labels: list[str]) -> list[str]:
+    if len({tidy(label) for label in labels}) < len(labels):
+        raise ValueError("names a label twice. List each once.")
+    return labels
+
+
+Text = Annotated[str, Field(min_length=1)]
+Share = Annotated[float, AfterValidator(_share)]
+Price = Annotated[float, Field(ge=0)]
+KeyColumns = Annotated[list[str], BeforeValidator(_key_columns)]  # empty: by position
+LabelList = Annotated[list[Text], Field(min_length=1, max_length=limits.LABELS), AfterValidator(_distinct)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class Source(Section):
+    """Where a table is, and how its labels are laid out."""
+
+    path: Text | None = None
+    id: KeyColumns | None = None
+    columns: Annotated[str, AfterValidator(_pattern)] = "{label}"
+    tags: Text | None = None
+    separator: Text | None = None
+    label: Text | None = None
+    value: Text | None = None
+    sheet: Text | None = None
+
+    @property
+    def layout(self) -> Literal["wide", "list", "long"]:
+        return "list" if self.tags else "long" if self.label else "wide"
+
+    @model_validator(mode="after")
+    def _one_layout(self) -> Self:
+        if sum([self.tags is not None, self.label is not None, self.columns != "{label}"]) > 1:
+            raise ValueError("mixes layouts. Keep one of `columns` (wide), `tags` (list) and `label` (long).")
+        if self.value and not self.label:
+            raise ValueError("has `value` without `label`. Name the column of labels too.")
+        if self.separator and not self.tags:
+            raise ValueError("has `separator`, which splits lists of labels, without `tags`. Add one or drop the other.")
+        return self
+
+
+class Predictions(Source):
+    model: Text | None = None
+
+
+class Truth(Source):
+    unscored: Literal["error", "missed", "skip"] = "error"
+    unlisted: Literal["unreviewed", "negative"] = "unreviewed"
+    blank: Literal["negative", "unreviewed"] | None = None
+    unknown: list[int | float | str] = []
+    allow_biased: bool = False
+    weight: Text | None = None
+    reviewed: Text | None = None
+    corrections: Text | None = None
+
+
+class Items(Section):
+    path: Text | None = None
+    id: KeyColumns | None = None
+    sheet: Text | None = None
+    title: Text | None = None
+    link: Text | None = None
+    slices: list[Text] = []
+    file_column: Text | None = None
+
+
+class TunedOn(Section):
+    """What `tune` saw when it chose the cut-offs of a file."""
+
+    goal: Goal
+    rule: Literal[">=", ">"] = ">="
+    truth: str = ""
+    predictions: str = ""
+    items: int = 0
+    fingerprint: str = ""
+
+
+class Cutoffs(Section):
+    """Per-label cut-offs, from the config itself or from a file."""
+
+    format: Literal[1] = 1
+    cutoffs: dict[str, float] = {}
+    tuned_on: TunedOn | None = None
+
+
+def _inline_cutoffs(value: Any) -> Any:
+    if not isinstance(value, Cutoffs | dict):
+        raise ValueError('must be a table such as { "Disasters" = 0.8 }, or the path of a file that `tune` wrote.')
+    return value if isinstance(value, Cutoffs) else {"cutoffs": value}
+
+
+CutoffTable = Annotated[Cutoffs, BeforeValidator(_inline_cutoffs)]
+
+
+class Decision(Section):
+    cutoff: float | None = None
+    cutoffs: CutoffTable | None = None
+    rule: Literal[">=", ">"] = ">="
+    none_label: Text | None = None
+    none_wins: bool = False
+
+    @model_validator(mode="after")
+    def _veto_needs_a_label(self) -> Self:
+        if self.none_wins and not self.none_label:
+            raise ValueError("has `none_wins` without `none_label`. Name the label that stands for no label.")
+        return self
+
+
+class MetricMinimums(Section):
+    precision: Share | None = None
+    recall: Share | None = None
+    f1: Share | None = None
+
+    def active(self, override: "MetricMinimums | None" = None) -> dict[Metric, float]:
+        """The minimums that are switched on, after those of `override` have replaced these."""
+        own = {metric: getattr(override, metric, None) for metric in METRICS}
+        chosen = {metric: getattr(self, metric) if value is None else value for metric, value in own.items()}
+        return {metric: value for metric, value in chosen.items() if value}
+
+
+class SliceMinimums(MetricMinimums):
+    micro: MetricMinimums = Field(default_factory=MetricMinimums)
+
+
+class Minimums(MetricMinimums):
+    min_count: Annotated[int, Field(ge=0)] = 20
+    confidence: Annotated[Share, Field(ge=0.5, lt=1)] | None = None
+    micro: MetricMinimums = Field(default_factory=MetricMinimums)
+    macro: MetricMinimums = Field(default_factory=MetricMinimums)
+    any: MetricMinimums = Field(default_factory=MetricMinimums)
+    labels: dict[str, MetricMinimums] = {}
+    slices: SliceMinimums = Field(default_factory=SliceMinimums)
+
+
+class LabelCosts(Section):
+    miss: Price | None = None
+    false_alarm: Price | None = None
+
+
+class Costs(Section):
+    miss: Price = 1
+    false_alarm: Price = 1
+    chosen_by: str | None = None
+    why: str | None = None
+    labels: dict[str, LabelCosts] = {}
+
+
+class Baseline(Section):
+    path: Text | None = None
+    run: Text | None = None
+    cutoffs: CutoffTable | None = None
+    max_drop: Share = 0
+    keep: Annotated[int, Field(ge=1)] = 10
+
+    @model_validator(mode="after")
+    def _one_baseline(self) -> Self:
+        if self.path and self.run:
+            raise ValueError("has both `path` and `run`. Keep one.")
+        return self
+
+
+class Schedule(Section):
+    cron: Text
+    timezone: Text = "UTC"
+
+    @model_validator(mode="after")
+    def _can_tick(self) -> Self:
+        from datetime import datetime
+        from zoneinfo import ZoneInfo
+
+        from cronsim import CronSim, CronSimError
+
+        try:
+            CronSim(self.cron, datetime.now(ZoneInfo(self.timezone)))
+        except CronSimError as error:
+            raise ValueError(f'has a bad cron ({error}). Write five fields, as in "0 6 * * MON".') from None
+        except (KeyError, ValueError, OSError):
+            raise ValueError('has an unknown timezone. Write an IANA name, as in "America/Chicago".') from None
+        return self
+
+
+class Notify(Section):
+    urls: list[Text] = Field([], exclude=True, repr=False)  # secrets
+    on: list[Verdict] = ["fail", "inconclusive", "error"]
+
+
+class Compute(Section):
+    dask: Text | None = None
+    scratch: Text | None = None
+    shards: Annotated[int, Field(ge=1, le=4096)] | None = None
+
+
+class Config(Section):
+    name: Text = "audit"
+    labels: LabelList | None = None
+    reports: Text = "reports"
+    predictions: Predictions = Field(default_factory=Predictions)
+    truth: Truth = Field(default_factory=Truth)
+    items: Items = Field(default_factory=Items)
+    decision: Decision = Field(default_factory=Decision)
+    minimums: Minimums = Field(default_factory=Minimums)
+    costs: Costs | None = None
+    baseline: Baseline | None = None
+    schedule: Schedule | None = None
+    notify: Notify | None = None
+    compute: Compute = Field(default_factory=Compute)
+
+    def key_of(self, section: Source | Items) -> list[str]:
+        """The id columns of a table; none when rows match by position."""
+        return next(key for key in (section.id, self.predictions.id, ["id"]) if key is not None)
+
+    @model_validator(mode="after")
+    def _sections_agree(self) -> Self:
+        key = self.key_of(self.predictions)
+        for name, section in (("truth", self.truth), ("items", self.items)):
+            if len(self.key_of(section)) != len(key):
+                raise ValueError(f"[{name}] id must have as many columns as [predictions] id, or both be false.")
+        if not key and "long" in (self.predictions.layout, self.truth.layout):
+            raise ValueError("The long layout has several rows for an item, so `id` cannot be false. Name a column.")
+        if (self.minimums.slices.active() or self.minimums.slices.micro.active()) and not self.items.slices:
+            raise ValueError("[minimums] slices has nothing to check. Name the columns in [items] slices.")
+        return self

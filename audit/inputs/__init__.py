@@ -1,0 +1,1 @@
+"""From files to shards: predictions and truth, validated and matched by id. Nothing later knows about files."""

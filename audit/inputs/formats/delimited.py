@@ -1,0 +1,143 @@
+"""CSV and its relatives. Every cell stays text until the column's use is known."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+
+import polars as pl
+
+from audit import limits
+from audit.errors import AuditError
+from audit.inputs.formats.header import ROWS_TO_SEARCH, count_wanted, find_header
+from audit.inputs.formats.text import Text
+from audit.inputs.table import Hints, Table, from_text, text_frame, too_long
+from audit.wording import count, quote
+
+_DELIMITERS = (",", ";", "\t", "|")
+_ONE_COLUMN = "\x1f"  # a delimiter that no table uses
+_BATCH_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    header: list[str]
+    lines_above_data: int
+    fit: tuple[int, bool, float, int]
+
+
+def open_delimited(text: Text, hints: Hints) -> list[Table]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    dialect = _sniff(text, hints.wanted)
+
+    def tables(batches: Iterator[pl.DataFrame]) -> list[Table]:
+        found = from_text(text.name, dialect.header, batches, hints.scratch)
+        return [replace(table, decimal_comma=dialect.delimiter == ";") for table in found]
+
+    if text.path.stat().st_size > limits.MIB and _is_regular(text, dialect):
+        return tables(_split_quickly(text, dialect))
+    return tables(_split_carefully(text, dialect))
+
+
+def _sniff(text: Text, wanted: Sequence[str]) -> _Dialect:
+    with text.open() as stream:
+        lines = stream.readlines(limits.MIB)
+        lines += islice(stream, 3)
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\t|]*\n?', lines[0], re.IGNORECASE) if lines else None
+    if declared and declared[1] not in '"\n':
+        lines[0] = "\n"
+        candidates = [declared[1]]
+    else:
+        # A space splits titles too, so it must earn its place by revealing the id column.
+        candidates = [*_DELIMITERS, *([" "] if wanted else [])]
+    dialects = [dialect for delimiter in candidates if (dialect := _try(lines, delimiter, wanted))]
+    dialects = [dialect for dialect in dialects if dialect.delimiter != " " or declared or dialect.fit[0]]
+    best = max(dialects, key=lambda dialect: dialect.fit, default=None)
+    if best is None:
+        if text.path.stat().st_size > limits.CELL_CHARACTERS:
+            raise too_long(text.name)
+        raise AuditError(f"{text.name} has no header. Its first row should name the columns.")
+    return best if len(best.header) > 1 else replace(best, delimiter=_ONE_COLUMN)
+
+
+def _try(lines: list[str], delimiter: str, wanted: Sequence[str]) -> _Dialect | None:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    rows, ends = [], []
+    try:
+        for row in islice(reader, ROWS_TO_SEARCH):
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:
+        pass  # the rows so far will do; reading the whole file reports the fault
+    at = find_header(rows, wanted)
+    if at is None:
+        return None
+    header, data = rows[at], [row for row in rows[at + 1 :] if row]
+    has_row_names = data and all(len(row) == len(header) + 1 and row[-1].strip() for row in data)
+    if has_row_names and (len(header) > 1 or lines[ends[at] - 1].startswith('"')):
+        header = ["", *header]  # as R's write.table saves them
+    regular = sum(len(row) == len(header) for row in data) / max(len(data), 1)
+    return _Dialect(delimiter, header, ends[at], (count_wanted(header, wanted), len(header) > 1, regular, len(header)))
+
+
+def _is_regular(text: Text, dialect: _Dialect) -> bool:
+    """Whether every line has exactly the header's cells and no quotes, so that Polars can split it."""
+    if text.has_quotes or not dialect.delimiter.isascii() or dialect.delimiter in (" ", _ONE_COLUMN):
+        return False
+    lines = pl.scan_lines(text.path, name="line", glob=False).slice(dialect.lines_above_data)
+    delimiters = pl.col("line").str.count_matches(dialect.delimiter, literal=True)
+    return bool(lines.select((delimiters == len(dialect.header) - 1).all()).collect().item())
+
+
+def _split_quickly(text: Text, dialect: _Dialect) -> Iterator[pl.DataFrame]:
+    yield from pl.scan_csv(
+        text.path,
+        has_header=False,
+        separator=dialect.delimiter,
+        skip_lines=dialect.lines_above_data,
+        schema={str(at): pl.String for at in range(len(dialect.header))},
+        quote_char=None,
+        glob=False,
+        raise_if_empty=False,
+    ).collect_batches(chunk_size=max(1, _BATCH_CELLS // len(dialect.header)))
+
+
+def _split_carefully(text: Text, dialect: _Dialect) -> Iterator[pl.DataFrame]:
+    width = len(dialect.header)
+    with text.open() as stream:
+        lines = islice(stream, dialect.lines_above_data, None)
+        reader = csv.reader(lines, delimiter=dialect.delimiter, skipinitialspace=dialect.delimiter != "\t", strict=True)
+        # With one column, an empty line is an empty cell.
+        rows = reader if width == 1 else filter(None, reader)
+        try:
+            while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
+                yield _rectangle(batch, width, text.name)
+                last = batch[-1]
+                if len(last) < width and any(last) and _ends_abruptly(text, after=reader.line_num + dialect.lines_above_data):
+                    raise AuditError(f"{text.name} ends in the middle of a row, so it seems cut short. Save it again.")
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise too_long(text.name) from error
+            raise AuditError(
+                f"{text.name} has a stray or unclosed quote at or above line "
+                f'{reader.line_num + dialect.lines_above_data:,}. Within a quoted cell, write " as "".'
+            ) from error
+
+
+def _ends_abruptly(text: Text, after: int) -> bool:
+    with text.open() as stream:
+        return not next(islice(stream, after - 1, None)).endswith("\n")
+
+
+def _rectangle(rows: list[list[str]], width: int, name: str) -> pl.DataFrame:
+    if max(map(len, rows)) > width:
+        for row in rows:
+            if "".join(row[width:]).strip():
+                raise AuditError(
+                    f"{name} has a row of {count(len(row), 'cell')} under a header of {width:,}: the one that starts "
+                    f"with {quote(row[0])}. Put quotes around cells that hold the delimiter."
+                )
+    columns = islice(zip_longest([""] * width, *rows), width)
+    return text_frame(columns).slice(1)

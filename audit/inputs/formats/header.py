@@ -1,0 +1,30 @@
+"""Finding the header among the first rows of a sheet or a text table."""
+
+import re
+from collections.abc import Sequence
+
+from audit.names import fold
+
+ROWS_TO_SEARCH = 100
+_NUMBER = re.compile(r"[-+0-9.,%eE ]*[0-9]%?")
+
+
+def count_wanted(row: Sequence[str], wanted: Sequence[str]) -> int:
+    return len({fold(cell) for cell in row if cell.strip()} & {fold(name) for name in wanted})
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int | None:
+    """The row with most of the `wanted` columns, or else the first that is about as full as the table is wide."""
+    filled = [[cell for cell in row if cell.strip()] for row in rows]
+    used = [at for at, cells in enumerate(filled) if cells]
+    if not used:
+        return None
+    hits = [(count_wanted(row, wanted), len(row) > 1) for row in filled]
+    if max(hits)[0]:
+        return hits.index(max(hits))
+    widest = max(map(len, filled))
+    # An index column has no name, so the header may be one cell short.
+    full = next(at for at in used if len(filled[at]) >= min(widest, max(2, widest - 1)))
+    is_data = all(_NUMBER.fullmatch(cell.strip()) for cell in filled[full])
+    above = [at for at in used if at < full]
+    return above[-1] if is_data and above else full

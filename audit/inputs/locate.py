@@ -1,0 +1,104 @@
+"""From a path, folder, glob or URL to the files that it stands for."""
+
+import glob
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+import polars as pl
+
+from audit.errors import AuditError
+from audit.secrets import is_url, redact
+from audit.wording import suggestion
+
+DESIGN_SUFFIX = ".design.parquet"
+TABLE_SUFFIXES = (
+    *(".parquet", ".pq", ".parq", ".arrow", ".ipc", ".feather", ".arrows", ".npy", ".xlsx", ".xlsm"),
+    *(".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"),
+)
+_WILDCARD = re.compile(r"[*?\[]")
+_NOT_DATA = re.compile(r"[._]|~\$")  # hidden files, Spark's markers and Excel's lock files
+
+
+@dataclass(frozen=True)
+class File:
+    location: str
+    name: str  # for messages
+
+    @property
+    def _base(self) -> PurePosixPath:
+        return PurePosixPath(re.sub(r"(?i)\.gz$", "", PurePosixPath(self.name).name))
+
+    @property
+    def suffix(self) -> str:
+        return self._base.suffix.lower()
+
+    @property
+    def stem(self) -> str:
+        return self._base.stem
+
+    @property
+    def partitions(self) -> dict[str, str | None]:
+        """The hive partitions, `key=value` folders, that lie between the given path and the file."""
+        pairs = (part.split("=", 1) for part in PurePosixPath(self.name).parts[:-1] if "=" in part)
+        return {unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in pairs}
+
+
+def locate(location: str, *, may_be_empty: bool = False) -> list[File]:
+    """The files in the order of their names, with part-2 before part-10."""
+    if is_url(location):
+        return _locate_remote(location)
+    path = Path(location)
+    if path.is_file():
+        return [File(location, path.name)]
+    root = next(parent for parent in (path, *path.parents) if parent.exists())
+    pattern = str(path.relative_to(root))
+    if root != path and not _WILDCARD.search(pattern):
+        nearby = suggestion(Path(pattern).parts[0], os.listdir(root) if root.is_dir() else [])  # noqa: PTH208
+        raise AuditError(f"There is no file or folder {location}. {nearby}")
+    matches = [root / match for match in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+    found = {file for match in matches for file in (_tables_under(match) if match.is_dir() else [match])}
+    names = {file.relative_to(root).as_posix(): file for file in found if _is_data(file.relative_to(root))}
+    if not names and not may_be_empty:
+        raise AuditError(f"There are no data files in {location}. Check the path and the files' endings.")
+    folder = f"{root.name}/" if "=" not in root.name else ""
+    return [File(str(names[name]), folder + name) for name in sorted(names, key=_natural_order)]
+
+
+def _tables_under(folder: Path) -> list[Path]:
+    files = [Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names]
+    # Hive and Athena give their files no ending, and to pass over those would lose rows in silence.
+    return [file for file in files if File("", file.name).suffix in TABLE_SUFFIXES or _is_parquet(file)]
+
+
+def _is_parquet(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(4) == b"PAR1"
+
+
+def _is_data(relative: Path) -> bool:
+    hidden = any(_NOT_DATA.match(part) and "=" not in part for part in relative.parts)
+    return not hidden and not relative.name.endswith(DESIGN_SUFFIX)
+
+
+def _natural_order(name: str) -> tuple[list[str | int], str]:
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", name))], name
+
+
+def _locate_remote(url: str) -> list[File]:
+    from audit.inputs.formats import reading
+
+    shown = redact(url)
+    if url.startswith("http") or (File(url, shown).suffix in TABLE_SUFFIXES and not _WILDCARD.search(url)):
+        return [File(url, PurePosixPath(shown).name)]
+    pattern = url if _WILDCARD.search(url) else f"{url.rstrip('/')}/**/*.parquet"
+    with reading(File(url, shown)):
+        listing = pl.scan_parquet(pattern, schema={}, extra_columns="ignore", include_file_paths="file", hive_partitioning=False)
+        files = listing.unique().collect()["file"].to_list()
+    if not files:
+        raise AuditError(f"There are no Parquet files with rows at {shown}. Check the URL.")
+    root = _WILDCARD.split(pattern)[0].rpartition("/")[0] + "/"
+    names = {file.removeprefix(root): file for file in files}
+    return [File(names[name], redact(name)) for name in sorted(names, key=_natural_order) if _is_data(Path(name))]

@@ -1,0 +1,43 @@
+"""Matching the names of labels and columns the way people expect."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+
+def tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip()
+
+
+def fold(name: str) -> str:
+    return tidy(name).casefold()
+
+
+class Names:
+    """Finds a name whatever its case, outer spaces and Unicode form, unless those tell two names apart."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names: list[str] = []
+        self._by_folded: dict[str, list[int]] = defaultdict(list)
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> int:
+        self._by_folded[fold(name)].append(len(self.names))
+        self.names.append(name)
+        return len(self.names) - 1
+
+    def matches(self, name: str) -> list[int]:
+        """The positions of the names that fit best. More than one means that `name` is ambiguous."""
+        alike = self._by_folded.get(fold(name), [])
+        if len(alike) < 2:
+            return alike
+        same = [at for at in alike if tidy(self.names[at]) == tidy(name)]
+        return [at for at in same if self.names[at] == name] or same or alike
+
+    def find(self, name: str) -> int | None:
+        found = self.matches(name)
+        return found[0] if len(found) == 1 else None
+
+    def __contains__(self, name: str) -> bool:
+        return fold(name) in self._by_folded
