@@ -1,0 +1,63 @@
+"""The report as one HTML file that needs neither a network nor JavaScript."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
+from markupsafe import Markup
+
+from audit import wording
+from audit.report.model import Report
+from audit.report.page import text
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render_report(report: Report) -> str:
+    return environment().get_template("error.html").render(report=report)
+
+
+@cache
+def environment() -> Environment:
+    """Shared by every page. Templates extend base.html and inline their CSS with `asset`."""
+    jinja = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        bytecode_cache=_CompiledTemplates(str(Path(__file__).with_name("__pycache__"))),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.globals["asset"] = _asset
+    jinja.filters |= {
+        "count": wording.count,
+        "listing": wording.listing,
+        "metric_name": wording.metric_name,
+        "number": wording.number,
+        "percent": wording.percent,
+        "share": wording.share,
+        "moment": text.moment,
+        "name": text.name,
+        "sentence": text.sentence,
+        "whole": text.whole,
+    }
+    return jinja
+
+
+def _asset(*names: str) -> Markup:
+    return Markup("\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names))
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling takes far longer than rendering, so keep the result as Python keeps its own: where that is possible."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)

@@ -1,0 +1,1 @@
+"""What the HTML report shows, chosen and laid out for the templates."""
