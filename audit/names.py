@@ -39,5 +39,12 @@ class Names:
         found = self.matches(name)
         return found[0] if len(found) == 1 else None
 
+    def pair_with(self, others: "Names") -> dict[str, str]:
+        """Each of the other names with the one here that it means. No two of them mean the same."""
+        pairs = ((at, other, self.find(other)) for at, other in enumerate(others.names))
+        return {
+            other: self.names[own] for at, other, own in pairs if own is not None and others.find(self.names[own]) == at
+        }
+
     def __contains__(self, name: str) -> bool:
         return fold(name) in self._by_folded

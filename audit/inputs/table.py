@@ -37,6 +37,7 @@ class Table:
     source: pl.DataFrame | str  # or the location of a Parquet or Arrow file
     is_arrow: bool = False
     is_text: bool = False  # numbers arrive as the text that was saved
+    is_escaped: bool = False  # ids carry the marks that keep them text in a spreadsheet
     decimal_comma: bool = False
     made_up: dict[int, str | range | None] = field(default_factory=dict)  # columns that the file does not store
 

@@ -1,0 +1,56 @@
+"""A fixed hash of text. Buckets, folds, samples and stored fingerprints rest on it, so it must never change."""
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Hashes, Ints
+
+BUCKETS = 256
+FOLDS = 5
+
+_CHUNK = 2**16  # small enough to stay in the processor's cache
+_KEEP_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+
+
+def mix(values: Hashes) -> Hashes:
+    """The finaliser of SplitMix64."""
+    values = values ^ (values >> np.uint64(30))
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> np.uint64(27)
+    values *= np.uint64(0x94D049BB133111EB)
+    values ^= values >> np.uint64(31)
+    return values
+
+
+def hash_texts(texts: pl.Series) -> Hashes:
+    """Starts from each text's length in UTF-8, and mixes in its bytes eight at a time."""
+    hashes = np.empty(len(texts), np.uint64)
+    lengths = texts.str.len_bytes().to_numpy().astype(np.int64)
+    for first in range(0, len(texts), _CHUNK):
+        joined = texts.slice(first, _CHUNK).str.join("").cast(pl.Binary).item()
+        hashes[first : first + _CHUNK] = _hash_joined(joined, lengths[first : first + _CHUNK])
+    return hashes
+
+
+def _hash_joined(joined: bytes, lengths: Ints) -> Hashes:
+    words: Hashes = np.ndarray(len(joined) + 1, "<u8", joined + bytes(8), strides=(1,))
+    starts = np.cumsum(lengths) - lengths
+    hashes = lengths.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    shortest, longest = int(lengths.min()), int(lengths.max())
+    whole_words = shortest // 8 * 8
+    for done in range(0, whole_words, 8):
+        hashes = mix(hashes ^ words[starts + done])
+    active = np.arange(len(lengths))
+    for done in range(whole_words, longest, 8):
+        active = active[lengths[active] > done]
+        word = words[starts[active] + done] & _KEEP_BYTES[np.minimum(lengths[active] - done, 8)]
+        hashes[active] = mix(hashes[active] ^ word)
+    return hashes
+
+
+def buckets_of(keys: Hashes) -> Ints:
+    return (keys & np.uint64(BUCKETS - 1)).astype(np.uint8)
+
+
+def shards_of(keys: Hashes, shards: int) -> Ints:
+    return ((keys >> np.uint64(8)).astype(np.uint16) % shards).astype(np.uint16)

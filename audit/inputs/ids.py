@@ -1,0 +1,73 @@
+"""Ids as text, so that the number 7 matches "7" and never "007"."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Mask
+
+_EXACT_BITS = {pl.Float16: 11, pl.Float32: 24, pl.Float64: 53}
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Less outer spaces, with whole numbers written without a fraction, and null for a blank."""
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    text = column.cast(pl.String)
+    if column.dtype.is_integer():
+        return text
+    if column.dtype.is_numeric():
+        return text.str.replace(r"\.0+$", "")
+    # Looking costs a fraction of rewriting, and few files need it.
+    return text.str.strip_chars().replace("", None) if text.str.contains(r"^\s|\s$|^$").any() else text
+
+
+def id_text(column: pl.Series, is_saved_as_text: bool) -> pl.Series:
+    text = as_text(column)
+    # pandas saves whole numbers as 7.0 once their column has held a blank.
+    looks_like_floats = is_saved_as_text and (text.first(ignore_nulls=True) or "").endswith(".0")  # type: ignore[union-attr, arg-type]
+    if looks_like_floats and text.str.contains(r"^-?(0|[1-9][0-9]{0,14})\.0$").all():
+        return text.str.strip_suffix(".0")
+    return text
+
+
+def inexact(column: pl.Series) -> Mask:
+    """Floats that may have been rounded on the way, and so may name another item."""
+    if not column.dtype.is_float():
+        return np.zeros(len(column), bool)
+    values = column.cast(pl.Float64).fill_nan(0).fill_null(0).to_numpy()
+    mask: Mask = (np.abs(values) >= 2 ** _EXACT_BITS[column.dtype.base_type()]) | (values != np.floor(values))  # type: ignore[index]
+    return mask
+
+
+def combine(parts: Sequence[pl.Series]) -> pl.Series:
+    """A key of several columns is a JSON array of their texts; null if any is missing."""
+    if len(parts) == 1:
+        return parts[0]
+    encoded = [pl.lit(_json_string(part)) for part in parts]
+    return "[" + pl.select(pl.concat_str(encoded, separator=", ")).to_series() + "]"
+
+
+def split(ids: pl.Series, columns: int) -> list[pl.Series]:
+    if columns < 2:
+        return [ids]
+    parts = ids.str.json_decode(pl.List(pl.String))
+    return [parts.list.get(at) for at in range(columns)]
+
+
+def respell(written: str, columns: int) -> str:
+    """An id that came back from a curator's file, in the spelling of `combine`."""
+    if columns < 2:
+        return written
+    try:
+        parts = json.loads(written)
+    except (ValueError, RecursionError):
+        return written
+    return json.dumps([str(part).strip() for part in parts], ensure_ascii=False) if isinstance(parts, list) else written
+
+
+def _json_string(text: pl.Series) -> pl.Series:
+    special = ["\\", '"', *map(chr, range(32))]
+    return '"' + text.str.replace_many(special, [json.dumps(each)[1:-1] for each in special]) + '"'

@@ -1,0 +1,112 @@
+"""One cell that holds a list as JSON, Python, NumPy, R or PostgreSQL would print it."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from audit.inputs.formats.json_tables import nests_too_deeply
+
+BRACKETED = r"(?s)^(\[.*\]|\{.*\}|\(\s*(['\x22].*)?\)|c\(.*\)|set\(\)|character\(0\))$"
+Entry = tuple[str, str | None]  # a name, and its score as it was written
+
+_TOKEN = re.compile(
+    r"""\s*+(?:(?P<quoted>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")|(?P<mark>[\[\]{}(),:])|(?P<bare>[^\[\]{}(),:'"]++))""",
+    re.DOTALL,
+)
+_NUMPY_SCALAR = re.compile(r"(np|numpy)\.\w+")
+_CLOSING = {"[": "]", "(": ")", "{": "}"}
+_DEEPEST = 4
+
+
+def parse_list(cell: str) -> list[Entry] | None:
+    """None when the cell is no list of names or records."""
+    try:
+        return _entries(_parse(cell))
+    except (ValueError, SyntaxError, StopIteration):
+        return None
+
+
+def _parse(cell: str) -> Any:
+    if cell in ("set()", "character(0)"):
+        return []
+    if not nests_too_deeply(cell):
+        try:
+            return json.loads(cell, parse_float=str, parse_int=str, parse_constant=str)
+        except ValueError:
+            pass
+    tokens = _tokens(cell.removeprefix("c"))
+    parsed = _group(tokens, next(tokens)[1], depth=1)
+    if next(tokens, None):
+        raise ValueError("text after the list")
+    return parsed
+
+
+def _tokens(cell: str) -> Iterator[tuple[str | None, str]]:
+    at = 0
+    while at < len(cell):
+        token = _TOKEN.match(cell, at)
+        if not token:
+            raise ValueError("a quote is not closed")
+        yield token.lastgroup, token[0].strip()
+        at = token.end()
+
+
+def _group(tokens: Iterator[tuple[str | None, str]], opening: str, depth: int) -> Any:
+    if depth > _DEEPEST or opening not in _CLOSING:
+        raise ValueError("not a flat list")
+    members: list[Any] = []
+    colons = 0
+    while (token := next(tokens)) != ("mark", _CLOSING[opening]):
+        kind, text = token
+        if kind == "quoted":
+            members.append(_unquote(text))
+        elif kind == "bare" and _NUMPY_SCALAR.fullmatch(text):
+            members += _group(tokens, next(tokens)[1], depth + 1)
+        elif kind == "bare":
+            if "..." in text.split():
+                raise ValueError("NumPy left some out")
+            members += text.split() if re.fullmatch(r"[0-9\s]+", text) else [text]
+        elif text == ":":
+            colons += 1
+        elif text != ",":
+            members.append(_group(tokens, text, depth + 1))
+    if not colons:
+        return members
+    if opening != "{" or len(members) != 2 * colons or not all(isinstance(key, str) for key in members[::2]):
+        raise ValueError("not a record")
+    return dict(zip(members[::2], members[1::2], strict=True))
+
+
+def _unquote(text: str) -> str:
+    if "\\" not in text:
+        return text[1:-1]
+    with warnings.catch_warnings(action="ignore"):
+        return str(ast.literal_eval(text))
+
+
+def _entries(parsed: Any) -> list[Entry]:
+    if isinstance(parsed, dict):
+        parsed = [parsed] if "label" in parsed else [list(pair) for pair in parsed.items()]
+    return [_entry(member) for member in parsed]
+
+
+def _entry(member: Any) -> Entry:
+    if isinstance(member, dict):
+        fields = {key.strip().lower(): value for key, value in member.items()}
+        name, score = fields.get("label"), json.dumps(fields["score"]).strip('"') if "score" in fields else None
+        if score is None and len(fields) > 1:
+            raise ValueError("a record whose score has another name")
+    elif isinstance(member, list):
+        name, written = member
+        score = json.dumps(written).strip('"')
+        if not re.fullmatch(r"(?i)[-+.0-9e%]+|true|false|nan|null|none", score):
+            raise ValueError("a nested list, not a name and its score")
+    else:
+        name, score = member, None
+    if not isinstance(name, str):
+        raise ValueError("not a name")
+    name.encode()  # half of a surrogate pair is no text
+    return name, score

@@ -1,0 +1,119 @@
+"""A column in which each cell lists an item's labels."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Ints, Mask
+from audit.inputs.ids import as_text
+from audit.inputs.list_text import BRACKETED, parse_list
+from audit.names import Names, fold
+
+SEPARATORS = (";", "|", ",")
+_NAMES = pl.List(pl.String)
+
+
+@dataclass(frozen=True)
+class Lists:
+    names: pl.Series  # lists of text; null for a blank cell
+    scores: pl.Series | None = None  # lists of the same lengths
+    is_scored: Mask | None = None  # by cell
+    unreadable: Mask | None = None
+
+
+def find_separator(columns: Iterable[pl.Series]) -> str | None:
+    """The first of the usual separators that the text uses outside brackets."""
+    used: set[str] = set()
+    for column in columns:
+        text = column.unique().str.strip_chars()
+        plain = text.filter(~text.str.contains(BRACKETED))
+        used |= {separator for separator in SEPARATORS if plain.str.contains(separator, literal=True).any()}
+    return next((separator for separator in SEPARATORS if separator in used), None)
+
+
+def read_lists(column: pl.Series, separator: str | None, whole_names: Sequence[str], is_saved_as_text: bool) -> Lists:
+    """`whole_names` are known labels, which stay whole even if they hold the separator or look like a list."""
+    if isinstance(column.dtype, pl.Array):
+        column = column.arr.to_list()
+    if isinstance(column.dtype, pl.List):
+        return _from_native(column)
+    if column.dtype.is_nested():
+        return Lists(pl.Series([None] * len(column), dtype=_NAMES), unreadable=column.is_not_null().to_numpy())
+    text = as_text(column)
+    if column.dtype == pl.String and not is_saved_as_text:
+        text = text.fill_null("").zip_with(column.is_not_null(), text)  # here "" and null are different things
+    return _from_text(text, separator, whole_names)
+
+
+def lengths_of(lists: pl.Series) -> Ints:
+    return lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+
+
+def flatten(lists: pl.Series) -> pl.Series:
+    return lists.explode(empty_as_null=False, keep_nulls=False)
+
+
+def regroup(values: pl.Series, lengths: Ints) -> pl.Series:
+    import pyarrow
+
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    return pl.Series(pyarrow.LargeListArray.from_arrays(offsets, values.rechunk().to_arrow()))
+
+
+def _from_native(column: pl.Series) -> Lists:
+    inner = column.dtype.inner  # type: ignore[attr-defined]
+    if not inner.is_nested():
+        whole = pl.element().cast(pl.String).str.strip_suffix(".0")
+        return Lists(column.list.eval(whole) if inner.is_float() else column.cast(_NAMES))
+    fields = [field.name for field in inner.fields] if isinstance(inner, pl.Struct) else []
+    known = Names(fields)
+    label, score = known.find("label"), known.find("score")
+    if fields == ["key", "value"]:  # a map
+        label, score = 0, 1
+    if label is None or (score is None and len(fields) > 1):
+        return Lists(pl.Series([None] * len(column), dtype=_NAMES), unreadable=lengths_of(column) > 0)
+    names = column.list.eval(pl.element().struct[label]).cast(_NAMES)
+    if score is None:
+        return Lists(names)
+    return Lists(names, column.list.eval(pl.element().struct[score]), np.ones(len(column), bool))
+
+
+def _from_text(text: pl.Series, separator: str | None, whole_names: Sequence[str]) -> Lists:
+    """Each distinct cell is parsed once."""
+    distinct = text.drop_nulls().unique()
+    known = Names(whole_names)
+    is_bracketed = distinct.str.contains(BRACKETED)
+    plain, bracketed = distinct.filter(~is_bracketed), distinct.filter(is_bracketed).to_list()
+    parsed = [[(cell, None)] if cell in known else parse_list(cell) for cell in bracketed]
+    columns = {
+        "text": bracketed,
+        "names": [entries and [name for name, _ in entries] for entries in parsed],
+        "scores": [entries and [score for _, score in entries] for entries in parsed],
+        "is_scored": [any(score is not None for _, score in entries or ()) for entries in parsed],
+        "unreadable": [entries is None for entries in parsed],
+    }
+    schema = dict(zip(columns, (pl.String(), _NAMES, _NAMES, pl.Boolean(), pl.Boolean()), strict=True))
+    split = pl.DataFrame({"text": plain, "names": _split(plain, separator, whole_names)}).with_columns(
+        scores=pl.col("names").list.eval(pl.element().replace_strict({}, default=None, return_dtype=pl.String)),
+        is_scored=False,
+        # A list that was cut short would otherwise pass for names that begin with a bracket.
+        unreadable=pl.col("text").str.contains(r"""^\[\s*['"{]"""),
+    )
+    meanings = pl.concat([split, pl.DataFrame(columns, schema=schema)])
+    rows = pl.DataFrame({"text": text}).join(meanings, on="text", how="left", maintain_order="left")
+    is_scored, unreadable = (rows[name].fill_null(False).to_numpy() for name in ("is_scored", "unreadable"))
+    return Lists(rows["names"], rows["scores"] if is_scored.any() else None, is_scored, unreadable)
+
+
+def _split(cells: pl.Series, separator: str | None, whole_names: Sequence[str]) -> pl.Series:
+    protected = sorted({fold(name) for name in whole_names if separator and separator in name}, key=len, reverse=True)
+    if separator and protected:
+        between = re.escape(separator)
+        name = re.compile(rf"(?is)\s*({'|'.join(map(re.escape, protected))}|.*?)\s*(?:{between}|$)")
+        names = pl.Series([name.findall(cell) for cell in cells.str.normalize("NFC")], dtype=_NAMES)
+    else:
+        names = cells.str.split(separator or "\0")
+    return names.list.eval(pl.element().filter(pl.element().str.strip_chars() != ""))

@@ -1,0 +1,114 @@
+"""What kinds of cell an input holds. Surveys of its pieces add up, so its meaning can be settled after one read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Mask
+from audit.wording import count, listing, quote, quoted, shorten
+
+EXAMPLES = 3
+
+
+class Kind(Enum):
+    YES = auto()
+    NO = auto()
+    BLANK = auto()
+    UNKNOWN = auto()
+    NUMBER = auto()  # finite, and not a truth value
+    INFINITE = auto()
+    TEXT = auto()
+    # Each of these also counts as one of the above.
+    WORD = auto()  # a yes or no that is not written as a number
+    OUTSIDE = auto()  # a number outside 0 to 1
+    DOUBLE = auto()  # of double precision
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How often something occurs, with a few examples."""
+
+    count: int = 0
+    file: str = ""
+    ids: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    by: str = "id"
+
+    @classmethod
+    def among(cls, mask: Mask, ids: pl.Series, file: str = "", values: pl.Series | None = None) -> "Seen":
+        rows = np.flatnonzero(mask)
+        if not len(rows):
+            return cls()
+        first = rows[:EXAMPLES].tolist()
+        examples = () if values is None else tuple(dict.fromkeys(shorten(str(values[row])) for row in first))
+        return cls(len(rows), file, tuple(dict.fromkeys(ids[row] for row in first)), examples)
+
+    @classmethod
+    def of(cls, ids: pl.Series) -> "Seen":
+        return cls(len(ids), ids=tuple(ids.bottom_k(EXAMPLES).sort())) if len(ids) else cls()
+
+    def __add__(self, other: "Seen") -> "Seen":
+        ids = tuple(dict.fromkeys(self.ids + other.ids))[:EXAMPLES]
+        values = tuple(dict.fromkeys(self.values + other.values))[:EXAMPLES]
+        return Seen(self.count + other.count, self.file or other.file, ids, values, self.by if self else other.by)
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+    @property
+    def examples(self) -> str:
+        ids = [shorten(each) for each in self.ids]
+        some = ", ".join([*ids, "…"]) if self.count > len(ids) else listing(ids)
+        where = f"{self.by}{'' if self.count == 1 else 's'} {some}"
+        return f"{quoted(self.values)}; {where}" if self.values else where
+
+
+@dataclass(frozen=True)
+class Fault:
+    column: str
+    noun: str
+    detail: str
+    fix: str
+
+    def describe(self, seen: Seen) -> str:
+        what = f"{count(seen.count, self.noun)} {self.detail}".strip()
+        return f"In {seen.file}, {quote(self.column)} has {what} ({seen.examples}). {self.fix}"
+
+
+@dataclass
+class Survey:
+    """`cells` is keyed by a label's name in the input; None stands for all of a list or long input's values."""
+
+    cells: dict[tuple[str | None, Kind], Seen] = field(default_factory=dict)
+    names: Counter[str] = field(default_factory=Counter)
+    null_lists: Seen = Seen()
+    empty_lists: Seen = Seen()
+    bare_names: Seen = Seen()  # lists whose names have no scores
+    faults: dict[Fault, Seen] = field(default_factory=dict)
+
+    def seen(self, name: str | None, kind: Kind) -> Seen:
+        return self.cells.get((name, kind), _NOTHING)
+
+    def note(self, name: str | None, kind: Kind, seen: Seen) -> None:
+        if seen:
+            self.cells[name, kind] = self.cells[name, kind] + seen if (name, kind) in self.cells else seen
+
+    def fault(self, fault: Fault, seen: Seen) -> None:
+        if seen:
+            self.faults[fault] = self.faults.get(fault, _NOTHING) + seen
+
+    def absorb(self, other: "Survey") -> None:
+        for (name, kind), seen in other.cells.items():
+            self.note(name, kind, seen)
+        for fault, seen in other.faults.items():
+            self.fault(fault, seen)
+        self.names += other.names
+        self.null_lists += other.null_lists
+        self.empty_lists += other.empty_lists
+        self.bare_names += other.bare_names
+
+
+_NOTHING = Seen()

@@ -1,0 +1,141 @@
+"""What a cell means: a score, a yes or no, a blank, or none of those."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Floats, Mask
+from audit.inputs.survey import Kind
+from audit.names import fold
+
+NO, YES, UNKNOWN, BLANK = 0, 1, 2, 3  # how the truth's cells are kept
+
+_WORDS = {"true": 1.0, "yes": 1.0, "y": 1.0, "x": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+_THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """`kinds` has a mask for each kind of cell, or just a count where no message will need examples."""
+
+    values: pl.Series
+    kinds: dict[Kind, Mask | int]
+
+
+def parse_scores(column: pl.Series, decimal_comma: bool = False) -> Parsed:
+    """Values keep their own precision. A yes is 1, and a no or a blank is 0."""
+    if column.dtype == pl.Boolean:
+        return Parsed(column.fill_null(False), _boolean_kinds(column) | {Kind.WORD: column.count()})
+    numbers, kinds = _read(column, decimal_comma)
+    kinds[Kind.DOUBLE] = len(column) * (numbers.dtype == np.float64)
+    if len(numbers) and numbers.min() >= 0 and numbers.max() <= 1 and (numbers[:64] % 1).any():
+        return Parsed(pl.Series(numbers), kinds | {Kind.NUMBER: len(numbers)})
+    kinds = _number_kinds(numbers, kinds)
+    kinds[Kind.OUTSIDE] = np.isfinite(numbers) & ((numbers < 0) | (numbers > 1))
+    return Parsed(pl.Series(np.nan_to_num(numbers, nan=0, posinf=0, neginf=0)), kinds)
+
+
+def parse_truth(column: pl.Series, decimal_comma: bool = False, unknown: Sequence[float | str] = ()) -> Parsed:
+    """Values are Boolean, or else NO, YES, UNKNOWN and BLANK."""
+    if column.dtype.is_integer() and not unknown and column.is_between(0, 1).all():
+        column = column.cast(pl.Boolean)
+    if column.dtype == pl.Boolean and not unknown:
+        values = column.cast(pl.Int8).fill_null(BLANK) if column.has_nulls() else column
+        return Parsed(values, _boolean_kinds(column))
+    numbers, kinds = _read(column, decimal_comma)
+    kinds = _number_kinds(numbers, kinds)
+    is_unknown = _listed(column, numbers, unknown)
+    kinds = {kind: mask & ~is_unknown for kind, mask in kinds.items()} | {Kind.UNKNOWN: is_unknown}
+    codes = np.select([is_unknown, numbers == 1, numbers == 0], [UNKNOWN, YES, NO], BLANK)
+    return Parsed(pl.Series(codes.astype(np.int8)), kinds)
+
+
+def parse_numbers(column: pl.Series, decimal_comma: bool = False) -> Floats:
+    """NaN stands for whatever is not a number."""
+    numbers, kinds = _read(column, decimal_comma)
+    return np.where(kinds.get(Kind.WORD, False), np.nan, numbers.astype(np.float64))
+
+
+def is_yes(column: pl.Series) -> Mask:
+    mask: Mask = _read(column, decimal_comma=False)[0] == 1
+    return mask
+
+
+def widen(scores: pl.Series) -> pl.Series:
+    """To double precision by way of the shortest decimal, so that a Float32 0.7 still meets a cut-off of 0.7."""
+    if scores.dtype == pl.Float32:
+        return scores.cast(pl.String).cast(pl.Float64)
+    if scores.dtype == pl.List(pl.Float32):
+        return scores.cast(pl.List(pl.String)).cast(pl.List(pl.Float64))
+    return scores
+
+
+def _boolean_kinds(column: pl.Series) -> dict[Kind, Mask | int]:
+    yes = int(column.sum())
+    blank = column.is_null().to_numpy() if column.has_nulls() else 0
+    return {Kind.YES: yes, Kind.NO: len(column) - column.null_count() - yes, Kind.BLANK: blank}
+
+
+def _number_kinds(numbers: Floats, known: dict[Kind, Mask | int]) -> dict[Kind, Mask | int]:
+    yes, no = numbers == 1, numbers == 0
+    return known | {
+        Kind.YES: yes,
+        Kind.NO: no,
+        Kind.BLANK: np.isnan(numbers) & np.logical_not(known.get(Kind.TEXT, False)),
+        Kind.NUMBER: np.isfinite(numbers) & ~yes & ~no,
+        Kind.INFINITE: np.isinf(numbers),
+    }
+
+
+def _read(column: pl.Series, decimal_comma: bool) -> tuple[Floats, dict[Kind, Mask | int]]:
+    if column.dtype == pl.Float16:
+        return _half_floats()[column.cast(pl.Float32).to_numpy().astype(np.float16).view(np.uint16)], {}
+    if column.dtype.is_float():
+        return column.to_numpy(), {}
+    if column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return column.cast(pl.Float64).to_numpy(), {}
+    if column.dtype != pl.String and not column.dtype.is_decimal():
+        return np.full(len(column), np.nan), {Kind.TEXT: column.is_not_null().to_numpy()}
+    text = column.cast(pl.String)
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() == text.null_count():
+        return numbers.to_numpy(), {}
+    text = text.str.strip_chars().str.to_lowercase()
+    words = text.replace_strict(_WORDS, default=None, return_dtype=pl.Float64)
+    numbers = numbers.fill_null(words)
+    unread = numbers.is_null() & (text.fill_null("") != "")
+    if unread.any():
+        numbers = numbers.fill_null(_as_people_write_numbers(text, decimal_comma))
+    kinds: dict[Kind, Mask | int] = {
+        Kind.WORD: words.is_not_null().to_numpy(),
+        Kind.TEXT: (unread & numbers.is_null()).to_numpy(),
+    }
+    return numbers.to_numpy(), kinds
+
+
+def _as_people_write_numbers(text: pl.Series, decimal_comma: bool) -> pl.Series:
+    # Moving the point, rather than dividing by 100, keeps 7% exactly equal to 0.07.
+    text = text.str.replace("\N{MINUS SIGN}", "-").str.replace(r"\s*%$", "e-2")
+    ambiguous = text.str.contains(_THOUSANDS_OR_DECIMAL)
+    if not decimal_comma and not (text.str.contains(r"^[+-]?[0-9]*,[0-9]+(e.*)?$") & ~ambiguous).any():
+        text = text.set(ambiguous.fill_null(False), "?")
+    return text.str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
+def _listed(column: pl.Series, numbers: Floats, unknown: Sequence[float | str]) -> Mask:
+    if not unknown:
+        return np.zeros(len(column), bool)
+    words = pl.Series([fold(str(value)) for value in unknown], dtype=pl.String)
+    mask = np.isin(numbers, words.cast(pl.Float64, strict=False).drop_nulls().to_numpy().astype(numbers.dtype))
+    if column.dtype == pl.String:
+        text = column.fill_null("").str.strip_chars().str.normalize("NFC").str.to_lowercase()
+        mask |= text.is_in(words.to_list()).to_numpy()
+    return mask
+
+
+@cache
+def _half_floats() -> Floats:
+    return np.arange(2**16, dtype=np.uint16).view(np.float16).astype(str).astype(np.float64)
