@@ -1,5 +1,7 @@
 """The report as one HTML file that needs neither a network nor JavaScript."""
 
+import base64
+import hashlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -8,15 +10,21 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
-from audit import wording
+from audit import limits, wording
 from audit.report.model import Report
 from audit.report.page import text
+from audit.report.page.contents import Contents
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render_report(report: Report) -> str:
-    return environment().get_template("error.html").render(report=report)
+    if report.verdict == "error":
+        return environment().get_template("error.html").render(report=report)
+    script = _asset("folds.js", "what_if.js", "answers.js", "workbench.js")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    template = environment().get_template("report.html")
+    return template.render(report=report, page=Contents(report), script=script, script_digest=digest)
 
 
 @cache
@@ -31,7 +39,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    jinja.globals["asset"] = _asset
+    jinja.globals |= {"asset": _asset, "limits": limits}
     jinja.filters |= {
         "count": wording.count,
         "listing": wording.listing,
@@ -39,6 +47,10 @@ def environment() -> Environment:
         "number": wording.number,
         "percent": wording.percent,
         "share": wording.share,
+        "cutoff": text.cutoff,
+        "points": text.points,
+        "score": text.score,
+        "settings": text.settings,
         "moment": text.moment,
         "name": text.name,
         "sentence": text.sentence,
@@ -60,4 +72,5 @@ class _CompiledTemplates(FileSystemBytecodeCache):
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):
+            Path(self.directory).mkdir(exist_ok=True)
             super().dump_bytecode(bucket)

@@ -1,6 +1,10 @@
 """Names and numbers as a page prints them. Everything that users wrote is bounded here."""
 
+import json
+from collections.abc import Mapping
 from datetime import UTC, datetime
+
+from markupsafe import Markup
 
 from audit.wording import printable, shorten
 
@@ -15,10 +19,50 @@ def sentence(text: str, length: int = 1000) -> str:
     return shorten(printable(text[: length + 1]), length)
 
 
-def whole(number: float) -> str:
-    return f"{number:,.0f}"
+def whole(number: float | None) -> str:
+    return "n/a" if number is None else f"{number:,.0f}"
+
+
+def score(value: float, below: float | None = None) -> str:
+    """With enough digits that it never rounds to a whole number, nor up to a cut-off that it is `below`."""
+    for digits in range(3, 18):
+        shown = float(f"{value:.{digits}g}")
+        crosses = below is not None and value < below <= shown
+        if shown == value or not (crosses or shown.is_integer()):
+            break
+    return repr(shown).removesuffix(".0")
+
+
+def cutoff(value: float | None) -> str:
+    """Marked where it is rounded, since the rounded number may give other counts."""
+    if value is None:
+        return "n/a"
+    text = score(value)
+    return text if float(text) == value else f"≈{text}"
+
+
+def points(change: float) -> str:
+    """A difference between two shares, in percentage points."""
+    return f"{change * 100:+.1f}".replace("-", "\N{MINUS SIGN}") if change else "0.0"
 
 
 def moment(when: datetime) -> str:
     when = when.astimezone(UTC)
     return f"{when.day} {when:%b %Y, %H:%M} UTC"
+
+
+def settings(config: Mapping[str, object]) -> list[tuple[str, str]]:
+    """Each part of a config on one line, without the keys that are not set."""
+
+    def line(value: object) -> str:
+        if not isinstance(value, dict):
+            return json.dumps(value, ensure_ascii=False)
+        lines = ((key, line(inner), isinstance(inner, dict)) for key, inner in value.items() if inner not in (None, []))
+        return ", ".join(f"{key} = {{ {text} }}" if table else f"{key} = {text}" for key, text, table in lines if text)
+
+    return [(key, text) for key, value in config.items() if value is not None and (text := line(value))]
+
+
+def script_data(value: object) -> Markup:
+    """JSON that cannot end the script element around it."""
+    return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c"))

@@ -1,0 +1,65 @@
+"""Before and after: the model against its baseline, and the audit against itself without corrections."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from audit import limits
+from audit.report.model import Change, Comparison, Corrections, LabelFigures, LabelMovement, Rates, Report, Scope
+from audit.report.page.axis import Axis, spanning
+from audit.report.page.scorecard import AVERAGES
+
+
+class ComparedRow(NamedTuple):
+    title: str
+    changes: list[Change]
+
+
+class Compared(NamedTuple):
+    axis: Axis
+    labels: list[ComparedRow]
+    averages: list[ComparedRow]
+    movements: list[LabelMovement]
+    labels_left_out: int
+
+
+class CorrectedRow(NamedTuple):
+    title: str
+    scope: Scope
+    label: str | None
+    without: Rates
+    corrected: Rates
+
+
+def compared(comparison: Comparison, worst_first: list[LabelFigures]) -> Compared:
+    changes: dict[tuple[Scope, str | None], list[Change]] = defaultdict(list)
+    for change in comparison.changes:
+        changes[change.scope, change.label].append(change)
+    names = [label.label for label in worst_first if ("label", label.label) in changes]
+    names.sort(key=lambda name: all(change.status != "worse" for change in changes["label", name]))
+    shown = names[: limits.DETAILED_LABELS]
+
+    labels = [ComparedRow(name, changes["label", name]) for name in shown]
+    averages = [ComparedRow(title, found) for scope, (title, _) in AVERAGES.items() if (found := changes[scope, None])]
+    rates = [change.change for row in labels + averages for change in row.changes]
+    ends = [-0.02, 0.02, *(end for rate in rates for end in (rate.low, rate.value, rate.high) if end is not None)]
+    movements = {movement.label: movement for movement in comparison.labels}
+    moved = [movements[name] for name in shown if name in movements]
+    return Compared(spanning(min(ends), max(ends)), labels, averages, moved, len(names) - len(shown))
+
+
+def corrected(report: Report, corrections: Corrections, worst_first: list[LabelFigures]) -> list[CorrectedRow]:
+    """The averages, then the labels whose figures the corrections moved."""
+    averages = [
+        CorrectedRow(AVERAGES[scope][0], scope, None, without, now)
+        for scope, without, now in zip(
+            ("micro", "macro"), (corrections.micro, corrections.macro), (report.micro, report.macro), strict=True
+        )
+        if now
+    ]
+    before = {label.label: label for label in corrections.labels}
+    return averages + [
+        CorrectedRow(label.label, "label", label.label, without, label)
+        for label in worst_first
+        if (without := before.get(label.label))
+        and (without.tp, without.fp, without.fn) != (label.tp, label.fp, label.fn)
+    ]

@@ -1,0 +1,43 @@
+"""Finding the check that goes with a figure, so that the two are never printed at odds."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from audit.config.model import Metric
+from audit.report.model import Check, Scope, Slice
+
+Tone = Literal["fail", "inconclusive", "pass", "unchecked"]
+GRAVEST_FIRST: tuple[Tone, ...] = ("fail", "inconclusive", "pass", "unchecked")
+
+
+def gravest(checks: Iterable[Check]) -> Tone:
+    found = {check.status for check in checks}
+    return next((status for status in GRAVEST_FIRST if status in found), "unchecked")
+
+
+class Checks:
+    def __init__(self, checks: list[Check]) -> None:
+        self.all = sorted(checks, key=lambda check: (GRAVEST_FIRST.index(check.status), not check.close_call))
+        self._of: dict[tuple[Scope, str | None], list[Check]] = defaultdict(list)
+        for check in self.all:
+            self._of[check.scope, check.label].append(check)
+
+    def of(self, scope: Scope, label: str | None = None) -> list[Check]:
+        """Gravest first, in slices and against the baseline too."""
+        return self._of.get((scope, label), [])
+
+    def on(self, scope: Scope, label: str | None, metric: Metric, within: Slice | None = None) -> Check | None:
+        """The check of one figure against its minimum."""
+        for check in self.of(scope, label):
+            if check.kind == "minimum" and check.metric == metric and _place(check.slice) == _place(within):
+                return check
+        return None
+
+    def minimum(self, scope: Scope, label: str | None, metric: Metric) -> float | None:
+        check = self.on(scope, label, metric)
+        return check.minimum if check else None
+
+
+def _place(within: Slice | None) -> tuple[str, str] | None:
+    return (within.column, within.value) if within else None

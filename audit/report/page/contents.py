@@ -1,0 +1,51 @@
+"""Everything on one report's page, cut to a bounded size."""
+
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from audit import limits
+from audit.report.model import Check, LabelFigures, Report
+from audit.report.page.changes import compared, corrected
+from audit.report.page.charts import Chart, cost_chart, precision_recall_chart
+from audit.report.page.checks import Checks
+from audit.report.page.heat_map import heat_map
+from audit.report.page.scorecard import scorecard
+from audit.report.page.what_if import slider_data
+from audit.report.page.workbench import workbench
+
+
+class Card(NamedTuple):
+    """One label in full."""
+
+    label: LabelFigures
+    anchor: str
+    concerns: list[Check]  # not passed, or only just
+    curve_chart: Chart | None
+    cost_chart: Chart | None
+    slider: Markup | None
+
+
+class Contents:
+    def __init__(self, report: Report) -> None:
+        worst_first = sorted(report.labels, key=lambda label: label.rank)
+        self.checks = Checks(report.checks)
+        self.weighted = report.items.represented is not None
+        self.labels = worst_first[: limits.LABELS_IN_PAGE]
+        detailed = [label for label in worst_first if label.detailed][: limits.DETAILED_LABELS]
+        self.cards = [_card(label, self.checks) for label in detailed]
+        self.anchors = {card.label.label: card.anchor for card in self.cards}
+        self.scorecard = scorecard(report, self.labels, self.checks, self.anchors)
+        self.compared = compared(report.comparison, worst_first) if report.comparison else None
+        self.corrected = corrected(report, report.corrections, worst_first) if report.corrections else None
+        self.heat_map = heat_map(report, worst_first, self.checks) if report.slices else None
+        self.workbench = workbench(report)
+
+
+def _card(label: LabelFigures, checks: Checks) -> Card:
+    anchor = f"label-{label.rank}"
+    concerns = [check for check in checks.of("label", label.label) if check.status != "pass" or check.close_call]
+    if label.curve is None:
+        return Card(label, anchor, concerns, None, None, None)
+    curve, cost = precision_recall_chart(label, label.curve), cost_chart(label, label.curve)
+    return Card(label, anchor, concerns, curve, cost, slider_data(label, label.curve, {"curve": curve, "cost": cost}))

@@ -1,0 +1,76 @@
+"""Slices by labels, so that a weak spot cannot hide in an average."""
+
+from bisect import bisect_right
+from collections import Counter
+from typing import NamedTuple
+
+from audit import limits
+from audit.config.model import Metric
+from audit.report.model import Figures, LabelFigures, Report, Scope, SliceFigures
+from audit.report.page.checks import Checks, Tone
+from audit.report.page.scorecard import shown_metrics
+from audit.wording import percent
+
+SHADE_EDGES = (0.5, 0.7, 0.8, 0.9)
+
+
+class Cell(NamedTuple):
+    text: str
+    items: int  # that the figure rests on
+    too_few: bool
+    shade: int  # from 0 for the highest values to 4 for the lowest
+    tone: Tone
+
+
+class HeatMap(NamedTuple):
+    labels: list[str]
+    slices: list[SliceFigures]
+    cells: dict[Metric, list[list[Cell]]]  # a row for each slice: all labels together, then each label
+
+
+def heat_map(report: Report, worst_first: list[LabelFigures], checks: Checks) -> HeatMap:
+    labels, slices = _weakest_labels(worst_first, checks), _weakest_slices(report, checks)
+    rows = [{counts.label: counts for counts in within.labels} for within in slices]
+
+    def cell(figures: Figures | None, label: str | None, metric: Metric, within: SliceFigures) -> Cell:
+        if figures is None:
+            return Cell(percent(None), 0, True, 0, "unchecked")
+        scope: Scope = "micro" if label is None else "label"
+        check = checks.on(scope, label, metric, within)
+        value, items = getattr(figures, metric).value, _denominator(figures, metric)
+        too_few = value is None or items < report.min_count
+        shade = 0 if too_few else len(SHADE_EDGES) - bisect_right(SHADE_EDGES, value)
+        text = percent(value, beside=check.minimum if check else None)
+        return Cell(text, items, too_few, shade, check.status if check else "unchecked")
+
+    cells = {
+        metric: [
+            [cell(within.micro, None, metric, within), *(cell(row.get(name), name, metric, within) for name in labels)]
+            for within, row in zip(slices, rows, strict=True)
+        ]
+        for metric in shown_metrics(checks)
+    }
+    return HeatMap(labels, slices, cells)
+
+
+def _weakest_labels(worst_first: list[LabelFigures], checks: Checks) -> list[str]:
+    held_back = {check.label for check in checks.all if check.slice and check.status != "pass"}
+    names = sorted((label.label for label in worst_first), key=lambda name: name not in held_back)
+    return names[: limits.HEAT_MAP_LABELS]
+
+
+def _weakest_slices(report: Report, checks: Checks) -> list[SliceFigures]:
+    """Those with failed checks, then the lowest scoring among those large enough to tell, in the report's order."""
+    failed = Counter((c.slice.column, c.slice.value) for c in checks.all if c.slice and c.status == "fail")
+
+    def strength(at: int) -> tuple[int, bool, float]:
+        within = report.slices[at]
+        too_few = _denominator(within.micro, "f1") < report.min_count
+        return -failed[within.column, within.value], too_few, within.micro.f1.value or 0
+
+    weakest = sorted(range(len(report.slices)), key=strength)[: limits.HEAT_MAP_SLICES]
+    return [report.slices[at] for at in sorted(weakest)]
+
+
+def _denominator(figures: Figures, metric: Metric) -> int:
+    return figures.tp + (metric != "recall") * figures.fp + (metric != "precision") * figures.fn
