@@ -1,0 +1,43 @@
+"""How a run ended: its report, where that is, and what else went wrong on the way."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from audit.config.model import Config
+from audit.failures import is_interruption, problems_of
+from audit.provenance import describe_run
+from audit.report.model import Report, Run
+from audit.runs.folders import REPORT_HTML
+from audit.wording import count
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Report
+    folder: Path | None = None  # None when the report could not be stored
+    repeated: bool = False  # the report is an earlier run's, since nothing has changed
+    cause: BaseException | None = None
+    mishaps: tuple[str, ...] = ()  # such as a failed delivery; they change no verdict
+
+    @property
+    def page(self) -> Path | None:
+        return self.folder / REPORT_HTML if self.folder else None
+
+    @property
+    def interrupted(self) -> bool:
+        return self.cause is not None and is_interruption(self.cause)
+
+    def raise_interruption(self) -> None:
+        if self.cause and self.interrupted:
+            raise self.cause
+
+
+def error_report(name: str, run: Run, problems: list[str]) -> Report:
+    summary = f"These tags could not be audited, because of {count(len(problems), 'problem')}."
+    return Report(name=name, verdict="error", summary=summary, problems=problems, run=run)
+
+
+def refusal(source: str, error: BaseException) -> Outcome:
+    """The end of a run whose config is not valid, and which therefore has no place to keep a report."""
+    run = describe_run(Config()).model_copy(update={"config": {}})
+    return Outcome(error_report(Path(source).stem, run, problems_of(error)), cause=error)

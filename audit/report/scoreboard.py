@@ -1,0 +1,108 @@
+"""The short form of a report, as plain text, which the terminal and the Markdown both show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from audit.config.model import METRICS, Metric
+from audit.report.model import Check, LabelFigures, Rates, Report, Scope, Status
+from audit.report.page.text import name, sentence
+from audit.wording import count, metric_name, percent, share
+
+MOST_ROWS = 20
+_MOST_FINDINGS = 8
+_GRAVEST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
+_AVERAGES: dict[Scope, str] = {"micro": "(micro average)", "macro": "(macro average)", "any": "(any label)"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    status: Status | None = None
+
+
+Row = list[Cell]
+
+
+def heading(report: Report) -> str:
+    model = f", model {name(report.run.model)}" if report.run.model else ""
+    return f"{name(report.name)}{model}: {report.items.audited:,} of {count(report.items.scored, 'item')} audited"
+
+
+def scoreboard(report: Report) -> tuple[list[str], list[Row]]:
+    """The header, and a row for each of the worst labels and for each average."""
+    labels = _worst_first(report)[:MOST_ROWS]
+    shown = {None, *(label.label for label in labels)}
+    overall = [check for check in report.checks if check.slice is None and check.label in shown]
+
+    rows = []
+    for label in labels:
+        checks = [check for check in overall if check.scope == "label" and check.label == label.label]
+        tail = [Cell(f"{label.fp:,}"), Cell(f"{label.fn:,}"), _status(label.status)]
+        rows.append([Cell(name(label.label, 40)), *_rates(label, checks), *tail])
+    for scope, title in _AVERAGES.items():
+        checks = [check for check in overall if check.scope == scope]
+        if (figures := getattr(report, scope)) and (checks or scope != "any"):
+            mistakes = ["", ""] if scope == "macro" else [f"{figures.fp:,}", f"{figures.fn:,}"]
+            statuses = {check.status for check in report.checks if check.scope == scope}
+            gravest = next((status for status in _GRAVEST_FIRST if status in statuses), None)
+            rows.append([Cell(title), *_rates(figures, checks), *map(Cell, mistakes), _status(gravest)])
+    return ["Label", "Precision", "Recall", "F1", "Wrong", "Missed", "Check"], rows
+
+
+def findings(report: Report) -> list[str]:
+    """Why checks did not pass, what to do about it, and what changed since the baseline."""
+    lines = list(_shortfalls(report))
+    if len(lines) > 2 * _MOST_FINDINGS:
+        lines = [*lines[: 2 * _MOST_FINDINGS], "The report has the rest."]
+    if comparison := report.comparison:
+        lines.append(
+            f"Since {name(comparison.model or comparison.baseline)}: {count(comparison.fixed, 'mistake')} fixed, "
+            f"{comparison.broken:,} new; {count(comparison.appear, 'tag')} would appear, "
+            f"{comparison.disappear:,} disappear."
+        )
+    return lines
+
+
+def _worst_first(report: Report) -> list[LabelFigures]:
+    return sorted(report.labels, key=lambda label: label.rank)
+
+
+def _rates(rates: Rates, checks: list[Check]) -> list[Cell]:
+    def cell(metric: Metric) -> Cell:
+        value = getattr(rates, metric).value
+        check = next((check for check in checks if check.kind == "minimum" and check.metric == metric), None)
+        if check is None or check.minimum is None:
+            return Cell(percent(value))
+        text = percent(value, beside=check.minimum)
+        if check.status == "fail" and value is not None and value < check.minimum:
+            text += f" < {share(check.minimum)}"
+        return Cell(text, None if check.status == "pass" else check.status)
+
+    return [cell(metric) for metric in METRICS]
+
+
+def _status(status: Status | None) -> Cell:
+    return Cell("FAIL" if status == "fail" else status or "none", status)
+
+
+def _shortfalls(report: Report) -> Iterator[str]:
+    unmet: dict[str | None, list[Check]] = {}
+    for check in report.checks:
+        if check.status != "pass":
+            unmet.setdefault(check.label, []).append(check)
+    for check in _gravest(unmet.get(None, [])):
+        yield _describe(_AVERAGES[check.scope].strip("()").capitalize(), check)
+    for label in _worst_first(report):
+        for check in _gravest(unmet.get(label.label, [])):
+            yield _describe(name(label.label), check)
+        if label.label in unmet and label.advice:
+            yield f"  {sentence(label.advice.message)}"
+
+
+def _gravest(checks: list[Check]) -> list[Check]:
+    return sorted(checks, key=lambda check: _GRAVEST_FIRST.index(check.status))[:3]
+
+
+def _describe(subject: str, check: Check) -> str:
+    where = f" in {name(check.slice.column)} {name(check.slice.value)}" if check.slice else ""
+    return f"{subject}, {metric_name(check.metric)}{where}: {sentence(check.reason)}"

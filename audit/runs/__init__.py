@@ -1,0 +1,1 @@
+"""The reports folder: storing runs, and what is read back from them."""

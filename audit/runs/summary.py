@@ -1,0 +1,92 @@
+"""summary.json: the little of a report that the history needs, so that a thousand runs are quick to read."""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+
+from audit.config.model import Verdict
+from audit.report.model import Part, Report
+from audit.wording import shorten
+
+MOST_LABELS = 100
+
+# These say where things are and when they run, and change with every model. They do not change how it is judged.
+_INCIDENTAL = {"name", "reports", "schedule", "notify", "compute", "path", "model"}
+
+
+class Reading(Part):
+    value: float | None
+    minimum: float | None
+
+
+class LabelSummary(Part):
+    label: str
+    precision: Reading
+    recall: Reading
+
+
+class Summary(Part):
+    format: Literal[1] = 1
+    name: str
+    started: datetime
+    model: str | None
+    predictions: str | None
+    verdict: Verdict
+    sentence: str
+    truth: str
+    """A digest of the truth and its corrections."""
+    config: str
+    """A digest of the rules by which the model was judged."""
+    labels: list[LabelSummary]
+    """Worst first, and at most `MOST_LABELS`."""
+    label_count: int
+    pinned: str | None
+    """The run that [baseline] run named."""
+    decisions: dict[str, str] | None
+    """The SHA-256 of each file in decisions/, where known. Null when the run never had any."""
+
+
+def summarise(report: Report, decisions: dict[str, str] | None) -> Summary:
+    run = report.run
+    labels = [
+        LabelSummary(
+            label=figures.label,
+            precision=Reading(value=figures.precision.value, minimum=figures.minimums.get("precision")),
+            recall=Reading(value=figures.recall.value, minimum=figures.minimums.get("recall")),
+        )
+        for figures in sorted(report.labels, key=lambda figures: figures.rank)[:MOST_LABELS]
+    ]
+    return Summary(
+        name=report.name,
+        started=run.started,
+        model=run.model,
+        predictions=_setting(run.config, "predictions", "path"),
+        verdict=report.verdict,
+        sentence=shorten(report.problems[0] if report.problems else report.summary, 300),
+        truth=_digest([file.sha256 for file in run.inputs if file.role in ("truth", "corrections", "design")]),
+        config=_digest(_rules(run.config)),
+        labels=labels,
+        label_count=len(report.labels),
+        pinned=_setting(run.config, "baseline", "run"),
+        decisions=decisions,
+    )
+
+
+def _setting(config: dict[str, JsonValue], section: str, key: str) -> str | None:
+    table = config.get(section)
+    value = table.get(key) if isinstance(table, dict) else None
+    return value if isinstance(value, str) else None
+
+
+def _rules(config: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    def essential(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        return {key: value for key, value in table.items() if key not in _INCIDENTAL}
+
+    return {key: essential(value) if isinstance(value, dict) else value for key, value in essential(config).items()}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,216 @@
+"""The `label-audit` command. Each command imports what it needs, so that none waits for another's libraries."""
+
+import functools
+import signal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from audit.errors import AuditError
+from flows import console
+
+app = typer.Typer(
+    help="Checks a multi-label classifier's precision and recall against minimums.",
+    epilog="Exit codes: 0 pass, 1 fail, 2 could not audit, 3 inconclusive.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Config = Annotated[str, Argument(metavar="CONFIG", help="A TOML file.")]
+Configs = Annotated[list[str], Argument(metavar="CONFIG...", help="One TOML file for each audit.")]
+Predictions = Annotated[str | None, Option(metavar="PATH", help="In place of [predictions] path.")]
+Model = Annotated[str | None, Option(metavar="NAME", help="The model's name, for the reports.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Debug = Annotated[bool, Option("--debug", help="Add a traceback to an error.")]
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
+    console.tolerate_any_text()
+    app(prog_name="label-audit")
+
+
+def command(action: Callable[..., int | None]) -> Callable[..., None]:
+    """Registers a command that returns its exit code. Whatever goes wrong exits 2, since 1 means a failed gate."""
+
+    @functools.wraps(action)
+    def guarded(**options: Any) -> None:
+        console.debugging |= options["debug"]
+        try:
+            code = action(**options)
+        except BaseException as error:
+            console.show_exception(f"Cannot finish `label-audit {action.__name__}`", error)
+            code = 2
+        raise typer.Exit(code or 0)
+
+    return app.command()(guarded)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"label-audit {version('label-audit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+    debug: Debug = False,
+) -> None:
+    console.debugging = debug
+
+
+@command
+def demo(
+    folder: Annotated[Path, Argument(metavar="[FOLDER]")] = Path("label-audit-demo"),
+    prefect: Annotated[bool, Option(help="Go through the Prefect flow.")] = True,
+    debug: Debug = False,
+) -> int:
+    """Write a synthetic example, and audit it."""
+    from audit.demo import write_demo
+    from flows.launch import run_demo
+
+    return run_demo(write_demo(folder), prefect)
+
+
+@command
+def init(
+    predictions: Annotated[str, Argument(metavar="PREDICTIONS")],
+    truth: Annotated[str, Argument(metavar="TRUTH")],
+    out: Annotated[Path, Option(metavar="CONFIG", help="Where to write it.")] = Path("audit.toml"),
+    force: Annotated[bool, Option("--force", help="Overwrite an existing config.")] = False,
+    debug: Debug = False,
+) -> None:
+    """Write a config that fits two files."""
+    from audit.starter import write_starter_config
+
+    console.say(*write_starter_config(predictions, truth, out, force))
+
+
+@command
+def run(
+    configs: Configs,
+    predictions: Predictions = None,
+    truth: Annotated[str | None, Option(metavar="PATH", help="In place of [truth] path.")] = None,
+    model: Model = None,
+    reports: Annotated[str | None, Option(metavar="DIR", help="Where the reports go.")] = None,
+    baseline: Annotated[str | None, Option(metavar="PATH", help="Predictions to compare with.")] = None,
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help='A Dask scheduler, or "local".')] = None,
+    json: Json = False,
+    prefect: Annotated[
+        bool | None, Option(help="Go through the Prefect flow. The default where a Prefect API is configured.")
+    ] = None,
+    debug: Debug = False,
+) -> int:
+    """Audit, write the reports and print the verdict."""
+    from flows.launch import run_audits
+    from flows.request import Request
+
+    requests = [Request(config, predictions, truth, model, reports, baseline, dask) for config in configs]
+    return run_audits(requests, prefect, as_json=json)
+
+
+@command
+def tune(
+    config: Config,
+    goal: Annotated[Literal["safe", "precision", "recall", "f1", "cost"], Option(help="What to aim for.")] = "safe",
+    write: Annotated[Path | None, Option(metavar="FILE", help="Save them for [decision] cutoffs.")] = None,
+    json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Choose a cut-off for each label."""
+    from audit import tuning
+    from audit.config.files import load_config
+
+    with console.progress_bar() as progress:
+        result = tuning.tune(load_config(config), goal, progress)
+    if write:
+        result.write(write)
+    console.show_tuning(result.tuning, write, as_json=json)
+
+
+@command
+def sample(
+    config: Config,
+    size: Annotated[int, Option(metavar="N", min=1, help="How many items to review.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The sheet to write: .csv or .xlsx.")],
+    seed: Annotated[int | None, Option(metavar="N", min=0, help="The same seed draws the same items.")] = None,
+    extend: Annotated[Path | None, Option(metavar="SHEET", help="Top up this earlier sheet.")] = None,
+    debug: Debug = False,
+) -> None:
+    """Choose the items that are most worth reviewing."""
+    from audit.sampling import write_sample
+
+    from audit.config.files import load_config
+
+    with console.progress_bar() as progress:
+        lines = write_sample(load_config(config), size, out, seed, extend, progress)
+    console.say(*lines)
+
+
+@command
+def review(
+    folder: Annotated[Path, Argument(metavar="RUN_FOLDER", help="The folder that holds the run's report.json.")],
+    by: Annotated[str, Option(metavar="NAME", help="Who decided.")],
+    accept: Annotated[bool, Option("--accept", help="It may be the baseline, even if it failed.")] = False,
+    reject: Annotated[bool, Option("--reject", help="It can never be the baseline.")] = False,
+    note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
+    debug: Debug = False,
+) -> None:
+    """Record a curator's decision on a run."""
+    from audit.runs.signoff import sign_off
+
+    if accept == reject:
+        raise AuditError("A review needs one decision. Give either --accept or --reject.")
+    console.say(*sign_off(folder, "accepted" if accept else "rejected", by, note))
+
+
+@command
+def serve(
+    configs: Configs,
+    port: Annotated[int, Option(metavar="N", min=1, max=65535, help="For the server that it starts.")] = 4200,
+    debug: Debug = False,
+) -> None:
+    """Run audits on their schedules and when triggered."""
+    from flows.serve import serve_audits
+
+    serve_audits(configs, port)
+
+
+@command
+def trigger(
+    name: Annotated[str, Argument(metavar="NAME", help="The name of a served audit.")],
+    predictions: Predictions = None,
+    model: Model = None,
+    wait: Annotated[bool, Option("--wait", help="Wait for the verdict, and exit as `run` would.")] = False,
+    timeout: Annotated[float | None, Option(metavar="S", min=0, help="Give up waiting after S seconds.")] = None,
+    debug: Debug = False,
+) -> int:
+    """Ask a served audit to run."""
+    from flows.trigger import trigger_audit
+
+    if timeout is not None and not wait:
+        raise AuditError("--timeout limits the wait for a verdict. Add --wait, or drop it.")
+    return trigger_audit(name, predictions, model, wait=wait, timeout=timeout)
+
+
+@command
+def schema(debug: Debug = False) -> None:
+    """Print the JSON Schema of report.json."""
+    import json
+
+    from audit.report.model import Report
+
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    print(json.dumps(dialect | Report.model_json_schema(), indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""Standard output and standard error: results go to the first, and errors and progress to the second."""
+
+from __future__ import annotations
+
+import io
+import shutil
+import sys
+import textwrap
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from audit.failures import problems_of
+from audit.secrets import redact
+from audit.wording import count, printable
+
+if TYPE_CHECKING:
+    from audit.outcome import Outcome
+    from audit.report.model import Part, Tuning
+    from audit.workspace import Progress
+
+debugging = False  # --debug
+
+_QUIET_SECONDS = 1.5  # work that ends sooner needs no bar
+
+
+def tolerate_any_text() -> None:
+    """A label that the terminal's encoding lacks must not turn a verdict into a crash."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+
+
+def say(*lines: str) -> None:
+    _write(sys.stdout, lines)
+
+
+def note(*lines: str) -> None:
+    _write(sys.stderr, lines)
+
+
+def show_problems(heading: str, problems: Sequence[str], cause: BaseException | None = None) -> None:
+    if debugging and cause:
+        print(redact("".join(traceback.format_exception(cause))), file=sys.stderr)
+    note(f"{heading}: {count(len(problems), 'problem')}", *(f"  {problem}" for problem in problems))
+
+
+def show_exception(heading: str, error: BaseException) -> None:
+    show_problems(heading, problems_of(error), error)
+
+
+def show_outcome(outcome: Outcome, route: str, *, as_json: bool) -> None:
+    report = outcome.report
+    if as_json:
+        _show_json(report)
+    if report.verdict == "error":
+        show_problems(f"Cannot audit {report.name}", report.problems, outcome.cause)
+    elif not as_json:
+        from audit.report.terminal import print_report
+
+        print_report(report, sys.stdout)
+    if outcome.page:
+        (note if as_json or report.verdict == "error" else say)(f"Report: {outcome.page}")
+        note(route)
+    note(*outcome.mishaps)
+
+
+def show_tuning(tuning: Tuning, written: Path | None, *, as_json: bool) -> None:
+    if as_json:
+        _show_json(tuning)
+        return
+    from audit.report.terminal import print_tuning
+
+    print_tuning(tuning, sys.stdout)
+    if written:
+        say(f"Wrote {written}. To use it, give its path as [decision] cutoffs.")
+    else:
+        say("Nothing was changed. Save these cut-offs with --write FILE.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    due = time.monotonic() + _QUIET_SECONDS
+    bar = None
+
+    def report(doing: str, done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() >= due:
+            from rich import console, progress
+
+            columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
+            display = progress.Progress(
+                *columns, progress.MofNCompleteColumn(), console=console.Console(stderr=True), transient=True
+            )
+            bar = stack.enter_context(display)
+            bar.add_task("")
+        if bar is not None:
+            bar.update(bar.task_ids[0], description=printable(doing), completed=done, total=total)
+
+    with ExitStack() as stack:
+        yield report
+
+
+def _show_json(part: Part) -> None:
+    sys.stdout.buffer.write(part.model_dump_json().encode() + b"\n")  # UTF-8, whatever the terminal's encoding
+    sys.stdout.buffer.flush()
+
+
+def _write(stream: TextIO, lines: Sequence[str]) -> None:
+    """Wrapped between words for a person; left whole for a log, where it will be searched."""
+    width = shutil.get_terminal_size().columns
+    for line in map(printable, lines):
+        if stream.isatty():
+            indent = " " * (len(line) - len(line.lstrip()) + 2)
+            line = textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+        print(line, file=stream, flush=True)
