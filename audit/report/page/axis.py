@@ -14,6 +14,8 @@ class Axis(NamedTuple):
 
     def at(self, value: float) -> float:
         """Where a value lies, from 0 to 100. Outside the axis it lies beyond them."""
+        if self.low == self.high:
+            return 50
         # Halved first, so that no pair of finite scores overflows.
         return round((value / 2 - self.low / 2) / (self.high / 2 - self.low / 2) * 100, 1)
 
@@ -22,8 +24,7 @@ def spanning(low: float, high: float) -> Axis:
     """From `low` to `high`, with ticks at round numbers between them."""
     span = high / 2 - low / 2
     if span <= max(abs(low), abs(high)) * 1e-9 or span < 1e-300:
-        room = max(abs(low) * 1e-3, 0.5)
-        return Axis(low - room, low + room, [low])
+        return Axis(low, low, [low])
     step = _round_step(span / _MOST_STEPS * 2)
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     return Axis(low, high, [float(f"{multiple * step:.12g}") for multiple in multiples])

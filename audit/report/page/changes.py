@@ -49,12 +49,10 @@ def compared(comparison: Comparison, worst_first: list[LabelFigures]) -> Compare
 
 def corrected(report: Report, corrections: Corrections, worst_first: list[LabelFigures]) -> list[CorrectedRow]:
     """The averages, then the labels whose figures the corrections moved."""
+    uncorrected: dict[Scope, Rates] = {"micro": corrections.micro, "macro": corrections.macro}
     averages = [
-        CorrectedRow(AVERAGES[scope][0], scope, None, without, now)
-        for scope, without, now in zip(
-            ("micro", "macro"), (corrections.micro, corrections.macro), (report.micro, report.macro), strict=True
-        )
-        if now
+        CorrectedRow(AVERAGES[scope][0], scope, None, without, getattr(report, scope))
+        for scope, without in uncorrected.items()
     ]
     before = {label.label: label for label in corrections.labels}
     return averages + [

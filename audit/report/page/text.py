@@ -37,8 +37,7 @@ def cutoff(value: float | None) -> str:
     """Marked where it is rounded, since the rounded number may give other counts."""
     if value is None:
         return "n/a"
-    text = score(value)
-    return text if float(text) == value else f"≈{text}"
+    return f"{value:g}" if float(f"{value:g}") == value else f"≈{score(value)}"
 
 
 def points(change: float) -> str:
