@@ -39,6 +39,9 @@ class Names:
         found = self.matches(name)
         return found[0] if len(found) == 1 else None
 
+    def count_alike(self, name: str) -> int:
+        return len(self._by_folded.get(fold(name), ()))
+
     def pair_with(self, others: "Names") -> dict[str, str]:
         """Each of the other names with the one here that it means. No two of them mean the same."""
         pairs = ((at, other, self.find(other)) for at, other in enumerate(others.names))

@@ -34,6 +34,16 @@ class Workers(Protocol):
         """The results in the order of the jobs, so that sums come out the same every time."""
 
 
+class InTurn:
+    """For work within a job, which already has its share of the machine."""
+
+    share_memory = True
+    count = 1
+
+    def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        return map(work, jobs)
+
+
 class Threads:
     """Workers in this process. Polars and NumPy release the interpreter's lock."""
 

@@ -67,6 +67,11 @@ def locate(location: str, *, may_be_empty: bool = False) -> list[File]:
     return [File(str(names[name]), folder + name) for name in sorted(names, key=_natural_order)]
 
 
+def design_beside(sheet: Path) -> Path:
+    """Where a sample's design is kept. It fits the sheet in whichever format that is saved again."""
+    return sheet.with_name(File("", sheet.name).stem + DESIGN_SUFFIX)
+
+
 def _tables_under(folder: Path) -> list[Path]:
     files = [Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names]
     # Hive and Athena give their files no ending, and to pass over those would lose rows in silence.
@@ -84,7 +89,8 @@ def _is_data(relative: Path) -> bool:
 
 
 def _natural_order(name: str) -> tuple[list[str | int], str]:
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", name))], name
+    stem = re.sub(r"\.\w+$", "", name)  # so that a browser's "fixes (1).csv" follows "fixes.csv"
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", stem))], name
 
 
 def _locate_remote(url: str) -> list[File]:

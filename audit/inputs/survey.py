@@ -51,9 +51,11 @@ class Seen:
         return cls(len(ids), ids=tuple(ids.bottom_k(EXAMPLES).sort())) if len(ids) else cls()
 
     def __add__(self, other: "Seen") -> "Seen":
-        ids = tuple(dict.fromkeys(self.ids + other.ids))[:EXAMPLES]
+        if not self or not other:
+            return self or other
+        ids = tuple(sorted({*self.ids, *other.ids}))[:EXAMPLES]
         values = tuple(dict.fromkeys(self.values + other.values))[:EXAMPLES]
-        return Seen(self.count + other.count, self.file or other.file, ids, values, self.by if self else other.by)
+        return Seen(self.count + other.count, self.file or other.file, ids, values, self.by)
 
     def __bool__(self) -> bool:
         return self.count > 0

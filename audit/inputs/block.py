@@ -1,0 +1,156 @@
+"""A block of items with their scores, truth and attributes: all that the metrics ever see of the inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Floats, Hashes, Ints, Mask
+from audit.inputs.cells import NO_CELLS, Answers, Cells, Grid, Scores, is_in
+from audit.inputs.layouts import Oddities, to_answers, to_scores
+from audit.inputs.matches import Matches, Topic
+from audit.inputs.plan import Plan
+from audit.inputs.shard import Shard, Stretch
+from audit.inputs.source import Role
+from audit.inputs.survey import Seen
+
+_MOST_ROWS = 500_000
+_MOST_DENSE_CELLS = 12_000_000
+_MOST_LISTED_CELLS = 3_000_000
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How to turn a shard's rows into blocks."""
+
+    plan: Plan
+    providers: Mapping[str, Sequence[Role]]  # the inputs that have each attribute, the one to believe first
+    unlisted_is_negative: bool
+    unscored_is_missed: bool
+    long_inputs: frozenset[Role]
+
+
+@dataclass(frozen=True)
+class Span:
+    stretch: Stretch
+    first: int
+    rows: int
+
+
+def spans_of(shard: Shard, rules: Rules) -> list[Span]:
+    """Blocks are small enough to stay in bounded memory even if the model flags everything."""
+    plan, step = rules.plan, _MOST_ROWS
+    for role, reading in (("predictions", plan.model), ("truth", plan.truth), ("baseline", plan.baseline)):
+        if reading and reading.is_wide:
+            step = min(step, _MOST_DENSE_CELLS // len(plan.labels.names))
+        elif reading:
+            lengths = shard.frames[role]["names"].list.len().cast(pl.Int64)  # type: ignore[index]
+            step = min(step, max(1, _MOST_LISTED_CELLS * (len(lengths) + 1) // (int(lengths.sum()) + 1)))
+    stretches = [shard.scored, shard.unscored] if rules.unscored_is_missed else [shard.scored]
+    return [
+        Span(stretch, first, min(step, stretch.items.height - first))
+        for stretch in stretches
+        for first in range(0, stretch.items.height, step)
+    ]
+
+
+class Block:
+    def __init__(self, shard: Shard, span: Span, rules: Rules) -> None:
+        self._shard, self._span, self._rules = shard, span, rules
+        self.plan = rules.plan
+        self.grid = Grid(len(self.plan.labels.names), span.rows)
+        self.is_scored = span.stretch.is_scored
+        items = span.stretch.items.slice(span.first, span.rows)
+        self.ids: pl.Series = items["id"]
+        self.keys: Hashes = items["key"].to_numpy()
+        self.matches = Matches()
+
+    @cached_property
+    def scores(self) -> Scores:
+        frame = self._shard.frames["predictions"].slice(self._span.first, self.grid.rows if self.is_scored else 0)
+        oddities = Oddities.none()
+        scores = to_scores(frame, np.arange(frame.height), self.grid, self.plan.model, oddities)
+        self._note("predictions", oddities)
+        return scores
+
+    @cached_property
+    def flagged(self) -> Cells:
+        return self.scores.at_least(self.plan.model.lowest_flagged())
+
+    @cached_property
+    def in_baseline(self) -> Mask:
+        return (self._rows_in("baseline") >= 0) & self.is_scored
+
+    @cached_property
+    def baseline_flagged(self) -> Cells:
+        if self.plan.baseline is None:
+            return NO_CELLS
+        rows, oddities = np.flatnonzero(self.in_baseline), Oddities.none()
+        scores = to_scores(self._gather("baseline", rows), rows, self.grid, self.plan.baseline, oddities)
+        self._note("baseline", oddities)
+        return scores.at_least(self.plan.baseline.lowest_flagged())
+
+    @cached_property
+    def uncorrected(self) -> Answers:
+        assert self.plan.truth is not None
+        truth, found = self._shard.frames["truth"], self._rows_in("truth")
+        rows, oddities = np.flatnonzero(found >= 0), Oddities.none()
+        if "reviewed" in truth.columns:
+            rows = rows[truth["reviewed"].gather(found[rows]).to_numpy()]
+        answers = to_answers(self._gather("truth", rows), rows, self.grid, self.plan.truth, oddities)
+        self._note("truth", oddities)
+        return replace(answers, complete=answers.complete | (found < 0)) if self._rules.unlisted_is_negative else answers
+
+    @cached_property
+    def answers(self) -> Answers:
+        row = pl.col("scored" if self.is_scored else "unscored") - self._span.first
+        fixes = self._shard.corrections.filter(row.is_between(0, self.grid.rows - 1))
+        if not fixes.height:
+            return self.uncorrected
+        fixes = fixes.select("applies", cell=pl.col("label") * self.grid.rows + row).sort("cell")
+        cells, applies, before = fixes["cell"].to_numpy(), fixes["applies"].to_numpy(), self.uncorrected
+        changed = ~before.knows(cells) | (is_in(cells, before.yes) != applies)
+        self.matches.corrected.update(answers=len(cells), changed=int(changed.sum()))
+        return before.overruled(cells, applies)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        return self._numbers("truth", "weight")
+
+    @cached_property
+    def design_weights(self) -> Floats | None:
+        """The weight that each item would have had in the sample; 0 for one that could not be drawn."""
+        return self._numbers("design", "design_weight")
+
+    def attribute(self, name: str, rows: Ints) -> pl.Series:
+        values = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+        for role in self._rules.providers.get(name, ()):
+            found = pl.Series(self._rows_in(role)[rows]).replace(-1, None)
+            values = values.fill_null(self._shard.frames[role][name].gather(found))
+        return values.alias(name)
+
+    def _rows_in(self, role: Role) -> Ints:
+        first, rows = self._span.first, self.grid.rows
+        if role == "predictions" and self.is_scored:
+            return np.arange(first, first + rows)
+        found = self._span.stretch.rows.get(role)
+        return np.full(rows, -1) if found is None else found[first : first + rows]
+
+    def _gather(self, role: Role, rows: Ints) -> pl.DataFrame:
+        frame = self._shard.frames[role]
+        return frame.drop(self._rules.providers, strict=False)[self._rows_in(role)[rows].astype(np.uint32)]
+
+    def _numbers(self, role: Role, column: str) -> Floats | None:
+        if role not in self._shard.frames or column not in self._shard.frames[role].columns:
+            return None
+        found = pl.Series(self._rows_in(role)).replace(-1, None)
+        return self._shard.frames[role][column].gather(found).fill_null(0).to_numpy()
+
+    def _note(self, role: Role, oddities: Oddities) -> None:
+        repeating = oddities.repeating if role in self._rules.long_inputs else NO_CELLS
+        topics = {Topic.REPEATED: repeating, Topic.CONFLICTING: oddities.conflicting, Topic.ABSENT_PAIRS: oddities.lacking_pairs}
+        for topic, rows in topics.items():
+            if len(rows):
+                self.matches.note(role, topic, Seen.of(self.ids.gather(rows)))

@@ -1,0 +1,76 @@
+"""Curators' answers, which are laid over the truth."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from audit.config.model import Config
+from audit.errors import AuditError, Problems
+from audit.hashing import hash_texts
+from audit.inputs.columns import Request, find_columns
+from audit.inputs.digests import digest_file
+from audit.inputs.formats import open_file
+from audit.inputs.ids import as_text, respell
+from audit.inputs.labels import Labels
+from audit.inputs.locate import File, locate
+from audit.inputs.survey import Seen
+from audit.inputs.table import Hints, Table
+from audit.inputs.values import BLANK, YES, parse_truth
+from audit.names import Names
+from audit.report.model import InputFile
+from audit.report.spreadsheet import unescape
+from audit.wording import count, quote, quoted, suggestion
+
+_COLUMNS = ("id", "label", "label_applies")
+NO_CORRECTIONS = pl.DataFrame(
+    schema={"id": pl.String, "label": pl.Int64, "applies": pl.Boolean, "file": pl.String, "key": pl.UInt64}
+)
+
+
+def read_corrections(config: Config, labels: Labels, scratch: Path) -> tuple[pl.DataFrame, list[InputFile]]:
+    """The latest answer for each item and label."""
+    problems, frames, files = Problems(), [NO_CORRECTIONS.drop("key")], []
+    for file in locate(config.truth.corrections, may_be_empty=True) if config.truth.corrections else ():
+        with problems.gathering():
+            rows = pl.concat(_read(table) for table in open_file(file, Hints(scratch, "truth", _COLUMNS)))
+            files.append(InputFile(role="corrections", path=file.location, sha256=digest_file(file), rows=rows.height))
+            frames.append(_answers(rows, file, labels, len(config.key_of(config.predictions))))
+    problems.raise_any()
+    latest = pl.concat(frames).unique(["id", "label"], keep="last", maintain_order=True)
+    return latest.with_columns(key=hash_texts(latest["id"])), files
+
+
+def _read(table: Table) -> pl.DataFrame:
+    absent = [name for name in _COLUMNS if name not in Names(table.header)]
+    if absent:
+        raise AuditError(f"{table.name} has no column {quoted(absent)}. Corrections have the columns of mistakes.csv.")
+    positions = find_columns(table, Request("truth", _COLUMNS)).key
+    cells = table.read(positions)
+    return pl.DataFrame({name: unescape(as_text(cells[at])) for name, at in zip(_COLUMNS, positions, strict=True)})
+
+
+def _answers(rows: pl.DataFrame, file: File, labels: Labels, key_columns: int) -> pl.DataFrame:
+    rows = rows.drop_nulls("label_applies").fill_null("")
+    ids = pl.Series([respell(written, key_columns) for written in rows["id"]], dtype=pl.String)
+    answers = parse_truth(rows["label_applies"]).values.to_numpy()
+    problems = Problems()
+    if unclear := Seen.among(answers == BLANK, ids, values=rows["label_applies"]):
+        problems.append(
+            f'In {file.name}, "label_applies" is neither yes nor no in {count(unclear.count, "row")} '
+            f"({unclear.examples}). Write yes or no, or leave it empty."
+        )
+    audited, left_out = Names(labels.names), Names(labels.left_out)
+    positions = {name: audited.find(name) for name in rows["label"].unique(maintain_order=True)}
+    for name in [name for name, at in positions.items() if at is None and name not in left_out][:10]:
+        problems.append(f"{file.name} corrects the label {quote(name)}, which no input has. {suggestion(name, labels.names)}")
+    frame = pl.DataFrame(
+        {"id": ids, "label": pl.Series([positions[name] for name in rows["label"]], dtype=pl.Int64)}
+    ).with_columns(applies=np.asarray(answers == YES), file=pl.lit(file.name))
+    frame = frame.filter(answers != BLANK).drop_nulls("label").unique(maintain_order=True)
+    torn = frame.filter(frame.select("id", "label").is_duplicated()).unique(["id", "label"], maintain_order=True)
+    if torn.height:
+        pairs = quoted(f"{item}: {labels.names[at]}" for item, at in torn.select("id", "label").iter_rows())
+        problems.append(f"{file.name} answers both yes and no for {pairs}. Keep one answer for each.")
+    problems.raise_any()
+    return frame

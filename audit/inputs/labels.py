@@ -1,0 +1,183 @@
+"""Which labels are audited, and what each input calls them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from audit import limits
+from audit.config.model import Config
+from audit.errors import Problems
+from audit.inputs.reader import too_many_labels
+from audit.inputs.source import Input
+from audit.inputs.survey import Kind, Survey
+from audit.names import Names, fold, tidy
+from audit.wording import count, quote, quoted, suggestion
+
+NONE, LEFT_OUT = -1, -2  # in place of a label's position
+Value = TypeVar("Value")
+
+_TRUTH_VALUES = (Kind.YES, Kind.NO, Kind.UNKNOWN)
+_NOT_TRUTH_VALUES = (Kind.NUMBER, Kind.INFINITE, Kind.TEXT)
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    input: Input
+    survey: Survey
+
+    @property
+    def is_wide(self) -> bool:
+        return self.input.layout == "wide"
+
+    @property
+    def names(self) -> list[str]:
+        """Every name that may be a label. Of several spellings in a list, the commonest comes first."""
+        if self.is_wide:
+            return self.input.slots
+        return sorted(filter(tidy, self.survey.names), key=lambda name: (fold(name), -self.survey.names[name], name))
+
+    def total(self, name: str, *kinds: Kind) -> int:
+        return sum(self.survey.seen(name, kind).count for kind in kinds)
+
+    def looks_like_a_label(self, name: str) -> bool:
+        if not self.is_wide:
+            return True
+        if self.input.role == "truth":
+            return self.total(name, *_TRUTH_VALUES) >= max(1, self.total(name, *_NOT_TRUTH_VALUES))
+        return self.total(name, *_TRUTH_VALUES, Kind.NUMBER, Kind.INFINITE) >= max(1, self.total(name, Kind.TEXT))
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: list[str]
+    none_label: str | None
+    left_out: list[str] = field(default_factory=list)
+
+    def positions_in(self, side: Surveyed, problems: Problems) -> dict[str, int]:
+        """Each of an input's names, less the columns that are no labels, with its label's position."""
+        own = Names([*self.names, *([self.none_label] if self.none_label else [])])
+        position = {name: at if at < len(self.names) else NONE for at, name in enumerate(own.names)}
+        if side.is_wide:
+            pairs = own.pair_with(Names(side.names))
+        else:
+            pairs = {name: own.names[at] for name in side.names if (at := own.find(name)) is not None}
+            unclear = [name for name in side.names if name not in pairs and name in own]
+            if unclear:
+                problems.append(
+                    f"{side.input.name} names {quoted(unclear)}, which could be any of several labels that differ "
+                    "only in letter case or spaces. Spell it exactly as the label is spelled."
+                )
+        return {
+            name: position[pairs[name]] if name in pairs else LEFT_OUT
+            for name in side.names
+            if name in pairs or side.looks_like_a_label(name)
+        }
+
+    def keyed(self, table: Mapping[str, Value], place: str, problems: Problems) -> dict[int, Value]:
+        """A config table whose keys are labels, by their positions."""
+        own, by_position = Names(self.names), {}
+        for name, value in table.items():
+            at = own.find(name)
+            if at is None:
+                fix = "Add it to `labels`, or drop it here." if name in Names(self.left_out) else suggestion(name, self.names)
+                problems.append(f"{place} names {quote(name)}, which is not a label of this audit. {fix}")
+            elif at in by_position:
+                problems.append(f"{place} names the label {quote(self.names[at])} twice. Keep one.")
+            else:
+                by_position[at] = value
+        return by_position
+
+
+def choose_labels(config: Config, sides: list[Surveyed], problems: Problems) -> Labels:
+    """`sides` are the predictions and, if there is one, the truth."""
+    found = _every_label(sides)
+    none_label = config.decision.none_label
+    if none_label:
+        found = [name for name in found if fold(name) != fold(none_label)]
+    if len(found) > limits.LABELS:
+        raise too_many_labels(sides[0].input.name if len(sides[0].names) > limits.LABELS else sides[-1].input.name)
+    if config.labels is None:
+        labels = Labels(found, none_label)
+    else:
+        names = [name for name in config.labels if fold(name) != fold(none_label or "")]
+        listed = Names(names).pair_with(Names(found))
+        labels = Labels(names, none_label, [name for name in found if name not in listed])
+    if not labels.names:
+        problems.append(
+            f"No labels were found in {sides[0].input.name}. If a column lists each item's labels, name it as "
+            "[predictions] tags; if each row holds one label, name that column as [predictions] label."
+        )
+    for side in sides:
+        problems += _lacking(config, labels, side) + _split_names(labels, side)
+    return labels
+
+
+def _every_label(sides: list[Surveyed]) -> list[str]:
+    """In the order of the wide files' columns, then of the alphabet, and spelled as the predictions do."""
+    found = Names()
+    for side in (side for side in sides if side.is_wide):
+        columns = [name for name in side.names if side.looks_like_a_label(name)]
+        known = found.pair_with(Names(columns))
+        for name in columns:
+            if name not in known:
+                found.add(name)
+    columns_found = len(found.names)
+    spellings: dict[int | None, str] = {}
+    for side in (side for side in sides if not side.is_wide):
+        for name in side.names:
+            if name not in found:
+                found.add(name)
+            if side is sides[0]:
+                spellings.setdefault(found.find(name), name)
+    names = [spellings.get(at, name) for at, name in enumerate(found.names)]
+    names = [tidy(name) if found.count_alike(name) == 1 else name for name in names]
+    return names[:columns_found] + sorted(names[columns_found:], key=fold)
+
+
+def _lacking(config: Config, labels: Labels, side: Surveyed) -> list[str]:
+    if not side.is_wide:
+        return []
+    own, problems = Names(labels.names), []
+    pairs = own.pair_with(Names(side.names))
+    present = set(pairs.values())
+    absent = [name for name in labels.names if name not in present]
+    if absent:
+        spare = [name for name in side.names if name not in pairs]
+        hint = f" {suggestion(absent[0], spare).replace('The choices', 'Its other columns')}" if spare else ""
+        fix = "Add it, or take it off `labels`." if config.labels else "Add it, or list the ones to audit in `labels`."
+        if not pairs:
+            section = side.input.request.section
+            fix = f"Say how the labels are laid out with [{section}] columns, tags or label, and check `labels`."
+        what = f"the label {quote(absent[0])}" if len(absent) == 1 else f"{count(len(absent), 'label')}: {quoted(absent)}"
+        problems.append(f"{side.input.name} has no column for {what}.{hint} {fix}")
+    return problems + missing_from_some_files(side.input, list(pairs))
+
+
+def missing_from_some_files(wide: Input, columns: list[str]) -> list[str]:
+    for piece in wide.pieces:
+        absent = [name for name in columns if name not in piece.columns.labels]
+        if absent:
+            return [
+                f"{piece.table.name} lacks {quoted(absent)}, which other files of {wide.name} have. "
+                "Give every file the same label columns, or list the shared ones in `labels`."
+            ]
+    return []
+
+
+def _split_names(labels: Labels, side: Surveyed) -> list[str]:
+    """Notices a label that was taken for a list because its name holds the separator."""
+    separator, source = side.input.separator, side.input.request.source
+    if not separator or source is None or source.separator:
+        return []
+    seen = Names(side.names)
+    broken = [
+        name
+        for name in labels.names
+        if separator in name and name not in seen and all(part in seen for part in name.split(separator))
+    ]
+    if not broken:
+        return []
+    return [
+        f"The lists in {side.input.name} were split at {quote(separator)}, which also splits {quoted(broken)}. "
+        f"Name the labels in `labels`, or set [{side.input.request.section}] separator."
+    ]

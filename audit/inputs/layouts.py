@@ -1,0 +1,130 @@
+"""From rows of an input, wide or as lists, to the cells of a block. No layout is known past this point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Floats, Ints, Mask
+from audit.inputs.cells import NO_CELLS, Answers, Cells, DenseScores, Grid, Scores, SparseScores
+from audit.inputs.labels import LEFT_OUT, NONE
+from audit.inputs.lists import flatten, lengths_of
+from audit.inputs.readings import ModelReading, Reading, TruthReading
+from audit.inputs.values import BLANK, NO, UNKNOWN, YES
+
+_IGNORED = LEFT_OUT - 1
+
+
+@dataclass
+class Oddities:
+    """Rows of the block whose lists need a word."""
+
+    repeating: Ints
+    conflicting: Ints
+    lacking_pairs: Ints
+
+    @classmethod
+    def none(cls) -> "Oddities":
+        return cls(NO_CELLS, NO_CELLS, NO_CELLS)
+
+
+def to_scores(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: ModelReading, oddities: Oddities) -> Scores:
+    """`frame` holds the block's `rows`, in that order."""
+    if not frame.height:
+        return SparseScores(grid, NO_CELLS, np.empty(0, reading.dtype))
+    if reading.is_wide:
+        return _dense_scores(frame, rows, grid, reading)
+    owners, labels, values = _pairs(frame, rows, reading)
+    values = values.astype(reading.dtype, copy=False)
+    keep = labels >= 0
+    if reading.none_wins:
+        best = np.full((2, grid.rows), -np.inf, reading.dtype)
+        np.maximum.at(best, ((labels == NONE).astype(np.intp), owners), values)
+        keep &= (best[0] >= best[1])[owners]
+    cells, values = _distinct(labels[keep] * grid.rows + owners[keep], values[keep], grid, oddities)
+    return SparseScores(grid, cells, values)
+
+
+def _dense_scores(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: ModelReading) -> DenseScores:
+    matrix = np.empty((grid.labels, grid.rows), reading.dtype)
+    matrix[~reading.has_label] = -np.inf
+    where: Ints | slice = slice(None)
+    if frame.height < grid.rows:
+        matrix[:], where = -np.inf, rows
+    others = {NONE: np.full(frame.height, -np.inf), LEFT_OUT: np.full(frame.height, -np.inf)} if reading.none_wins else {}
+    for column, at in reading.positions.items():
+        if at >= 0:
+            matrix[at, where] = frame[column].to_numpy()
+        else:
+            others[at] = np.fmax(others[at], frame[column].cast(pl.Float64).to_numpy())
+    if reading.none_wins:
+        matrix[:, rows[others[NONE] > np.maximum(others[LEFT_OUT], matrix.max(axis=0)[where])]] = -np.inf
+    return DenseScores(matrix)
+
+
+def to_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: TruthReading, oddities: Oddities) -> Answers:
+    complete = np.zeros(grid.rows, bool)
+    if not frame.height:
+        return Answers(grid, complete, NO_CELLS, NO_CELLS, NO_CELLS)
+    if not reading.is_wide:
+        return _listed_answers(frame, rows, grid, reading, oddities)
+    complete[rows] = True
+    matrix = np.empty((grid.labels, frame.height), np.int8)
+    for column, at in reading.positions.items():
+        if at >= 0:
+            matrix[at] = frame[column].to_numpy()
+
+    def cells(mask: Mask) -> Cells:
+        found = np.flatnonzero(mask)
+        if frame.height == grid.rows:
+            return found
+        labels, places = np.divmod(found, frame.height)
+        return np.asarray(labels * grid.rows + rows[places])
+
+    unknown = matrix >= UNKNOWN if reading.blank == "unreviewed" else matrix == UNKNOWN
+    return Answers(grid, complete, cells(matrix == YES), NO_CELLS, cells(unknown))
+
+
+def _listed_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: TruthReading, oddities: Oddities) -> Answers:
+    owners, labels, values = _pairs(frame, rows, reading)
+    keep = labels >= 0
+    cells, answers = _distinct(labels[keep] * grid.rows + owners[keep], values[keep], grid, oddities)
+    complete = np.zeros(grid.rows, bool)
+    if reading.absent == "negative":
+        complete[rows] = True
+    else:
+        complete[rows[(frame["names"].list.drop_nulls().list.len() == 0).fill_null(False).to_numpy()]] = True
+        complete[owners[(labels == NONE) & (values == YES)]] = True
+    if reading.blank == "unreviewed":
+        complete[rows[frame["names"].is_null().to_numpy()]] = False
+    if reading.absent == "ambiguous":
+        oddities.lacking_pairs = rows[(~complete & (grid.per_row(cells[answers != BLANK]) < grid.labels))[rows]]
+    is_unknown = answers >= UNKNOWN if reading.blank == "unreviewed" else answers == UNKNOWN
+    in_complete = complete[grid.row_of(cells)]
+    noes = cells[(answers == NO) & ~in_complete]
+    return Answers(grid, complete, cells[answers == YES], noes, cells[is_unknown & in_complete])
+
+
+def _pairs(frame: pl.DataFrame, rows: Ints, reading: Reading) -> tuple[Ints, Ints, Floats]:
+    """The row, the label's position and the value of each entry of the lists."""
+    owners, names = np.repeat(rows, lengths_of(frame["names"])), flatten(frame["names"])
+    known = pl.Enum(list(reading.positions))
+    codes = names.cast(known, strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    labels = np.array([*reading.positions.values(), _IGNORED])[codes]
+    values = np.full(len(names), YES, np.int8)
+    if "values" in frame.columns:
+        is_valued = np.repeat(frame["values"].is_not_null().to_numpy(), lengths_of(frame["names"]))
+        given = flatten(frame["values"]).to_numpy()
+        values = values.astype(np.result_type(given, values))
+        values[is_valued] = given
+    counts = labels != _IGNORED
+    return (owners, labels, values) if counts.all() else (owners[counts], labels[counts], values[counts])  # type: ignore[return-value]
+
+
+def _distinct(cells: Cells, values: Floats, grid: Grid, oddities: Oddities) -> tuple[Cells, Floats]:
+    order = np.argsort(cells)
+    cells, values = cells[order], values[order]
+    repeats = np.flatnonzero(cells[1:] == cells[:-1])
+    oddities.repeating = np.unique(grid.row_of(cells[repeats]))
+    oddities.conflicting = np.unique(grid.row_of(cells[repeats[values[repeats] != values[repeats + 1]]]))
+    return np.delete(cells, repeats), np.delete(values, repeats)

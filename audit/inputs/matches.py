@@ -1,0 +1,136 @@
+"""What matching the inputs by id revealed, and what to tell the user about it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from audit.config.model import Config
+from audit.inputs.readings import absent_pairs_problem
+from audit.inputs.source import Role
+from audit.inputs.survey import Seen
+from audit.report.model import Notice
+from audit.wording import count, quoted
+
+_CAUSES = (
+    (r"[0-9.,]+[eE]\+?[0-9]+", "A spreadsheet seems to have rounded long ids. Keep that column as text."),
+    (r"-?[0-9]+\.0+", "One side seems to have saved its ids as floats."),
+    (r"0[0-9]+", "One side seems to have lost its leading zeros. Keep that column as text."),
+    (r".*\.[A-Za-z]{2,4}", "Only one side's ids have a file ending."),
+    (r"[0-9]+", "One side's ids are bare numbers: they may be row numbers, or lack a prefix."),
+    (r"[^A-Z]*[a-z][^A-Z]*", "They seem to differ in letter case, which counts in ids."),
+)
+
+
+class Topic(Enum):
+    ITEMS = auto()
+    REPEATED = auto()
+    CONFLICTING = auto()
+    UNSCORED = auto()  # in this input, and not in the predictions
+    LACKING = auto()  # in the predictions, and not in this input
+    UNFINISHED = auto()
+    ABSENT_PAIRS = auto()
+    UNKNOWN_CORRECTION = auto()
+    UNSAMPLED_CORRECTION = auto()
+
+
+@dataclass
+class Matches:
+    seen: dict[tuple[Role, Topic], Seen] = field(default_factory=dict)
+    corrected: Counter[str] = field(default_factory=Counter)
+
+    def __getitem__(self, key: tuple[Role, Topic]) -> Seen:
+        return self.seen.get(key, Seen())
+
+    def note(self, role: Role, topic: Topic, seen: Seen) -> None:
+        self.seen[role, topic] = self[role, topic] + seen
+
+    @classmethod
+    def merge(cls, parts: Iterable["Matches"]) -> "Matches":
+        whole = cls()
+        for part in parts:
+            whole.corrected += part.corrected
+            for (role, topic), seen in part.seen.items():
+                whole.note(role, topic, seen)
+        return whole
+
+    def shared(self, role: Role) -> int:
+        return self[role, Topic.ITEMS].count - self[role, Topic.UNSCORED].count
+
+    def problems(self, config: Config, names: Mapping[Role, str]) -> list[str]:
+        problems = [
+            f"{name} has {count(seen.count, 'id')} more than once, with different values ({seen.examples}). "
+            "Keep one row for each, or name every column of the key in `id`."
+            for role, name in names.items()
+            if (seen := self[role, Topic.CONFLICTING])
+        ]
+        if "truth" in names and not self["truth", Topic.ITEMS]:
+            problems.append(f"No row of {names['truth']} is marked as reviewed. Put yes in that column as you go.")
+        problems += [
+            f"{name} and {names['predictions']} have no id in common. {self._mismatch(role, names)}"
+            for role, name in names.items()
+            if role not in ("predictions", "design") and self[role, Topic.ITEMS] and not self.shared(role)
+        ]
+        unscored = self["truth", Topic.UNSCORED]
+        if unscored and self.shared("truth") and config.truth.unscored == "error":
+            problems.append(
+                f"{names['truth']} has {count(unscored.count, 'reviewed item')} that {names['predictions']} lacks "
+                f'({unscored.examples}). Score them, or set [truth] unscored = "missed" or "skip".'
+                + (f" {self._mismatch('truth', names)}" if self._few_match("truth") else "")
+            )
+        if items := self["truth", Topic.ABSENT_PAIRS]:
+            problems.append(absent_pairs_problem(names["truth"], items))
+        if unknown := self["truth", Topic.UNKNOWN_CORRECTION]:
+            problems.append(
+                f"{unknown.file} corrects {count(unknown.count, 'item')} that no input has ({unknown.examples}). "
+                "Check whether a spreadsheet changed the ids, or delete those rows."
+            )
+        if unsampled := self["truth", Topic.UNSAMPLED_CORRECTION]:
+            problems.append(
+                f"{unsampled.file} corrects {count(unsampled.count, 'item')} outside the weighted sample's reviewed "
+                f"rows ({unsampled.examples}). They have no weight, so delete those rows."
+            )
+        return problems
+
+    def notices(self, config: Config, names: Mapping[Role, str]) -> list[Notice]:
+        found = [
+            ("repeated-rows", f"{name} repeats the rows of {count(seen.count, 'id')} ({seen.examples}). Each counts once.")
+            for role, name in names.items()
+            if (seen := self[role, Topic.REPEATED])
+        ]
+        if unscored := self["truth", Topic.UNSCORED]:
+            fate = "Their labels count as missed." if config.truth.unscored == "missed" else "They are left out."
+            items = count(unscored.count, "reviewed item")
+            found.append(("unscored", f"The predictions lack {items} ({unscored.examples}). {fate}"))
+        found += [
+            ("few-ids-match", f"Only {count(self.shared(role), 'id')} of {names[role]} matched. {self._mismatch(role, names)}")
+            for role in ("truth", "baseline", "items")
+            if role in names and self._few_match(role)
+        ]
+        if unfinished := self["truth", Topic.UNFINISHED]:
+            message = (
+                f"The sample has {count(unfinished.count, 'item')} still to be reviewed ({unfinished.examples}). "
+                "Its weights hold only when all are done, so no check can pass yet."
+            )
+            found.append(("unfinished-sample", message))
+        if newer := self["design", Topic.LACKING]:
+            message = (
+                f"The corpus has gained {count(newer.count, 'item')} since the sample was drawn ({newer.examples}). "
+                "The figures say nothing about those. Draw a new sample to cover them."
+            )
+            found.append(("sample-outdated", message))
+        return [Notice(code=code, message=message) for code, message in found]
+
+    def _few_match(self, role: Role) -> bool:
+        return 2 * self.shared(role) < min(self[role, Topic.ITEMS].count, self["predictions", Topic.ITEMS].count)
+
+    def _mismatch(self, role: Role, names: Mapping[Role, str]) -> str:
+        theirs, ours = self[role, Topic.UNSCORED].ids, self[role, Topic.LACKING].ids
+        causes = (
+            cause
+            for shape, cause in _CAUSES
+            if any(re.fullmatch(shape, each) for each in theirs) != any(re.fullmatch(shape, each) for each in ours)
+        )
+        cause = next(causes, "They may be about different items, or `id` may name the wrong column.")
+        return f"{names[role]} has ids like {quoted(theirs)}; {names['predictions']} has {quoted(ours)}. {cause}"

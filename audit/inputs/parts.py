@@ -1,0 +1,51 @@
+"""Pieces that have been read, split by the hash of the id into shards. All rows of an item land in one shard."""
+
+import io
+import uuid
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from audit.hashing import shards_of
+
+
+class Parts(Protocol):
+    def part(self, shard: int) -> pl.DataFrame: ...
+
+
+@dataclass(frozen=True)
+class InMemory:
+    frame: pl.DataFrame
+
+    def part(self, shard: int) -> pl.DataFrame:
+        return self.frame
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    """One file for each piece, however many shards there are."""
+
+    path: Path
+    offsets: list[int]
+
+    def part(self, shard: int) -> pl.DataFrame:
+        with self.path.open("rb") as stream:
+            stream.seek(self.offsets[shard])
+            return pl.read_ipc_stream(io.BytesIO(stream.read(self.offsets[shard + 1] - self.offsets[shard])))
+
+
+def partition(frame: pl.DataFrame, shards: int, scratch: Path) -> OnDisk:
+    homes = shards_of(frame["key"].to_numpy(), shards)
+    order = np.argsort(homes, kind="stable").astype(np.uint32)
+    ends = np.concatenate([[0], np.cumsum(np.bincount(homes, minlength=shards))])
+    frame = frame.rechunk()
+    path, offsets = scratch / f"{uuid.uuid4().hex}.parts", [0]
+    with path.open("wb") as stream:
+        for first, last in pairwise(ends):
+            buffer = frame[order[first:last]].write_ipc_stream(None)
+            offsets.append(offsets[-1] + stream.write(buffer.getbuffer()))
+    return OnDisk(path, offsets)

@@ -1,0 +1,123 @@
+"""Everything that is settled before counting begins: the labels, how each input reads, and each label's demands."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from audit.config.model import Config, Cutoffs, Decision, Metric
+from audit.errors import Problems
+from audit.inputs.labels import LEFT_OUT, NONE, Labels, Surveyed, choose_labels, missing_from_some_files
+from audit.inputs.readings import ModelReading, TruthReading, read_model, read_truth
+from audit.inputs.source import Role
+from audit.inputs.stored import StoredBaseline
+from audit.names import Names, fold
+from audit.report.model import Notice
+from audit.wording import count, quote, quoted
+
+Prices = tuple[float, float]  # of a miss and of a false alarm
+
+
+@dataclass(frozen=True)
+class Plan:
+    labels: Labels
+    model: ModelReading
+    truth: TruthReading | None
+    baseline: ModelReading | None
+    dropped_labels: list[str]  # that only the baseline has
+    minimums: list[dict[Metric, float]]
+    prices: list[Prices] | None
+    own_cutoffs: list[int]  # the labels that [decision] cutoffs names
+    notices: list[Notice]
+
+
+def make_plan(config: Config, sides: Mapping[Role, Surveyed], stored: StoredBaseline | None, problems: Problems) -> Plan:
+    main = [sides[role] for role in ("predictions", "truth") if role in sides]
+    labels = choose_labels(config, main, problems)
+    positions = {side.input.role: labels.positions_in(side, problems) for side in main}
+    cutoffs = _cutoffs(labels, config.decision.cutoffs, "[decision] cutoffs", problems)
+    model = read_model(main[0], positions["predictions"], len(labels.names), config.decision, cutoffs, problems)
+    truth = read_truth(sides["truth"], positions["truth"], config.truth, problems) if "truth" in sides else None
+    baseline, dropped = None, []
+    if "baseline" in sides:
+        baseline, dropped = _read_baseline(config, labels, sides["baseline"], stored, model, cutoffs, problems)
+
+    notices = _unused_names(config, labels, positions, problems) if truth else []
+    if labels.left_out:
+        left_out = f"{count(len(labels.left_out), 'label')} of the inputs: {quoted(labels.left_out, 100)}"
+        notices.append(Notice(code="labels-left-out", message=f"`labels` leaves out {left_out}."))
+    if stored and config.baseline and config.baseline.cutoffs:
+        message = "[baseline] cutoffs has no effect: an earlier run is compared by the decisions that it made."
+        notices.append(Notice(code="baseline-cutoffs-unused", message=message))
+
+    own = labels.keyed(config.minimums.labels, "[minimums] labels", problems)
+    general = config.minimums.active()
+    minimums = [config.minimums.active(own[at]) if at in own else general for at in range(len(labels.names))]
+    prices = _prices(config, labels, problems)
+    return Plan(labels, model, truth, baseline, dropped, minimums, prices, sorted(cutoffs), notices)
+
+
+def _cutoffs(labels: Labels, table: Cutoffs | None, place: str, problems: Problems) -> dict[int, float]:
+    return labels.keyed(table.cutoffs, place, problems) if table else {}
+
+
+def _prices(config: Config, labels: Labels, problems: Problems) -> list[Prices] | None:
+    costs = config.costs
+    if costs is None:
+        return None
+    prices = [(costs.miss, costs.false_alarm)] * len(labels.names)
+    for at, own in labels.keyed(costs.labels, "[costs] labels", problems).items():
+        false_alarm = costs.false_alarm if own.false_alarm is None else own.false_alarm
+        prices[at] = (costs.miss if own.miss is None else own.miss, false_alarm)
+    return prices
+
+
+def _read_baseline(
+    config: Config,
+    labels: Labels,
+    side: Surveyed,
+    stored: StoredBaseline | None,
+    candidate: ModelReading,
+    cutoffs: dict[int, float],
+    problems: Problems,
+) -> tuple[ModelReading, list[str]]:
+    positions = labels.positions_in(side, problems)
+    audited, left_out = Names([*labels.names, labels.none_label or ""]), Names(labels.left_out)
+    names = stored.labels if stored else list(positions)
+    dropped = [name for name in names if name not in audited and name not in left_out]
+    if stored:
+        reading = read_model(side, positions, len(labels.names), Decision(), {}, problems)
+        known = Names(stored.labels)
+        return replace(reading, has_label=np.array([name in known for name in labels.names], bool)), dropped
+
+    if config.baseline and config.baseline.cutoffs:
+        gone = Names(dropped)
+        table = {name: value for name, value in config.baseline.cutoffs.cutoffs.items() if name not in gone}
+        cutoffs = labels.keyed(table, "[baseline] cutoffs", problems)
+    reading = read_model(side, positions, len(labels.names), config.decision, cutoffs, problems)
+    if side.is_wide:
+        problems += missing_from_some_files(side.input, [name for name, at in positions.items() if at != LEFT_OUT])
+    else:
+        reading = replace(reading, has_label=reading.has_label | ~candidate.has_label)
+    if not reading.has_label.any():
+        problems.append(f"The baseline {side.input.name} has none of the audited labels. Check [baseline] path.")
+    return reading, dropped
+
+
+def _unused_names(
+    config: Config, labels: Labels, positions: Mapping[Role, dict[str, int]], problems: Problems
+) -> list[Notice]:
+    """A list may never name a label, so an unused name is an error only where it looks like a misspelling."""
+    used = {at for each in positions.values() for at in each.values()}
+    unused = [name for at, name in enumerate(labels.names) if at not in used]
+    places = [("`labels`", name, labels.left_out) for name in unused[:100]]
+    if labels.none_label and NONE not in used:
+        places.append(("[decision] none_label", labels.none_label, labels.names + labels.left_out))
+    for place, name, others in places:
+        spellings = {fold(other): other for other in others}
+        for near in difflib.get_close_matches(fold(name), spellings, n=1, cutoff=0.8):
+            problems.append(f"{place} names {quote(name)}, which no input has. Did you mean {quote(spellings[near])}?")
+    if labels.none_label and NONE not in used:
+        return [Notice(code="none-label-unused", message=f"Neither input uses the none_label {quote(labels.none_label)}.")]
+    return []

@@ -1,0 +1,157 @@
+"""One shard of the corpus: each input's rows, without repeats, and matched to the predictions by id."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Ints
+from audit.inputs.index import IdIndex
+from audit.inputs.matches import Matches, Topic
+from audit.inputs.parts import Parts
+from audit.inputs.source import Role
+from audit.inputs.survey import Seen
+from audit.inputs.values import widen
+from audit.workspace import Workers
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An input that has been read."""
+
+    name: str
+    parts: Sequence[Parts]
+    is_long: bool = False
+    unused: frozenset[str] = frozenset()  # columns that turned out not to be labels
+    doubles: frozenset[str] = frozenset()  # columns that some piece holds in double precision
+
+    def load(self, shard: int) -> pl.DataFrame:
+        frames = [parts.part(shard).drop(self.unused, strict=False) for parts in self.parts]
+        frames = [frame.with_columns(widen(frame[name]) for name in self.doubles & {*frame.columns}) for frame in frames]
+        if len(frames) == 1:
+            return frames[0]
+        alike = all(frame.schema == frames[0].schema for frame in frames)
+        return pl.concat(frames, how="vertical" if alike else "diagonal_relaxed", rechunk=False)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Items of one kind, with the row that each has in each input, or -1."""
+
+    items: pl.DataFrame  # `id` and `key`
+    rows: Mapping[Role, Ints]
+    is_scored: bool
+
+
+@dataclass(frozen=True)
+class Shard:
+    frames: Mapping[Role, pl.DataFrame]
+    scored: Stretch
+    unscored: Stretch  # reviewed items that the predictions lack
+    corrections: pl.DataFrame
+    matches: Matches
+
+
+def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataFrame, workers: Workers) -> Shard:
+    matches = Matches()
+    frames = {role: each.load(shard) for role, each in stored.items()}
+    row_bits = max(frame.height for frame in [*frames.values(), corrections]).bit_length()
+    indexes: dict[Role, IdIndex] = {}
+    prepare = partial(_one_row_each, frames, stored, row_bits)
+    for role, (frame, index, repeated, conflicting) in zip(stored, workers.map(prepare, list(stored)), strict=True):
+        frames[role], indexes[role] = frame, index
+        matches.note(role, Topic.REPEATED, Seen.of(repeated))
+        matches.note(role, Topic.CONFLICTING, Seen.of(conflicting))
+
+    predictions = frames["predictions"]
+    rows = {role: index.rows_of(indexes["predictions"], workers) for role, index in indexes.items() if role != "predictions"}
+    matches.note("predictions", Topic.ITEMS, Seen(predictions.height))
+    strays = {role: _note_overlap(matches, role, frames[role], predictions["id"], found) for role, found in rows.items()}
+
+    items = frames["truth"].select("id", "key")[strays["truth"]] if "truth" in frames else predictions.select("id", "key").clear()
+    index = IdIndex(items, row_bits)
+    unscored = Stretch(items, {role: indexes[role].rows_of(index, workers) for role in rows}, is_scored=False)
+    if "truth" in frames:
+        matches.note("truth", Topic.UNFINISHED, Seen.of(_unfinished(frames)))
+        corrections = _place(corrections, frames["truth"], indexes, index, row_bits, matches, workers)
+    # The other inputs are read by row from here on, which is quick only from one chunk.
+    frames |= {role: frames[role].drop("id", "key").rechunk() for role in rows}
+    return Shard(frames, Stretch(predictions.select("id", "key"), rows, is_scored=True), unscored, corrections, matches)
+
+
+def _one_row_each(
+    frames: Mapping[Role, pl.DataFrame], stored: Mapping[Role, Stored], row_bits: int, role: Role
+) -> tuple[pl.DataFrame, IdIndex, pl.Series, pl.Series]:
+    """The frame and its index, with the ids that were repeated exactly and those that were repeated otherwise."""
+    frame = _as_lists(frames[role]) if stored[role].is_long else frames[role]
+    index = IdIndex(frame, row_bits)
+    suspects = frame[index.crowded].with_columns(row=index.crowded)
+    suspects = suspects.filter(suspects["id"].is_duplicated())
+    if not suspects.height:
+        return frame, index, suspects["id"], suspects["id"]
+    if "names" in frame.columns and "values" not in frame.columns:
+        suspects = suspects.with_columns(pl.col("names").list.unique().list.sort())
+    versions = suspects.drop("row").unique()["id"]
+    keep = np.ones(frame.height, bool)
+    keep[suspects.filter(~pl.col("id").is_first_distinct())["row"].to_numpy()] = False
+    frame = frame.filter(keep)
+    conflicting = versions.filter(versions.is_duplicated()).unique()
+    return frame, IdIndex(frame, row_bits), versions.filter(versions.is_unique()), conflicting
+
+
+def _as_lists(long: pl.DataFrame) -> pl.DataFrame:
+    """An item whose rows disagree on its title or weight stays several rows, and so is reported as a conflict."""
+    listed = [name for name in ("names", "values") if name in long.columns]
+    return long.group_by([name for name in long.columns if name not in listed], maintain_order=True).agg(listed)
+
+
+def _note_overlap(matches: Matches, role: Role, frame: pl.DataFrame, scored: pl.Series, found: Ints) -> Ints:
+    """Returns the rows of `frame` that count and have no prediction."""
+    counts = frame["reviewed"].to_numpy() if "reviewed" in frame.columns else np.ones(frame.height, bool)
+    is_stray = counts.copy()
+    is_stray[found[found >= 0]] = False
+    strays, lacking = np.flatnonzero(is_stray), found < 0
+    matches.note(role, Topic.ITEMS, Seen(int(counts.sum())))
+    matches.note(role, Topic.UNSCORED, Seen.of(frame["id"].gather(strays)))
+    if lacking.any():
+        matches.note(role, Topic.LACKING, Seen.of(scored.filter(pl.Series(lacking))))
+    return strays
+
+
+def _unfinished(frames: Mapping[Role, pl.DataFrame]) -> pl.Series:
+    """Sampled items that are not marked as reviewed, or whose rows were deleted from the sheet."""
+    truth = frames["truth"]
+    if "weight" not in truth.columns:
+        return truth["id"].clear()
+    is_reviewed = pl.col("reviewed") if "reviewed" in truth.columns else pl.lit(True)
+    waiting = truth.filter(~is_reviewed & pl.col("weight").is_not_null())["id"]
+    if "design" not in frames:
+        return waiting
+    gone = frames["design"].filter("chosen").join(truth.filter(is_reviewed), on="id", how="anti")["id"]
+    return pl.concat([waiting, gone]).unique()
+
+
+def _place(
+    corrections: pl.DataFrame,
+    truth: pl.DataFrame,
+    indexes: Mapping[Role, IdIndex],
+    unscored: IdIndex,
+    row_bits: int,
+    matches: Matches,
+    workers: Workers,
+) -> pl.DataFrame:
+    """Adds each correction's row among the `scored` and the `unscored` items."""
+    index = IdIndex(corrections, row_bits)
+    scored, listed = (indexes[role].rows_of(index, workers) for role in ("predictions", "truth"))
+    is_reviewed = listed >= 0
+    if "reviewed" in truth.columns:
+        is_reviewed[is_reviewed] = truth["reviewed"].to_numpy()[listed[is_reviewed]]
+    is_unknown = (scored < 0) & (listed < 0)
+    is_unsampled = ~is_unknown & ~is_reviewed & ("weight" in truth.columns)
+    for topic, mask in ((Topic.UNKNOWN_CORRECTION, is_unknown), (Topic.UNSAMPLED_CORRECTION, is_unsampled)):
+        if mask.any():
+            faulty = corrections.filter(mask).unique("id", maintain_order=True)
+            matches.note("truth", topic, Seen(faulty.height, faulty["file"][0], Seen.of(faulty["id"]).ids))
+    return corrections.with_columns(scored=scored, unscored=unscored.rows_of(index, workers)).filter(~is_unsampled)
