@@ -1,6 +1,6 @@
 """How a run ended: its report, where that is, and what else went wrong on the way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audit.config.model import Config
@@ -8,7 +8,7 @@ from audit.failures import is_interruption, problems_of
 from audit.provenance import describe_run
 from audit.report.model import Report, Run
 from audit.runs.folders import REPORT_HTML
-from audit.wording import count
+from audit.wording import count, printable
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,21 @@ class Outcome:
     @property
     def interrupted(self) -> bool:
         return self.cause is not None and is_interruption(self.cause)
+
+    def in_brief(self) -> list[str]:
+        """For a log, or the state of a flow run."""
+        lines = [f"{self.report.verdict.upper()} {self.report.summary}", *self.report.problems[:20]]
+        if self.repeated:
+            lines.append(f"Nothing has changed since run {self.report.run.id}, whose verdict this is.")
+        if self.page:
+            lines.append(f"Report: {self.page}")
+        return [printable(line) for line in (*lines, *self.mishaps)]
+
+    def troubled_by(self, error: BaseException, consequence: str) -> "Outcome":
+        """The verdict stands, whatever went wrong after it. An interruption must still stop the caller."""
+        if is_interruption(error):
+            return replace(self, cause=error)
+        return replace(self, mishaps=(*self.mishaps, f"{consequence} {problems_of(error)[0]}"))
 
     def raise_interruption(self) -> None:
         if self.cause and self.interrupted:

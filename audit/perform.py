@@ -92,17 +92,15 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
             return Outcome(last.report, last.folder, repeated=True)
         return Outcome(report, save_run(config, report, None, None))
     except Exception as error:
-        return Outcome(report, mishaps=(f"No report could be written. {problems_of(error)[0]}",))
+        return Outcome(report).troubled_by(error, "No report could be written.")
 
 
 def _announce(config: Config, outcome: Outcome) -> Outcome:
     if outcome.repeated:
         return outcome
-    mishaps = list(outcome.mishaps)
     if outcome.folder:
         try:
             rebuild_history(outcome.folder.parent)
-        except Exception as error:
-            mishaps.append(f"The history pages are out of date. {problems_of(error)[0]}")
-    mishaps += notify(config.notify, outcome.report, outcome.page)
-    return replace(outcome, mishaps=tuple(mishaps))
+        except BaseException as error:
+            outcome = outcome.troubled_by(error, "The history pages are out of date.")
+    return replace(outcome, mishaps=(*outcome.mishaps, *notify(config.notify, outcome.report, outcome.page)))

@@ -22,7 +22,7 @@ app = typer.Typer(
 )
 
 Config = Annotated[str, Argument(metavar="CONFIG", help="A TOML file.")]
-Configs = Annotated[list[str], Argument(metavar="CONFIG...", help="One TOML file for each audit.")]
+Configs = Annotated[list[str], Argument(metavar="CONFIG", help="One TOML file for each audit.")]
 Predictions = Annotated[str | None, Option(metavar="PATH", help="In place of [predictions] path.")]
 Model = Annotated[str | None, Option(metavar="NAME", help="The model's name, for the reports.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
@@ -69,7 +69,7 @@ def options(
 
 @command
 def demo(
-    folder: Annotated[Path, Argument(metavar="[FOLDER]")] = Path("label-audit-demo"),
+    folder: Annotated[Path, Argument(metavar="FOLDER")] = Path("label-audit-demo"),
     prefect: Annotated[bool, Option(help="Go through the Prefect flow.")] = True,
     debug: Debug = False,
 ) -> int:
@@ -129,11 +129,12 @@ def tune(
     from audit import tuning
     from audit.config.files import load_config
 
+    settings = load_config(config)
     with console.progress_bar() as progress:
-        result = tuning.tune(load_config(config), goal, progress)
+        result = tuning.tune(settings, goal, progress)
     if write:
         result.write(write)
-    console.show_tuning(result.tuning, write, as_json=json)
+    console.show_tuning(result.tuning, settings.minimums, write, as_json=json)
 
 
 @command

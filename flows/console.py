@@ -9,7 +9,7 @@ import textwrap
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -18,6 +18,7 @@ from audit.secrets import redact
 from audit.wording import count, printable
 
 if TYPE_CHECKING:
+    from audit.config.model import Minimums
     from audit.outcome import Outcome
     from audit.report.model import Part, Tuning
     from audit.workspace import Progress
@@ -68,13 +69,19 @@ def show_outcome(outcome: Outcome, route: str, *, as_json: bool) -> None:
     note(*outcome.mishaps)
 
 
-def show_tuning(tuning: Tuning, written: Path | None, *, as_json: bool) -> None:
+def show_briefly(outcome: Outcome) -> None:
+    first, *rest = outcome.in_brief()
+    with suppress(OSError):  # the `serve` that was reading this may have been killed
+        say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {outcome.report.name}: {first}", *(f"  {line}" for line in rest))
+
+
+def show_tuning(tuning: Tuning, minimums: Minimums, written: Path | None, *, as_json: bool) -> None:
     if as_json:
         _show_json(tuning)
         return
     from audit.report.terminal import print_tuning
 
-    print_tuning(tuning, sys.stdout)
+    print_tuning(tuning, minimums, sys.stdout)
     if written:
         say(f"Wrote {written}. To use it, give its path as [decision] cutoffs.")
     else:

@@ -34,16 +34,18 @@ class ThroughPrefect:
 
     def audit(self, request: Request, config: Config) -> Outcome:
         try:
-            self._connect()
+            self._find_server()
+            from flows.api import connect, send_pending  # Prefect reads its settings when it is imported
             from flows.audit import call_flow
 
-            with console.progress_bar() as progress:
+            with connect(), console.progress_bar() as progress:
+                self._cleanup.callback(send_pending)
                 return call_flow(request, progress)
         except BaseException as error:
             self.description = "The Prefect flow could not be started. --no-prefect audits without it."
             return record_failure(config, error)
 
-    def _connect(self) -> None:
+    def _find_server(self) -> None:
         from flows.server import temporary_server
 
         settings.prepare(verbose=console.debugging)

@@ -1,9 +1,10 @@
 """What one run was asked to do. It is text alone, since it travels as the flow's parameters."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from audit.config.files import load_config
 from audit.config.model import Config
+from audit.secrets import is_url, redact
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,9 @@ class Request:
     reports: str | None = None
     baseline: str | None = None
     dask: str | None = None
+
+    def without_secrets(self) -> "Request":
+        return Request(*(redact(value) if value and is_url(value) else value for value in astuple(self)))
 
     def load(self) -> Config:
         overrides = {

@@ -8,7 +8,7 @@ from typing import Any
 
 from audit.errors import AuditError
 
-_LOOPBACK = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
 
 
 def configured_api() -> str | None:
@@ -16,8 +16,16 @@ def configured_api() -> str | None:
     return next(_values("PREFECT_API_URL", "api", "url"), _profile().get("PREFECT_API_URL")) or None
 
 
-def prefect_home() -> Path:
-    return Path(next(_values("PREFECT_HOME", "home"), "") or "~/.prefect").expanduser().absolute()
+def state_folder() -> Path:
+    """Our corner of Prefect's home."""
+    home = Path(next(_values("PREFECT_HOME", "home"), "") or "~/.prefect").expanduser().absolute()
+    try:
+        (home / "label-audit").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise AuditError(
+            f"Prefect cannot use {home}: {error.strerror}. Set PREFECT_HOME to a writable folder."
+        ) from None
+    return home / "label-audit"
 
 
 def refuse_tracking() -> None:
@@ -37,10 +45,10 @@ def prepare(*, verbose: bool) -> None:
 
 
 def use_local_api(port: int) -> str:
-    url = os.environ["PREFECT_API_URL"] = f"http://{_LOOPBACK}:{port}/api"
+    url = os.environ["PREFECT_API_URL"] = f"http://{LOOPBACK}:{port}/api"
     bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     if bypassed != "*":
-        os.environ["no_proxy"] = f"{bypassed},{_LOOPBACK}" if bypassed else _LOOPBACK
+        os.environ["no_proxy"] = f"{bypassed},{LOOPBACK}" if bypassed else LOOPBACK
     return url
 
 

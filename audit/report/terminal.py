@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from audit.config.model import Metric
+from audit.config.model import METRICS, Metric, Minimums
+from audit.names import Names
 from audit.report.model import Notice, Point, Report, TunedLabel, Tuning
 from audit.report.page.text import cutoff, name
 from audit.report.scoreboard import MOST_ROWS, Cell, Row, findings, heading, scoreboard
@@ -32,14 +33,15 @@ def print_report(report: Report, stream: TextIO) -> None:
     _print_paragraph(console, [verdict])
 
 
-def print_tuning(tuning: Tuning, stream: TextIO) -> None:
+def print_tuning(tuning: Tuning, minimums: Minimums, stream: TextIO) -> None:
     console = Console(file=stream)
     shown = sorted(tuning.labels, key=lambda label: (label.feasible, label.today.meets_minimums))[:_MOST_TUNED]
     priced = any(label.cost is not None for label in shown)
     header = ["Label", "", "Cut-off", "Precision", "Recall", "F1", "Tags", *(["Cost"] if priced else []), ""]
+    rows = [row for label in shown for row in _tuned_rows(label, _minimums_of(label.label, minimums), priced)]
     _print_prose(console, Text(f"Cut-offs for the goal {tuning.goal}", "bold"))
     console.line()
-    _print_table(console, header, [row for label in shown for row in _tuned_rows(label, priced)], words=2)
+    _print_table(console, header, rows, words=2)
     notes = ['"Tags" counts all scored items. "expect" is cross-fitted: what this way of choosing gives on new data.']
     if len(tuning.labels) > len(shown):
         notes.append(f"The worst {len(shown)} of {count(len(tuning.labels), 'label')}; --json and --write have all.")
@@ -48,12 +50,11 @@ def print_tuning(tuning: Tuning, stream: TextIO) -> None:
     console.line()
 
 
-def _tuned_rows(label: TunedLabel, priced: bool) -> Iterable[Row]:
+def _tuned_rows(label: TunedLabel, minimums: dict[Metric, float], priced: bool) -> Iterable[Row]:
     def row(first: str, stage: str, point: Point, remark: str = "") -> Row:
-        metrics: tuple[Metric, ...] = ("precision", "recall", "f1")
         figures = [
             "" if point.cutoff is None or stage == "expect" else cutoff(point.cutoff),
-            *(percent(getattr(point, metric), _minimums(label).get(metric)) for metric in metrics),
+            *(percent(getattr(point, metric), minimums.get(metric)) for metric in METRICS),
             "" if point.tagged is None else f"{point.tagged:,}",
             *([number(point.cost)] if priced else []),
         ]
@@ -67,8 +68,9 @@ def _tuned_rows(label: TunedLabel, priced: bool) -> Iterable[Row]:
         yield row("", "expect", label.cross_fitted)
 
 
-def _minimums(label: TunedLabel) -> dict[Metric, float]:
-    return getattr(label, "minimums", {})
+def _minimums_of(label: str, minimums: Minimums) -> dict[Metric, float]:
+    position = Names(minimums.labels).find(label)
+    return minimums.active(None if position is None else list(minimums.labels.values())[position])
 
 
 def _print_table(console: Console, header: Sequence[str], rows: Sequence[Row], words: int = 1) -> None:

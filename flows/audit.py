@@ -1,0 +1,164 @@
+"""The audit as a Prefect flow, with a task for each step."""
+
+# ruff: noqa: E402
+from flows.settings import refuse_tracking
+
+refuse_tracking()  # before Prefect is imported
+
+import os
+import re
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from prefect import Flow, Task, flow, get_run_logger, task
+from prefect.artifacts import create_markdown_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import FlowRun, State, TaskRun
+from prefect.context import FlowRunContext
+from prefect.states import Completed, Failed
+from prefect.utilities.annotations import opaque
+
+from audit import steps
+from audit.errors import AuditError, TransientError
+from audit.failures import problems_of
+from audit.outcome import Outcome, refusal
+from audit.perform import Steps, perform, record_failure
+from audit.report.markdown import render_markdown
+from audit.report.model import Report
+from audit.runs.folders import safe_name
+from audit.workspace import Progress
+from flows import console, names
+from flows.handover import Handover
+from flows.lifeline import end_with
+from flows.recovery import record_if_unrecorded
+from flows.request import Request
+
+_RETRY_SECONDS = [2.0, 10.0]
+
+
+class GateError(Exception):
+    """The audit ran, and its verdict is `fail` or `inconclusive`."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return self.report.summary
+
+
+def _after_interruption(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
+    if _caller.get() is None:
+        record_if_unrecorded(flow_run)
+
+
+@flow(name=names.FLOW, persist_result=False, on_crashed=[_after_interruption], on_cancellation=[_after_interruption])
+def audit_flow(
+    config: str | Path,
+    predictions: str | Path | None = None,
+    truth: str | Path | None = None,
+    model: str | None = None,
+    reports: str | Path | None = None,
+    baseline: str | Path | None = None,
+    dask: str | None = None,
+) -> State[Any]:
+    """Audits a multi-label classifier against the minimums in `config`, and writes the reports.
+
+    A pass returns the `Report`. Any other verdict ends in the state GateFailed, GateInconclusive or CouldNotAudit.
+    """
+    if handover := Handover.received():
+        end_with(handover.pid)
+        os.chdir(handover.working_directory)
+    caller = _caller.get() or _Caller()
+    # An event without a key in its payload gives an empty text.
+    optional = (predictions, truth, model, reports, baseline, dask)
+    request = caller.request or Request(str(config), *(str(value) if value else None for value in optional))
+
+    caller.outcome = outcome = _audit(request, caller.progress)
+    if handover:
+        console.show_briefly(outcome)
+    outcome.raise_interruption()
+    _publish(outcome)
+    return _final_state(outcome)
+
+
+@dataclass
+class _Caller:
+    """What the command line shares with the flow, beyond parameters and a final state."""
+
+    request: Request | None = None
+    progress: Progress | None = None
+    outcome: Outcome | None = None
+
+
+_caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)
+
+
+def call_flow(request: Request, progress: Progress | None) -> Outcome:
+    """Runs the flow in this process. Raises only if Prefect failed before the audit could end."""
+    caller = _Caller(request, progress)
+    token = _caller.set(caller)
+    try:
+        state = audit_flow(**asdict(request.without_secrets()), return_state=True)
+    except BaseException as error:
+        if caller.outcome is None:
+            raise
+        return caller.outcome.troubled_by(error, "Prefect was not told how the run ended.")
+    finally:
+        _caller.reset(token)
+    if caller.outcome is None:
+        raise AuditError(f"Prefect ended the flow as {state.name} before it could audit: {state.message}")
+    return caller.outcome
+
+
+def _audit(request: Request, progress: Progress | None) -> Outcome:
+    context = FlowRunContext.get()
+    scheduled = bool(context and context.flow_run and context.flow_run.auto_scheduled)
+    try:
+        config = request.load()
+    except AuditError as error:
+        if address := Handover.address_of(request.config):
+            return record_failure(address, error, scheduled=scheduled)
+        return refusal(request.config, error)
+    tasks = Steps(*map(_as_task, (steps.load, steps.measure, steps.check, steps.write)))
+    return perform(config, progress=progress, scheduled=scheduled, using=tasks)
+
+
+def _as_task(step: Any) -> Any:
+    """Prefect would otherwise hash the tables in the arguments, and walk through them."""
+    wrapped = task(
+        step,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=len(_RETRY_SECONDS),
+        retry_delay_seconds=_RETRY_SECONDS,
+        retry_condition_fn=_is_transient,
+    )
+    return lambda *arguments: wrapped(*map(opaque, arguments))
+
+
+def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+    return isinstance(state.data, TransientError)
+
+
+def _publish(outcome: Outcome) -> None:
+    logger = get_run_logger()
+    for mishap in outcome.mishaps:
+        logger.warning(mishap)
+    report = outcome.report
+    key = "-".join(["label-audit", *re.findall("[a-z0-9]+", safe_name(report.name).lower())])
+    try:
+        create_markdown_artifact(render_markdown(report, outcome.page), key, description=f"Verdict: {report.verdict}")
+    except Exception as error:
+        logger.warning("The artifact could not be published. %s", problems_of(error)[0])
+
+
+def _final_state(outcome: Outcome) -> State[Any]:
+    report = outcome.report
+    message = "\n".join(outcome.in_brief())
+    if report.verdict == "pass":
+        return Completed(message=message, data=report)
+    error = AuditError(*report.problems) if report.verdict == "error" else GateError(report)
+    return Failed(name=names.FAILED_STATES[report.verdict], message=message, data=error)

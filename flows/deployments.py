@@ -1,0 +1,69 @@
+"""A config as a Prefect deployment, with its schedule and its trigger."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import cast
+from uuid import UUID
+
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.deployments.runner import RunnerDeployment
+from prefect.events import DeploymentEventTrigger
+from prefect.schedules import Cron
+from prefect.states import Crashed
+from prefect.types.entrypoint import EntrypointType
+
+from audit.config.model import Config
+from flows import names
+from flows.audit import audit_flow
+from flows.recovery import record_if_unrecorded
+
+_PAGE = 200  # the most that the API gives at once
+
+
+def deployment_of(path: str, config: Config) -> RunnerDeployment:
+    schedule = config.schedule
+    deployment = audit_flow.to_deployment(
+        name=names.deployment_name(config.name),
+        parameters={"config": path},
+        schedules=[Cron(schedule.cron, timezone=schedule.timezone)] if schedule else [],
+        triggers=[retraining_trigger(config.name)],
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+    return cast(RunnerDeployment, deployment)
+
+
+def retraining_trigger(audit: str) -> DeploymentEventTrigger:
+    return DeploymentEventTrigger(
+        name=f"{names.deployment_name(audit)} after retraining",
+        expect={names.RETRAINED_EVENT},
+        match={"prefect.resource.id": names.resource_id(audit)},
+        parameters={
+            key: {"__prefect_kind": "jinja", "template": f"{{{{ event.payload.get('{key}') or '' }}}}"}
+            for key in ("predictions", "model")
+        },
+    )
+
+
+def clear_backlog(client: SyncPrefectClient, deployment: UUID) -> None:
+    """Tidies up after a `serve` that was killed. Requests that are still waiting are kept."""
+    for run in list(_runs(client, deployment, StateType.PENDING, StateType.RUNNING, StateType.CANCELLING)):
+        record_if_unrecorded(run)
+        client.set_flow_run_state(run.id, Crashed(message="`label-audit serve` was killed during it."), force=True)
+
+    now = datetime.now(UTC)
+    ticks = [run for run in _runs(client, deployment, StateType.SCHEDULED) if run.auto_scheduled]
+    missed = sorted((run.expected_start_time or now, run.id) for run in ticks if (run.expected_start_time or now) < now)
+    for _, run_id in missed[:-1]:
+        client.delete_flow_run(run_id)
+
+
+def _runs(client: SyncPrefectClient, deployment: UUID, *states: StateType) -> Iterator[FlowRun]:
+    wanted = FlowRunFilter.model_validate(
+        {"deployment_id": {"any_": [deployment]}, "state": {"type": {"any_": states}}}
+    )
+    offset = 0
+    while page := client.read_flow_runs(flow_run_filter=wanted, limit=_PAGE, offset=offset):
+        yield from page
+        offset += len(page)

@@ -1,0 +1,46 @@
+"""What `serve` tells the processes that run its flows. It goes by the environment: parameters would go to the API."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from audit.config.model import Config, Notify, Verdict
+
+_VARIABLE = "LABEL_AUDIT_HANDOVER"
+
+
+class Address(BaseModel):
+    """Where an audit's errors go if its config stops being readable."""
+
+    name: str
+    reports: str
+    urls: list[str]
+    on: list[Verdict]
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        notify = config.notify or Notify()
+        return cls(name=config.name, reports=config.reports, urls=notify.urls, on=notify.on)
+
+    def as_config(self) -> Config:
+        return Config(name=self.name, reports=self.reports, notify=Notify(urls=self.urls, on=self.on))
+
+
+class Handover(BaseModel):
+    pid: int
+    working_directory: Path
+    addresses: dict[str, Address]  # by the config's path
+
+    def publish(self) -> None:
+        os.environ[_VARIABLE] = self.model_dump_json()
+
+    @classmethod
+    def received(cls) -> Self | None:
+        return cls.model_validate_json(os.environ[_VARIABLE]) if _VARIABLE in os.environ else None
+
+    @classmethod
+    def address_of(cls, path: str) -> Config | None:
+        handover = cls.received()
+        return handover.addresses[path].as_config() if handover and path in handover.addresses else None

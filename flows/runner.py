@@ -1,0 +1,55 @@
+"""The loop of `serve`: Prefect's runner starts each flow run in a process of its own, one at a time."""
+
+import asyncio
+import os
+import signal
+from contextlib import suppress
+from subprocess import Popen
+
+from prefect.runner import Runner
+from prefect.settings import get_current_settings
+
+from audit.config.model import Config
+from audit.errors import AuditError
+from audit.secrets import redact
+from flows import console, settings
+from flows.api import connect, translating_errors
+from flows.deployments import clear_backlog, deployment_of
+
+
+def run_deployments(configs: dict[str, Config], server: Popen[bytes] | None) -> None:
+    # Prefect's prefetching would hold the only slot for a run that is not yet due.
+    runner = Runner(limit=1, query_seconds=1, prefetch_seconds=0)
+    with connect() as client:
+        for path, config in configs.items():
+            clear_backlog(client, runner.add_deployment(deployment_of(path, config)))  # type: ignore[arg-type]
+
+    # Prefect imports a flow from the working directory first, where the user may have an audit.py or flows/.
+    home = settings.state_folder()
+    os.environ["PREFECT_HOME"] = str(home.parent)
+    os.chdir(home)
+    with translating_errors():
+        asyncio.run(_supervise(runner, list(configs.values()), server))
+
+
+async def _supervise(runner: Runner, configs: list[Config], server: Popen[bytes] | None) -> None:
+    signal.signal(signal.SIGINT, runner.handle_sigterm)
+    running = asyncio.create_task(runner.start())
+    announced = False
+    while not running.done():
+        await asyncio.wait([running], timeout=0.25)
+        if runner.last_polled and not announced:
+            announced = True
+            _announce(configs)
+        if server and server.poll() is not None and not running.done():
+            with suppress(Exception):
+                await asyncio.wait_for(runner.astop(), timeout=5)
+            raise AuditError("Its Prefect server has stopped. Start `label-audit serve` again.")
+    await running
+
+
+def _announce(configs: list[Config]) -> None:
+    for config in configs:
+        schedule = f'on "{config.schedule.cron}" ({config.schedule.timezone}) and ' if config.schedule else ""
+        console.say(f"Serving {config.name}: {schedule}when triggered.")
+    console.say(f"Prefect UI: {redact(get_current_settings().ui_url or '')}", "Ready. Stop it with Ctrl-C.")
