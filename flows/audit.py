@@ -5,7 +5,6 @@ from flows.settings import refuse_tracking
 
 refuse_tracking()  # before Prefect is imported
 
-import os
 import re
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
@@ -31,7 +30,6 @@ from audit.runs.folders import safe_name
 from audit.workspace import Progress
 from flows import console, names
 from flows.handover import Handover
-from flows.lifeline import end_with
 from flows.recovery import record_if_unrecorded
 from flows.request import Request
 
@@ -69,8 +67,7 @@ def audit_flow(
     A pass returns the `Report`. Any other verdict ends in the state GateFailed, GateInconclusive or CouldNotAudit.
     """
     if handover := Handover.received():
-        end_with(handover.pid)
-        os.chdir(handover.working_directory)
+        handover.take_effect()
     caller = _caller.get() or _Caller()
     # An event without a key in its payload gives an empty text.
     optional = (predictions, truth, model, reports, baseline, dask)
@@ -128,7 +125,7 @@ def _audit(request: Request, progress: Progress | None) -> Outcome:
 
 def _as_task(step: Any) -> Any:
     """Prefect would otherwise hash the tables in the arguments, and walk through them."""
-    wrapped = task(
+    wrapped: Any = task(
         step,
         cache_policy=NO_CACHE,
         persist_result=False,

@@ -126,12 +126,12 @@ def tune(
     debug: Debug = False,
 ) -> None:
     """Choose a cut-off for each label."""
-    from audit import tuning
     from audit.config.files import load_config
+    from audit.tuning import tune as propose
 
     settings = load_config(config)
     with console.progress_bar() as progress:
-        result = tuning.tune(settings, goal, progress)
+        result = propose(settings, goal, progress)
     if write:
         result.write(write)
     console.show_tuning(result.tuning, settings.minimums, write, as_json=json)

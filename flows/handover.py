@@ -1,12 +1,14 @@
 """What `serve` tells the processes that run its flows. It goes by the environment: parameters would go to the API."""
 
 import os
+import signal
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
 
 from audit.config.model import Config, Notify, Verdict
+from flows.lifeline import end_with
 
 _VARIABLE = "LABEL_AUDIT_HANDOVER"
 
@@ -21,7 +23,7 @@ class Address(BaseModel):
 
     @classmethod
     def of(cls, config: Config) -> Self:
-        notify = config.notify or Notify()
+        notify = config.notify or Notify(urls=[])
         return cls(name=config.name, reports=config.reports, urls=notify.urls, on=notify.on)
 
     def as_config(self) -> Config:
@@ -35,6 +37,12 @@ class Handover(BaseModel):
 
     def publish(self) -> None:
         os.environ[_VARIABLE] = self.model_dump_json()
+
+    def take_effect(self) -> None:
+        """In a flow's process: it now works where `serve` was started, and is stopped by it or with it."""
+        os.chdir(self.working_directory)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches `serve` too, which cancels the run in good order
+        end_with(self.pid)
 
     @classmethod
     def received(cls) -> Self | None:

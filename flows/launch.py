@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from audit.config.model import Config
@@ -77,8 +78,11 @@ def run_audits(requests: list[Request], prefect: bool | None, *, as_json: bool =
 def run_demo(demo: Demo, prefect: bool) -> int:
     """The example's model is meant to fail, so only an error counts against the demo."""
     console.say(f"Wrote a synthetic example: {demo.config}")
-    for earlier in demo.earlier:
-        outcome = perform(Request(str(demo.config), str(earlier.predictions), model=earlier.model).load())
+    for deployed, earlier in pairwise([*demo.earlier[:1], *demo.earlier]):
+        request = Request(
+            str(demo.config), str(earlier.predictions), model=earlier.model, baseline=str(deployed.predictions)
+        )
+        outcome = perform(request.load())
         if outcome.cause:
             raise outcome.cause
         console.say(f"Audited the earlier model {earlier.model}, for the history: {outcome.report.verdict}")

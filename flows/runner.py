@@ -13,7 +13,7 @@ from audit.config.model import Config
 from audit.errors import AuditError
 from audit.secrets import redact
 from flows import console, settings
-from flows.api import connect, translating_errors
+from flows.api import connect, send_pending, translating_errors
 from flows.deployments import clear_backlog, deployment_of
 
 
@@ -30,6 +30,7 @@ def run_deployments(configs: dict[str, Config], server: Popen[bytes] | None) -> 
     os.chdir(home)
     with translating_errors():
         asyncio.run(_supervise(runner, list(configs.values()), server))
+    send_pending()
 
 
 async def _supervise(runner: Runner, configs: list[Config], server: Popen[bytes] | None) -> None:
@@ -42,6 +43,7 @@ async def _supervise(runner: Runner, configs: list[Config], server: Popen[bytes]
             announced = True
             _announce(configs)
         if server and server.poll() is not None and not running.done():
+            runner.pause_on_shutdown = False  # there is nobody left to tell
             with suppress(Exception):
                 await asyncio.wait_for(runner.astop(), timeout=5)
             raise AuditError("Its Prefect server has stopped. Start `label-audit serve` again.")

@@ -1,4 +1,4 @@
-"""`label-audit trigger`: what a training job calls. It creates the run itself, since an event can be lost in silence."""
+"""`label-audit trigger`: for a training job. It creates the run itself, since an event can be lost in silence."""
 
 from pathlib import Path
 
