@@ -1,0 +1,108 @@
+"""The five goals, each exact over every distinct score. docs/cutoffs.md explains them."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from audit.arrays import Floats, Mask
+from audit.config.model import Goal, Metric
+from audit.inputs.plan import Prices
+from audit.metrics.curves import Curve, Sweep
+from audit.metrics.intervals import binomial_cdf, lower_limit
+
+
+@dataclass(frozen=True)
+class Demands:
+    """One label's minimums and prices, with two of its sweep's stops."""
+
+    minimums: Mapping[Metric, float]
+    prices: Prices | None
+    risk: float  # of each of the two ways in which a safe cut-off can miss
+    today: int
+    nothing: int
+
+
+@dataclass(frozen=True)
+class Choice:
+    stop: int
+    is_certified: bool = False
+
+
+def choose(sweep: Sweep, goal: Goal, demands: Demands) -> Choice:
+    if goal == "cost":
+        assert demands.prices is not None
+        return Choice(cheapest(sweep, demands.prices, demands.nothing))
+    if not sweep.is_step.any():  # no cut-off catches anything, so there is nothing to go by
+        return Choice(demands.today)
+    if goal == "f1" or (goal == "safe" and "recall" not in demands.minimums):
+        return Choice(best(sweep.rate("f1"), sweep.is_step))
+    meets = sweep.meets(demands.minimums) & sweep.is_step
+    if not meets.any():
+        enough = sweep.is_step & (sweep.rate("recall") >= demands.minimums.get("recall", 0))
+        return Choice(best(sweep.rate("precision"), enough) if enough.any() else best(sweep.rate("recall"), sweep.is_step))
+    return _safe(sweep, meets, demands) if goal == "safe" else Choice(best(sweep.rate(goal), meets))
+
+
+def best(values: Floats, among: Mask) -> int:
+    """Of equals, the last step, which has the highest recall."""
+    return len(values) - 1 - int(np.argmax(np.where(among, values, -np.inf)[::-1]))
+
+
+def cheapest(sweep: Sweep, prices: Prices, nothing: int) -> int:
+    allowed, costs = sweep.is_step.copy(), sweep.cost(*prices)
+    allowed[nothing] = True
+    # Prices such as 0.1 are inexact, and rounding must not break a tie.
+    return int(np.flatnonzero(allowed & (costs <= costs[allowed].min() * (1 + 1e-12)))[-1])
+
+
+def nearest(sweep: Sweep, minimums: Mapping[Metric, float]) -> int:
+    """The step whose worst shortfall is the smallest."""
+    return best(np.min([sweep.rate(metric) - minimum for metric, minimum in minimums.items()], axis=0), sweep.is_step)
+
+
+def widest_range(curve: Curve, minimums: Mapping[Metric, float]) -> tuple[int, int] | None:
+    """The highest and the lowest step of the longest stretch in which every cut-off meets the minimums."""
+    sweep = curve.sweep
+    steps = np.flatnonzero(sweep.is_step)
+    meets = sweep.meets(minimums)[steps]
+    if not meets.any():
+        return None
+    # The worst cut-off between two steps lies just above the lower: it has the false alarms, but not yet the catch.
+    is_bridged = meets[:-1] & meets[1:]
+    for metric, minimum in minimums.items():
+        is_bridged &= sweep.rate_with(metric, sweep.caught.w[steps[:-1]], curve.above[steps[1:]]) >= minimum
+    firsts = np.flatnonzero(meets & np.concatenate([[True], ~is_bridged]))
+    lasts = np.flatnonzero(meets & np.concatenate([~is_bridged, [True]]))
+    longest = np.argmax(lasts - firsts)
+    return int(steps[firsts[longest]]), int(steps[lasts[longest]])
+
+
+def cross_fit(curve: Curve, goal: Goal, demands: Demands) -> Floats:
+    """Chooses on four folds and counts on the fifth: the pooled number and weight of the catches and false alarms."""
+    pooled = np.zeros((2, 2))
+    for fold in curve.folds:
+        stop = choose(curve.sweep.without(fold), goal, demands).stop
+        pooled += [[fold.caught.n[stop], fold.false_alarms.n[stop]], [fold.caught.w[stop], fold.false_alarms.w[stop]]]
+    return pooled
+
+
+def _safe(sweep: Sweep, meets: Mask, demands: Demands) -> Choice:
+    minimums, caught = demands.minimums, sweep.caught.n
+    rank = 0 if sweep.is_weighted else _safe_rank(sweep.positives, minimums["recall"], demands.risk)
+    if rank:
+        # One test only: to search on for a score that passes would void the guarantee.
+        stop = int(np.searchsorted(caught, sweep.positives - rank + 1))
+        precision = lower_limit(caught[stop], caught[stop] + sweep.false_alarms.n[stop], demands.risk)
+        if meets[stop] and precision >= minimums.get("precision", 0):
+            return Choice(stop, is_certified=True)
+    positives_so_far = np.cumsum(np.diff(caught, prepend=0) * meets)
+    return Choice(int(np.searchsorted(positives_so_far, positives_so_far[-1] // 2 + 1)))
+
+
+@lru_cache(maxsize=4096)
+def _safe_rank(positives: int, recall: float, risk: float) -> int:
+    """Counted from the lowest, the last positive whose score is low enough to keep the recall on new data."""
+    return bisect_right(range(positives), risk, key=lambda missed: float(binomial_cdf(missed, positives, 1 - recall)))

@@ -1,0 +1,168 @@
+"""One label's exact curve: the counts at every cut-off that can matter.
+
+Between two positives' scores a lower cut-off only adds false alarms, so the positives' scores are the steps of the
+curve. The negatives are sorted by value and searched, which needs no argsort and adds up across shards.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from audit.arrays import Floats, Ints, Mask
+from audit.config.model import Metric
+from audit.hashing import FOLDS
+from audit.inputs.cells import Fields
+from audit.metrics.intervals import ratio
+from audit.metrics.rankings import Ranking, batches
+
+_BATCH = 16_000_000
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """How many entries score at least as high as each stop, and their weight."""
+
+    n: Ints
+    w: Floats | Ints
+
+    def __add__(self, other: "Tallies") -> "Tallies":
+        n = self.n + other.n
+        return Tallies(n, n if self.w is self.n and other.w is other.n else self.w + other.w)
+
+    def __sub__(self, other: "Tallies") -> "Tallies":
+        n = self.n - other.n
+        return Tallies(n, n if self.w is self.n else np.where(n > 0, self.w - other.w, 0))
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The stops run from the highest score down. The last lies below every score, and so counts every positive."""
+
+    stops: Floats
+    caught: Tallies
+    false_alarms: Tallies
+    is_weighted: bool
+
+    @property
+    def positives(self) -> int:
+        return int(self.caught.n[-1])
+
+    @cached_property
+    def is_step(self) -> Mask:
+        is_step = np.diff(self.caught.n, prepend=0) > 0
+        is_step[-1] = False  # no cut-off flags an absent pair
+        return is_step
+
+    @cached_property
+    def _rates(self) -> dict[Metric, Floats]:
+        return {}
+
+    def rate(self, metric: Metric) -> Floats:
+        if metric not in self._rates:
+            self._rates[metric] = self.rate_with(metric, self.caught.w, self.false_alarms.w)
+        return self._rates[metric]
+
+    def rate_with(self, metric: Metric, tp: Floats | Ints, fp: Floats | Ints) -> Floats:
+        positives = self.caught.w[-1:]
+        if metric == "f1":
+            return ratio(2 * tp, tp + fp + positives)
+        return ratio(tp, tp + fp if metric == "precision" else positives)
+
+    def meets(self, minimums: Mapping[Metric, float]) -> Mask:
+        meets = np.ones(len(self.stops), bool)
+        for metric, minimum in minimums.items():
+            meets &= self.rate(metric) >= minimum
+        return meets
+
+    def cost(self, miss: float, false_alarm: float) -> Floats:
+        return np.asarray(miss * (self.caught.w[-1] - self.caught.w) + false_alarm * self.false_alarms.w, np.float64)
+
+    def index_of(self, score: float) -> int:
+        return len(self.stops) - 1 - int(np.searchsorted(self.stops[::-1], self.stops.dtype.type(score)))
+
+    def without(self, other: "Sweep") -> "Sweep":
+        return Sweep(self.stops, self.caught - other.caught, self.false_alarms - other.false_alarms, self.is_weighted)
+
+
+@dataclass(frozen=True)
+class Curve:
+    sweep: Sweep
+    above: Floats | Ints  # the weight of the negatives that score strictly higher than each stop
+    folds: list[Sweep]
+
+    def average_precision(self, negatives: float) -> float | None:
+        caught, is_step = self.sweep.caught.w, self.sweep.is_step
+        if not self.sweep.positives:
+            return None
+        gains = np.diff(caught, prepend=0)
+        area = (gains[is_step] * self.sweep.rate("precision")[is_step]).sum()
+        return min(1.0, float(area + gains[-1] * (caught[-1] / (caught[-1] + negatives))) / float(caught[-1]))
+
+    def roc_auc(self, negatives: float) -> float | None:
+        caught, at_least = self.sweep.caught.w, self.sweep.false_alarms.w.astype(np.float64)
+        if not self.sweep.positives or not negatives:
+            return None
+        at_least[-1] = negatives  # a list does not hold its absent negatives
+        beaten = negatives - (at_least + self.above) / 2
+        return float(np.clip((np.diff(caught, prepend=0) * beaten).sum() / (caught[-1] * negatives), 0, 1))
+
+
+def trace(rankings: Sequence[Ranking], label: int, also_at: Iterable[float], with_folds: bool) -> Curve:
+    positives = next(batches(rankings, "positives", label))
+    scores = np.sort(np.concatenate([positives["score"], np.array([*also_at, -np.inf], positives["score"].dtype)]))
+    rising = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
+    folds = range(FOLDS) if with_folds else [None]
+
+    def tally(entries: Iterable[Fields]) -> tuple[list[Tallies], Floats | Ints]:
+        totals: list[Tallies] = []
+        above: Floats | Ints = np.zeros(len(rising), np.int64)
+        for batch in entries:
+            found = [_at_least(_in_fold(batch, fold), rising) for fold in folds]
+            counts = [each for each, _ in found]
+            totals = [old + new for old, new in zip(totals, counts, strict=True)] if totals else counts
+            above = sum((each for _, each in found), above)
+        return totals, above
+
+    caught, _ = tally([positives])
+    false_alarms, above = tally(batches(rankings, "negatives", label, _BATCH))
+    stops, is_weighted = rising[::-1], "weight" in positives
+    whole = Sweep(stops, sum(caught[1:], caught[0]), sum(false_alarms[1:], false_alarms[0]), is_weighted)
+    parts = [Sweep(stops, *pair, is_weighted) for pair in zip(caught, false_alarms, strict=True)]
+    return Curve(whole, above, parts if with_folds else [])
+
+
+def count_unreviewed(rankings: Sequence[Ranking], label: int, stops: Floats) -> Ints:
+    counts = np.zeros(len(stops), np.int64)
+    for batch in batches(rankings, "unreviewed", label, _BATCH):
+        batch["score"].sort()
+        counts += len(batch["score"]) - np.searchsorted(batch["score"], stops)
+    return counts
+
+
+def _in_fold(batch: Fields, fold: int | None) -> Fields:
+    if fold is None:
+        return batch
+    rows = np.flatnonzero(batch["fold"] == fold)
+    return {name: values[rows] for name, values in batch.items() if name != "fold"}
+
+
+def _at_least(entries: Fields, rising: Floats) -> tuple[Tallies, Floats | Ints]:
+    """Also the weight that lies strictly above each stop. May reorder `entries`."""
+    scores, weights = entries["score"], entries.get("weight")
+    if weights is None:
+        scores.sort()
+    else:
+        order = np.argsort(scores)
+        scores, weights = scores[order], weights[order]
+    below = np.searchsorted(scores, rising)
+    not_above = below.copy()
+    if len(scores):
+        tied = np.flatnonzero(scores[np.minimum(below, len(scores) - 1)] == rising)
+        not_above[tied] = np.searchsorted(scores, rising[tied], side="right")
+    n, n_above = len(scores) - below[::-1], len(scores) - not_above[::-1]
+    if weights is None:
+        return Tallies(n, n), n_above
+    from_the_top = np.concatenate([[0], np.cumsum(weights[::-1])])
+    return Tallies(n, from_the_top[n]), from_the_top[n_above]

@@ -1,0 +1,39 @@
+"""A short sketch of a truth, by which an audit knows that its cut-offs were tuned on that very truth.
+
+It holds the smallest hashes of the true (item, label) pairs, so it survives a change of format, order or a few answers.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from audit.arrays import Hashes
+from audit.hashing import hash_texts, mix
+from audit.inputs.block import Block
+from audit.names import fold
+
+_SIZE = 64
+# Well above what two unrelated truths share by chance when both number their items from 1.
+_SAME_TRUTH = 0.75
+
+
+def sketch(block: Block, labels: Sequence[int]) -> Hashes:
+    label_keys = mix(hash_texts(pl.Series([fold(name) for name in block.plan.labels.names])))
+    cells = block.answers.yes[np.isin(block.grid.label_of(block.answers.yes), labels)]
+    return merge([mix(block.keys[block.grid.row_of(cells)] ^ label_keys[block.grid.label_of(cells)])])
+
+
+def merge(sketches: Sequence[Hashes]) -> Hashes:
+    return np.sort(np.concatenate(sketches))[:_SIZE].copy()
+
+
+def to_text(hashes: Hashes) -> str:
+    return "".join(f"{value:016x}" for value in hashes.tolist())
+
+
+def is_mostly_within(hashes: Hashes, tuned_on: str) -> bool:
+    theirs = {int(digits, 16) for digits in re.findall("[0-9a-f]{16}", tuned_on)}
+    comparable = [value for value in hashes.tolist() if len(theirs) < _SIZE or value <= max(theirs)]
+    return bool(comparable) and sum(value in theirs for value in comparable) >= _SAME_TRUTH * len(comparable)

@@ -1,0 +1,138 @@
+"""The model's most confident mistakes, in bounded number however many there are.
+
+Each label and kind takes turns, so that a label with many mistakes cannot crowd out the others. The first so many of
+a whole are always among the first so many of its parts, which is what lets blocks be merged.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from audit import limits
+from audit.arrays import Ints
+from audit.inputs.block import Block
+from audit.inputs.cells import Cells, is_in
+from audit.inputs.plan import Plan
+from audit.inputs.values import widen
+from audit.metrics.counts import Outcomes, add_up
+
+KINDS = ("false alarm", "miss")
+_OTHER_LABELS = 9  # one of them is the mistake's own
+_MOST_MISTAKES_IN_A_CONFUSION = 3  # more on one item say little about which was taken for which
+
+
+@dataclass(frozen=True)
+class MistakeTables:
+    listed: pl.DataFrame  # for mistakes.csv
+    shown: pl.DataFrame  # fewer, with what else is known about each item
+    confusions: pl.DataFrame
+
+    @classmethod
+    def merge(cls, parts: Sequence["MistakeTables"]) -> "MistakeTables":
+        return cls(
+            _in_turns(pl.concat([part.listed for part in parts]), limits.MISTAKES_IN_CSV),
+            _in_turns(pl.concat([part.shown for part in parts]), limits.MISTAKES_IN_PAGE),
+            add_up([part.confusions for part in parts]),
+        )
+
+
+def find_mistakes(block: Block, outcomes: Outcomes, slices: int) -> MistakeTables:
+    grid, by_kind = block.grid, (outcomes.false_alarms, outcomes.missed)
+    most = _turns_needed(np.concatenate([grid.per_label(cells) for cells in by_kind]))
+    listed = _in_turns(pl.concat(_surest(block, cells, kind, most) for kind, cells in enumerate(by_kind)), limits.MISTAKES_IN_CSV)
+    rows = listed["row"].to_numpy()
+    listed = listed.with_columns(block.ids.gather(rows), block.attribute("title", rows), block.attribute("link", rows))
+
+    shown = listed.head(limits.MISTAKES_IN_PAGE)
+    rows, labels = shown["row"].to_numpy(), shown["label"].to_numpy()
+    is_new = pl.lit(None, pl.Boolean)
+    if block.plan.baseline:
+        was_right = is_in(labels * grid.rows + rows, block.baseline_flagged) == (shown["kind"] == 1).to_numpy()
+        is_new = pl.when(block.in_baseline[rows] & block.plan.baseline.has_label[labels]).then(pl.Series(was_right))
+    shown = shown.with_columns(*(block.attribute(f"slice {at}", rows) for at in range(slices)), new=is_new)
+    for name, cells in (("true_labels", block.answers.yes), ("predicted_labels", block.flagged)):
+        shown = shown.join(_labels_by_row(block, cells, rows, name), on="row", how="left", maintain_order="left")
+    return MistakeTables(_compact(listed), _compact(shown), _confusions(block, outcomes))
+
+
+def as_listed(mistakes: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    """By label, and the most confident first."""
+    ordered = mistakes.sort("label", surety(), "kind", _doubt(), "id", descending=[False, True, False, False, False])
+    return in_users_terms(ordered, plan).select("id", "label", "mistake", "score", "title", "link")
+
+
+def in_users_terms(mistakes: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    labels, scores = mistakes["label"].to_numpy(), mistakes["score"]
+    # A Float32 score is shown as it was written, not with the digits of its widening.
+    shown = scores.zip_with(pl.Series(plan.model.is_double[labels]), widen(scores.cast(pl.Float32)))
+    return mistakes.with_columns(
+        label=pl.Series(plan.labels.names).gather(labels),
+        mistake=pl.Series(KINDS).gather(mistakes["kind"]),
+        score=pl.when(scores.is_finite() & pl.Series(~plan.model.is_yes_no[labels])).then(shown),
+    )
+
+
+def _doubt() -> pl.Expr:
+    return pl.when(pl.col("kind") == 1).then("score").otherwise(-pl.col("score"))
+
+
+def _turns_needed(group_sizes: Ints) -> int:
+    """The fewest turns that fill the list."""
+    most = limits.MISTAKES_PER_LABEL_AND_KIND
+    groups_left = len(group_sizes) - np.cumsum(np.bincount(np.minimum(group_sizes, most), minlength=most))[:most]
+    return min(most, int(np.searchsorted(np.cumsum(groups_left), limits.MISTAKES_IN_CSV)) + 1)
+
+
+def _surest(block: Block, cells: Cells, kind: int, most: int) -> pl.DataFrame:
+    scores = block.scores.at(cells)
+    doubt = scores if kind else -scores
+    keys, starts = block.keys[block.grid.row_of(cells)], block.grid.starts(cells)
+    keep = np.ones(len(cells), bool)
+    for label in np.flatnonzero(np.diff(starts) > most):
+        run = slice(starts[label], starts[label + 1])
+        last = np.partition(doubt[run], most - 1)[most - 1]
+        is_surer, is_tied = doubt[run] < last, doubt[run] == last
+        room = most - np.count_nonzero(is_surer)
+        keep[run] = is_surer | is_tied & (keys[run] <= np.partition(keys[run][is_tied], room - 1)[room - 1])
+    columns = {"label": block.grid.label_of(cells[keep]), "row": block.grid.row_of(cells[keep]), "key": keys[keep]}
+    return pl.DataFrame(columns).with_columns(kind=kind, score=scores[keep].astype(np.float64))
+
+
+def _in_turns(mistakes: pl.DataFrame, most: int) -> pl.DataFrame:
+    ordered = mistakes.sort(pl.col("label") * 2 + pl.col("kind"), _doubt(), "key")
+    groups = (ordered["label"] * 2 + ordered["kind"]).to_numpy()
+    ordered = ordered.with_columns(turn=np.arange(len(groups)) - np.searchsorted(groups, groups))
+    ordered = ordered.filter(pl.col("turn") < limits.MISTAKES_PER_LABEL_AND_KIND)
+    return ordered.sort("turn", surety(), descending=[False, True], maintain_order=True).head(most)
+
+
+def surety() -> pl.Expr:
+    """Puts both kinds on one scale. An absent pair counts as a score of 0."""
+    score = pl.when(pl.col("score").is_finite()).then("score").otherwise(0)
+    return pl.when(pl.col("kind") == 1).then(1 - score.clip(0)).otherwise(score)
+
+
+def _labels_by_row(block: Block, cells: Cells, rows: Ints, name: str) -> pl.DataFrame:
+    is_wanted = np.zeros(block.grid.rows, bool)
+    is_wanted[rows] = True
+    cells = cells[is_wanted[block.grid.row_of(cells)]]
+    pairs = pl.DataFrame({"row": block.grid.row_of(cells), name: block.grid.label_of(cells)})
+    return pairs.group_by("row", maintain_order=True).agg(pl.col(name).head(_OTHER_LABELS))
+
+
+def _confusions(block: Block, outcomes: Outcomes) -> pl.DataFrame:
+    grid, by_kind = block.grid, {"missed": outcomes.missed, "given": outcomes.false_alarms}
+    times = [grid.per_row(cells) for cells in by_kind.values()]
+    counts = (np.minimum(*times) > 0) & (np.maximum(*times) <= _MOST_MISTAKES_IN_A_CONFUSION)
+    missed, given = (
+        pl.DataFrame({"row": grid.row_of(cells), name: grid.label_of(cells)}).filter(counts[grid.row_of(cells)])
+        for name, cells in by_kind.items()
+    )
+    return missed.join(given, on="row").group_by("missed", "given").agg(n=pl.len().cast(pl.Int64))
+
+
+def _compact(frame: pl.DataFrame) -> pl.DataFrame:
+    """Gathered text points into the whole shard's buffers, and would keep them alive."""
+    return frame.drop("row").with_columns(pl.col(pl.String) + "")
