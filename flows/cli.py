@@ -126,8 +126,9 @@ def tune(
     debug: Debug = False,
 ) -> None:
     """Choose a cut-off for each label."""
-    from audit.config.files import load_config
     from audit.tuning import tune as propose
+
+    from audit.config.files import load_config
 
     settings = load_config(config)
     with console.progress_bar() as progress:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
+import os
 import shutil
 import sys
 import textwrap
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -32,7 +33,7 @@ def tolerate_any_text() -> None:
     """A label that the terminal's encoding lacks must not turn a verdict into a crash."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+            stream.reconfigure(errors="backslashreplace")
 
 
 def say(*lines: str) -> None:
@@ -45,7 +46,7 @@ def note(*lines: str) -> None:
 
 def show_problems(heading: str, problems: Sequence[str], cause: BaseException | None = None) -> None:
     if debugging and cause:
-        print(redact("".join(traceback.format_exception(cause))), file=sys.stderr)
+        _put(sys.stderr, redact("".join(traceback.format_exception(cause))))
     note(f"{heading}: {count(len(problems), 'problem')}", *(f"  {problem}" for problem in problems))
 
 
@@ -60,9 +61,9 @@ def show_outcome(outcome: Outcome, route: str, *, as_json: bool) -> None:
     if report.verdict == "error":
         show_problems(f"Cannot audit {report.name}", report.problems, outcome.cause)
     elif not as_json:
-        from audit.report.terminal import print_report
+        from audit.report.terminal import format_report
 
-        print_report(report, sys.stdout)
+        _put(sys.stdout, format_report(report, for_terminal=sys.stdout.isatty()))
     if outcome.page:
         (note if as_json or report.verdict == "error" else say)(f"Report: {outcome.page}")
         note(route)
@@ -71,17 +72,16 @@ def show_outcome(outcome: Outcome, route: str, *, as_json: bool) -> None:
 
 def show_briefly(outcome: Outcome) -> None:
     first, *rest = outcome.in_brief()
-    with suppress(OSError):  # the `serve` that was reading this may have been killed
-        say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {outcome.report.name}: {first}", *(f"  {line}" for line in rest))
+    say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {outcome.report.name}: {first}", *(f"  {line}" for line in rest))
 
 
 def show_tuning(tuning: Tuning, minimums: Minimums, written: Path | None, *, as_json: bool) -> None:
     if as_json:
         _show_json(tuning)
         return
-    from audit.report.terminal import print_tuning
+    from audit.report.terminal import format_tuning
 
-    print_tuning(tuning, minimums, sys.stdout)
+    _put(sys.stdout, format_tuning(tuning, minimums, for_terminal=sys.stdout.isatty()))
     if written:
         say(f"Wrote {written}. To use it, give its path as [decision] cutoffs.")
     else:
@@ -115,8 +115,9 @@ def progress_bar() -> Iterator[Progress | None]:
 
 
 def _show_json(part: Part) -> None:
-    sys.stdout.buffer.write(part.model_dump_json().encode() + b"\n")  # UTF-8, whatever the terminal's encoding
-    sys.stdout.buffer.flush()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as JSON must be, whatever the terminal's encoding
+    _put(sys.stdout, part.model_dump_json() + "\n")
 
 
 def _write(stream: TextIO, lines: Sequence[str]) -> None:
@@ -126,4 +127,11 @@ def _write(stream: TextIO, lines: Sequence[str]) -> None:
         if stream.isatty():
             indent = " " * (len(line) - len(line.lstrip()) + 2)
             line = textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
-        print(line, file=stream, flush=True)
+        _put(stream, line + "\n")
+
+
+def _put(stream: TextIO, text: str) -> None:
+    try:
+        print(text, end="", file=stream, flush=True)
+    except BrokenPipeError:  # the reader has left, as `head` does; the work and its exit code still count
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,7 +1,7 @@
 """A report, or proposed cut-offs, as a screenful of text. Users' words go in as `Text`, never as markup."""
 
+import io
 from collections.abc import Iterable, Sequence
-from typing import TextIO
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -18,8 +18,8 @@ _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "r
 _MOST_TUNED = 40
 
 
-def print_report(report: Report, stream: TextIO) -> None:
-    console = Console(file=stream)
+def format_report(report: Report, *, for_terminal: bool = False) -> str:
+    console = Console(file=(text := io.StringIO()), force_terminal=for_terminal)
     console.line()
     _print_prose(console, Text(heading(report), "bold"))
     console.line()
@@ -31,10 +31,11 @@ def print_report(report: Report, stream: TextIO) -> None:
     _print_warnings(console, report.warnings)
     verdict = Text.assemble((report.verdict.upper(), f"bold {_STYLES[report.verdict]}"), " ", printable(report.summary))
     _print_paragraph(console, [verdict])
+    return text.getvalue()
 
 
-def print_tuning(tuning: Tuning, minimums: Minimums, stream: TextIO) -> None:
-    console = Console(file=stream)
+def format_tuning(tuning: Tuning, minimums: Minimums, *, for_terminal: bool = False) -> str:
+    console = Console(file=(text := io.StringIO()), force_terminal=for_terminal)
     shown = sorted(tuning.labels, key=lambda label: (label.feasible, label.today.meets_minimums))[:_MOST_TUNED]
     priced = any(label.cost is not None for label in shown)
     header = ["Label", "", "Cut-off", "Precision", "Recall", "F1", "Tags", *(["Cost"] if priced else []), ""]
@@ -48,6 +49,7 @@ def print_tuning(tuning: Tuning, minimums: Minimums, stream: TextIO) -> None:
     _print_paragraph(console, map(Text, notes))
     _print_warnings(console, tuning.warnings)
     console.line()
+    return text.getvalue()
 
 
 def _tuned_rows(label: TunedLabel, minimums: dict[Metric, float], priced: bool) -> Iterable[Row]:
