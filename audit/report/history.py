@@ -10,7 +10,7 @@ from audit.runs.reviews import Review
 from audit.runs.summary import Summary
 
 _MOST_MODELS = 8
-_OPEN_RUNS = 30  # older ones are folded away
+_OPEN_RUNS = 10  # older ones are folded away
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Entry:
     damage: str | None = None
 
     @property
-    def model(self) -> str:
-        """Its name, or else its predictions' file, so that an unnamed candidate is told from the deployed model."""
+    def model(self) -> list[str]:
+        """Its name and its predictions' file, as far as it has them."""
         if self.summary is None:
-            return ""
-        return self.summary.model or PurePath(self.summary.predictions or "unnamed").name
+            return []
+        return list(filter(None, [self.summary.model, PurePath(self.summary.predictions or "").name]))
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from audit import limits
 from audit.runs.summary import Reading, Summary
 
 MOST_RUNS = 100
-_MOST_LABELS = 24
 _MOST_DOTS = 30  # in a longer series only the runs that fell short, and the last, get one
-_LEFT, _RIGHT, _TOP, _BOTTOM = 42, 308, 20, 116  # within a drawing of 320 by 138
+_LEFT, _RIGHT, _TOP, _BOTTOM = 38, 254, 20, 116  # within a drawing of 260 by 138
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def trends(history: Sequence[tuple[Summary, list[str]]]) -> Trends | None:
             _chart(metric, runs, [getattr(labels.get(label), metric, None) for labels in by_label], step)
             for metric in ("precision", "recall")
         ]
-        for label in list(by_label[-1])[:_MOST_LABELS]
+        for label in list(by_label[-1])[:limits.DETAILED_LABELS]
     }
     return Trends(runs, marks, charts)
 

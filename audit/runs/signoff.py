@@ -27,6 +27,6 @@ def sign_off(folder: Path, decision: Decision, by: str, note: str | None) -> lis
         lines.append("It cannot serve as a baseline: it was made without [baseline], or its decisions were pruned.")
     try:
         lines.append(f"History: {rebuild_history(run.folder.parent)}")
-    except OSError as error:
+    except (AuditError, OSError) as error:
         lines.append(f"The history pages are out of date. {problems_of(error)[0]}")
     return lines
