@@ -67,7 +67,9 @@ def connect(address: str, scratch: Path) -> Iterator[DaskWorkers]:
             raise TransientError(f"No Dask scheduler answers at {redact(address)}. Check the address.") from None
         _await_a_worker(client)
         if not all(client.run(os.path.isdir, str(scratch)).values()):
-            raise AuditError(f"Some Dask workers cannot see {scratch.parent}. Set [compute] scratch to a shared folder.")
+            raise AuditError(
+                f"Some Dask workers cannot see {scratch.parent}. Set [compute] scratch to a shared folder."
+            )
         yield DaskWorkers(client)
 
 

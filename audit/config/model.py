@@ -74,7 +74,9 @@ class Source(Section):
         if self.value and not self.label:
             raise ValueError("has `value` without `label`. Name the column of labels too.")
         if self.separator and not self.tags:
-            raise ValueError("has `separator`, which splits lists of labels, without `tags`. Add one or drop the other.")
+            raise ValueError(
+                "has `separator`, which splits lists of labels, without `tags`. Add one or drop the other."
+            )
         return self
 
 

@@ -42,7 +42,9 @@ def choose(sweep: Sweep, goal: Goal, demands: Demands) -> Choice:
     meets = sweep.meets(demands.minimums) & sweep.is_step
     if not meets.any():
         enough = sweep.is_step & (sweep.rate("recall") >= demands.minimums.get("recall", 0))
-        return Choice(best(sweep.rate("precision"), enough) if enough.any() else best(sweep.rate("recall"), sweep.is_step))
+        return Choice(
+            best(sweep.rate("precision"), enough) if enough.any() else best(sweep.rate("recall"), sweep.is_step)
+        )
     return _safe(sweep, meets, demands) if goal == "safe" else Choice(best(sweep.rate(goal), meets))
 
 

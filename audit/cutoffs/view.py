@@ -105,7 +105,11 @@ class LabelView:
 
 
 def view_labels(
-    context: Context, labels: Sequence[int], with_folds: bool, study: Callable[[LabelView], Result], workspace: Workspace
+    context: Context,
+    labels: Sequence[int],
+    with_folds: bool,
+    study: Callable[[LabelView], Result],
+    workspace: Workspace,
 ) -> dict[int, Result]:
     """Runs `study` on each of the labels, spread over the workers."""
     jobs = list(_jobs(context, labels))
@@ -125,6 +129,8 @@ def _jobs(context: Context, labels: Sequence[int]) -> Iterator[range]:
         yield job
 
 
-def _study_each(context: Context, with_folds: bool, study: Callable[[LabelView], Result], labels: range) -> dict[int, Result]:
+def _study_each(
+    context: Context, with_folds: bool, study: Callable[[LabelView], Result], labels: range
+) -> dict[int, Result]:
     rankings = preload(context.rankings, labels)
     return {label: study(LabelView(context, rankings, label, with_folds)) for label in labels}

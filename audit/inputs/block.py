@@ -101,7 +101,9 @@ class Block:
             rows = rows[truth["reviewed"].gather(found[rows]).to_numpy()]
         answers = to_answers(self._gather("truth", rows), rows, self.grid, self.plan.truth, oddities)
         self._note("truth", oddities)
-        return replace(answers, complete=answers.complete | (found < 0)) if self._rules.unlisted_is_negative else answers
+        return (
+            replace(answers, complete=answers.complete | (found < 0)) if self._rules.unlisted_is_negative else answers
+        )
 
     @cached_property
     def answers(self) -> Answers:
@@ -150,7 +152,11 @@ class Block:
 
     def _note(self, role: Role, oddities: Oddities) -> None:
         repeating = oddities.repeating if role in self._rules.long_inputs else NO_CELLS
-        topics = {Topic.REPEATED: repeating, Topic.CONFLICTING: oddities.conflicting, Topic.ABSENT_PAIRS: oddities.lacking_pairs}
+        topics = {
+            Topic.REPEATED: repeating,
+            Topic.CONFLICTING: oddities.conflicting,
+            Topic.ABSENT_PAIRS: oddities.lacking_pairs,
+        }
         for topic, rows in topics.items():
             if len(rows):
                 self.matches.note(role, topic, Seen.of(self.ids.gather(rows)))

@@ -179,7 +179,11 @@ def _read_and_keep(
 
 
 def _known_labels(config: Config, inputs: Inputs) -> list[str]:
-    names = [*(config.labels or ()), *config.minimums.labels, *(name for each in inputs.values() for name in each.slots)]
+    names = [
+        *(config.labels or ()),
+        *config.minimums.labels,
+        *(name for each in inputs.values() for name in each.slots),
+    ]
     names += config.decision.cutoffs.cutoffs if config.decision.cutoffs else ()
     return [*names, config.decision.none_label] if config.decision.none_label else names
 

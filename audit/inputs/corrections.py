@@ -63,7 +63,9 @@ def _answers(rows: pl.DataFrame, file: File, labels: Labels, key_columns: int) -
     audited, left_out = Names(labels.names), Names(labels.left_out)
     positions = {name: audited.find(name) for name in rows["label"].unique(maintain_order=True)}
     for name in [name for name, at in positions.items() if at is None and name not in left_out][:10]:
-        problems.append(f"{file.name} corrects the label {quote(name)}, which no input has. {suggestion(name, labels.names)}")
+        problems.append(
+            f"{file.name} corrects the label {quote(name)}, which no input has. {suggestion(name, labels.names)}"
+        )
     frame = pl.DataFrame(
         {"id": ids, "label": pl.Series([positions[name] for name in rows["label"]], dtype=pl.Int64)}
     ).with_columns(applies=np.asarray(answers == YES), file=pl.lit(file.name))

@@ -79,7 +79,11 @@ class Labels:
         for name, value in table.items():
             at = own.find(name)
             if at is None:
-                fix = "Add it to `labels`, or drop it here." if name in Names(self.left_out) else suggestion(name, self.names)
+                fix = (
+                    "Add it to `labels`, or drop it here."
+                    if name in Names(self.left_out)
+                    else suggestion(name, self.names)
+                )
                 problems.append(f"{place} names {quote(name)}, which is not a label of this audit. {fix}")
             elif at in by_position:
                 problems.append(f"{place} names the label {quote(self.names[at])} twice. Keep one.")
@@ -148,7 +152,9 @@ def _lacking(config: Config, labels: Labels, side: Surveyed) -> list[str]:
         if not pairs:
             section = side.input.request.section
             fix = f"Say how the labels are laid out with [{section}] columns, tags or label, and check `labels`."
-        what = f"the label {quote(absent[0])}" if len(absent) == 1 else f"{count(len(absent), 'label')}: {quoted(absent)}"
+        what = (
+            f"the label {quote(absent[0])}" if len(absent) == 1 else f"{count(len(absent), 'label')}: {quoted(absent)}"
+        )
         problems.append(f"{side.input.name} has no column for {what}.{hint} {fix}")
     return problems + missing_from_some_files(side.input, list(pairs))
 

@@ -51,7 +51,9 @@ def _dense_scores(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: ModelRea
     where: Ints | slice = slice(None)
     if frame.height < grid.rows:
         matrix[:], where = -np.inf, rows
-    others = {NONE: np.full(frame.height, -np.inf), LEFT_OUT: np.full(frame.height, -np.inf)} if reading.none_wins else {}
+    others = (
+        {NONE: np.full(frame.height, -np.inf), LEFT_OUT: np.full(frame.height, -np.inf)} if reading.none_wins else {}
+    )
     for column, at in reading.positions.items():
         if at >= 0:
             matrix[at, where] = frame[column].to_numpy()

@@ -101,7 +101,9 @@ def _locate_remote(url: str) -> list[File]:
         return [File(url, PurePosixPath(shown).name)]
     pattern = url if _WILDCARD.search(url) else f"{url.rstrip('/')}/**/*.parquet"
     with reading(File(url, shown)):
-        listing = pl.scan_parquet(pattern, schema={}, extra_columns="ignore", include_file_paths="file", hive_partitioning=False)
+        listing = pl.scan_parquet(
+            pattern, schema={}, extra_columns="ignore", include_file_paths="file", hive_partitioning=False
+        )
         files = listing.unique().collect()["file"].to_list()
     if not files:
         raise AuditError(f"There are no Parquet files with rows at {shown}. Check the URL.")

@@ -95,7 +95,10 @@ class Matches:
 
     def notices(self, config: Config, names: Mapping[Role, str]) -> list[Notice]:
         found = [
-            ("repeated-rows", f"{name} repeats the rows of {count(seen.count, 'id')} ({seen.examples}). Each counts once.")
+            (
+                "repeated-rows",
+                f"{name} repeats the rows of {count(seen.count, 'id')} ({seen.examples}). Each counts once.",
+            )
             for role, name in names.items()
             if (seen := self[role, Topic.REPEATED])
         ]
@@ -104,7 +107,10 @@ class Matches:
             items = count(unscored.count, "reviewed item")
             found.append(("unscored", f"The predictions lack {items} ({unscored.examples}). {fate}"))
         found += [
-            ("few-ids-match", f"Only {count(self.shared(role), 'id')} of {names[role]} matched. {self._mismatch(role, names)}")
+            (
+                "few-ids-match",
+                f"Only {count(self.shared(role), 'id')} of {names[role]} matched. {self._mismatch(role, names)}",
+            )
             for role in ("truth", "baseline", "items")
             if role in names and self._few_match(role)
         ]

@@ -32,7 +32,9 @@ class Plan:
     notices: list[Notice]
 
 
-def make_plan(config: Config, sides: Mapping[Role, Surveyed], stored: StoredBaseline | None, problems: Problems) -> Plan:
+def make_plan(
+    config: Config, sides: Mapping[Role, Surveyed], stored: StoredBaseline | None, problems: Problems
+) -> Plan:
     main = [sides[role] for role in ("predictions", "truth") if role in sides]
     labels = choose_labels(config, main, problems)
     positions = {side.input.role: labels.positions_in(side, problems) for side in main}
@@ -119,5 +121,7 @@ def _unused_names(
         for near in difflib.get_close_matches(fold(name), spellings, n=1, cutoff=0.8):
             problems.append(f"{place} names {quote(name)}, which no input has. Did you mean {quote(spellings[near])}?")
     if labels.none_label and NONE not in used:
-        return [Notice(code="none-label-unused", message=f"Neither input uses the none_label {quote(labels.none_label)}.")]
+        return [
+            Notice(code="none-label-unused", message=f"Neither input uses the none_label {quote(labels.none_label)}.")
+        ]
     return []

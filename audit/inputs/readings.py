@@ -122,12 +122,19 @@ def absent_pairs_problem(name: str, items: Seen) -> str:
 
 
 def read_model(
-    side: Surveyed, positions: dict[str, int], labels: int, decision: Decision, cutoffs: dict[int, float], problems: Problems
+    side: Surveyed,
+    positions: dict[str, int],
+    labels: int,
+    decision: Decision,
+    cutoffs: dict[int, float],
+    problems: Problems,
 ) -> ModelReading:
     cells = _Cells(side, positions, problems)
     has_scores = cells.has(Kind.NUMBER) or (cells.has(Kind.BLANK) and not cells.has(Kind.YES))
     yes_no = {
-        name for name in cells.names if not has_scores or (cells.has(Kind.WORD, name) and not cells.has(Kind.NUMBER, name))
+        name
+        for name in cells.names
+        if not has_scores or (cells.has(Kind.WORD, name) and not cells.has(Kind.NUMBER, name))
     }
     scored = [name for name in cells.names if name not in yes_no]
     _refuse_bad_predictions(cells, positions, scored, [name for name in cells.names if name in yes_no])
@@ -141,7 +148,9 @@ def read_model(
     if decision.none_wins and NONE not in positions.values():
         problems.append(f"{side.input.name} has no scores for {quote(decision.none_label)}, which `none_wins` needs.")
 
-    positions = {name: at for name, at in positions.items() if at >= 0 or (decision.none_wins and _is_rival(cells, name, at))}
+    positions = {
+        name: at for name, at in positions.items() if at >= 0 or (decision.none_wins and _is_rival(cells, name, at))
+    }
     doubles = {name: at for name, at in positions.items() if cells.has(Kind.DOUBLE, name)}
     default = DEFAULT_CUTOFF if decision.cutoff is None else decision.cutoff
     everywhere = np.ones(labels, bool)
@@ -150,7 +159,9 @@ def read_model(
         cells.frame_positions(positions),
         doubles=frozenset(cells.frame_positions(doubles) if side.is_wide else ["values"] * cells.has(Kind.DOUBLE)),
         has_label=_mask(labels, positions),
-        is_yes_no=_mask(labels, {name: positions[name] for name in yes_no & positions.keys()}) if has_scores else everywhere,
+        is_yes_no=_mask(labels, {name: positions[name] for name in yes_no & positions.keys()})
+        if has_scores
+        else everywhere,
         is_double=_mask(labels, doubles) if side.is_wide else everywhere & cells.has(Kind.DOUBLE),
         cutoffs=np.array([cutoffs.get(at, default) for at in range(labels)], np.float64),
         is_strict=decision.rule == ">",

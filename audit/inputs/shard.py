@@ -29,7 +29,9 @@ class Stored:
 
     def load(self, shard: int) -> pl.DataFrame:
         frames = [parts.part(shard).drop(self.unused, strict=False) for parts in self.parts]
-        frames = [frame.with_columns(widen(frame[name]) for name in self.doubles & {*frame.columns}) for frame in frames]
+        frames = [
+            frame.with_columns(widen(frame[name]) for name in self.doubles & {*frame.columns}) for frame in frames
+        ]
         if len(frames) == 1:
             return frames[0]
         alike = all(frame.schema == frames[0].schema for frame in frames)
@@ -66,11 +68,19 @@ def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataF
         matches.note(role, Topic.CONFLICTING, Seen.of(conflicting))
 
     predictions = frames["predictions"]
-    rows = {role: index.rows_of(indexes["predictions"], workers) for role, index in indexes.items() if role != "predictions"}
+    rows = {
+        role: index.rows_of(indexes["predictions"], workers) for role, index in indexes.items() if role != "predictions"
+    }
     matches.note("predictions", Topic.ITEMS, Seen(predictions.height))
-    strays = {role: _note_overlap(matches, role, frames[role], predictions["id"], found) for role, found in rows.items()}
+    strays = {
+        role: _note_overlap(matches, role, frames[role], predictions["id"], found) for role, found in rows.items()
+    }
 
-    items = frames["truth"].select("id", "key")[strays["truth"]] if "truth" in frames else predictions.select("id", "key").clear()
+    items = (
+        frames["truth"].select("id", "key")[strays["truth"]]
+        if "truth" in frames
+        else predictions.select("id", "key").clear()
+    )
     index = IdIndex(items, row_bits)
     unscored = Stretch(items, {role: indexes[role].rows_of(index, workers) for role in rows}, is_scored=False)
     if "truth" in frames:

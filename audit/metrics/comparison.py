@@ -27,11 +27,18 @@ _ALPHA, _Z_ONE_SIDED, _Z_TWO_SIDED = 0.05, 1.645, 1.96
 
 def paired(block: Block, cells: Cells) -> Cells:
     assert block.plan.baseline is not None
-    return cells[block.in_baseline[block.grid.row_of(cells)] & block.plan.baseline.has_label[block.grid.label_of(cells)]]
+    return cells[
+        block.in_baseline[block.grid.row_of(cells)] & block.plan.baseline.has_label[block.grid.label_of(cells)]
+    ]
 
 
 def count_pairs(block: Block, answers: Answers) -> Counted:
-    grid, after, before, true = block.grid, paired(block, block.flagged), block.baseline_flagged, paired(block, answers.yes)
+    grid, after, before, true = (
+        block.grid,
+        paired(block, block.flagged),
+        block.baseline_flagged,
+        paired(block, answers.yes),
+    )
     cells = union(after, before, true)
     cells = cells[answers.knows(cells)]
     states = is_in(cells, true) * _TRUE + is_in(cells, after) * _AFTER + is_in(cells, before) * _BEFORE
@@ -44,7 +51,9 @@ def count_pairs(block: Block, answers: Answers) -> Counted:
 def moved_tags(block: Block) -> Ints:
     """How many tags of each label appear, and how many disappear."""
     after, before = paired(block, block.flagged), block.baseline_flagged
-    return np.array([block.grid.per_label(one[~is_in(one, other)]) for one, other in ((after, before), (before, after))])
+    return np.array(
+        [block.grid.per_label(one[~is_in(one, other)]) for one, other in ((after, before), (before, after))]
+    )
 
 
 @dataclass(frozen=True)
@@ -120,7 +129,9 @@ class Pairing:
         return Difference(*values, error=error, count=_count(after, metric).sum(keepdims=True))
 
 
-def _moves(before: Confusion, after: Confusion, metric: Metric, labels_before: int = 1, labels_after: int = 1) -> Floats:
+def _moves(
+    before: Confusion, after: Confusion, metric: Metric, labels_before: int = 1, labels_after: int = 1
+) -> Floats:
     """How far one unit of weight in each state moves the difference."""
     moved_after = influence(after, metric)[_OUTCOME[_AFTER]] / labels_after
     return moved_after - influence(before, metric)[_OUTCOME[_BEFORE]] / labels_before

@@ -127,7 +127,10 @@ class Tables:
         pooled = proportion(*sides(self.confusions["micro"], metric), is_jaccard=metric == "f1")
         items = self.counted.items
         a, weight, squares = (items[name].to_numpy() for name in ("tp", "w", "w2"))
-        d = a + items.select(pl.sum_horizontal(("tp", "fp", "fn")[at] for at in FAILURES[metric])).to_series().to_numpy()
+        d = (
+            a
+            + items.select(pl.sum_horizontal(("tp", "fp", "fn")[at] for at in FAILURES[metric])).to_series().to_numpy()
+        )
         share, total = pooled.share, weight @ d
         spread = squares @ (a - share * d) ** 2 * self.audited / max(self.audited - 1, 1)
         variance = divide(spread, total**2, 0)

@@ -1,6 +1,7 @@
 """Clopper-Pearson limits and the estimates built on them. docs/statistics.md has the methods and their evidence."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from scipy.special import betainc, betaincinv
 
 from audit.arrays import Floats, Ints, Mask
 
-SHOWN_ALPHA = 0.025
+_SHOWN_ALPHA = 0.025
 
 
 def divide(top: ArrayLike, bottom: ArrayLike, otherwise: ArrayLike = np.nan) -> Floats:
@@ -59,7 +60,11 @@ class Estimate:
     lower_by: float = 0
     raise_by: float = 0
 
-    def limits(self, alpha: float = SHOWN_ALPHA) -> tuple[Floats, Floats]:
+    @cached_property
+    def interval(self) -> tuple[Floats, Floats]:
+        return self.limits(_SHOWN_ALPHA)
+
+    def limits(self, alpha: float) -> tuple[Floats, Floats]:
         successes = self.share * self.trials
         low, high = lower_limit(successes, self.trials, alpha), upper_limit(successes, self.trials, alpha)
         if self.guarded:

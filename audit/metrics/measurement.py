@@ -62,7 +62,9 @@ def measure_corpus(corpus: Corpus, workspace: Workspace) -> Measurement:
     decisions = workspace.scratch / "decisions" if config.baseline else None
     if decisions:
         decisions.mkdir(exist_ok=True)
-    wanted = Wanted(config.items.slices, mistakes=True, tuned_labels=plan.own_cutoffs if tuned_on else (), decisions=decisions)
+    wanted = Wanted(
+        config.items.slices, mistakes=True, tuned_labels=plan.own_cutoffs if tuned_on else (), decisions=decisions
+    )
     tally = count_corpus(corpus, wanted, workspace)
 
     context = context_of(corpus, tally)

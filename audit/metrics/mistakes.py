@@ -38,10 +38,12 @@ class MistakeTables:
         )
 
 
-def find_mistakes(block: Block, outcomes: Outcomes, slices: int) -> MistakeTables:
+def find_mistakes(block: Block, outcomes: Outcomes, slices: Sequence[pl.Series]) -> MistakeTables:
     grid, by_kind = block.grid, (outcomes.false_alarms, outcomes.missed)
     most = _turns_needed(np.concatenate([grid.per_label(cells) for cells in by_kind]))
-    listed = _in_turns(pl.concat(_surest(block, cells, kind, most) for kind, cells in enumerate(by_kind)), limits.MISTAKES_IN_CSV)
+    listed = _in_turns(
+        pl.concat(_surest(block, cells, kind, most) for kind, cells in enumerate(by_kind)), limits.MISTAKES_IN_CSV
+    )
     rows = listed["row"].to_numpy()
     listed = listed.with_columns(block.ids.gather(rows), block.attribute("title", rows), block.attribute("link", rows))
 
@@ -51,7 +53,7 @@ def find_mistakes(block: Block, outcomes: Outcomes, slices: int) -> MistakeTable
     if block.plan.baseline:
         was_right = is_in(labels * grid.rows + rows, block.baseline_flagged) == (shown["kind"] == 1).to_numpy()
         is_new = pl.when(block.in_baseline[rows] & block.plan.baseline.has_label[labels]).then(pl.Series(was_right))
-    shown = shown.with_columns(*(block.attribute(f"slice {at}", rows) for at in range(slices)), new=is_new)
+    shown = shown.with_columns(*(values.gather(rows) for values in slices), new=is_new)
     for name, cells in (("true_labels", block.answers.yes), ("predicted_labels", block.flagged)):
         shown = shown.join(_labels_by_row(block, cells, rows, name), on="row", how="left", maintain_order="left")
     return MistakeTables(_compact(listed), _compact(shown), _confusions(block, outcomes))

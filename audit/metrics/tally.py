@@ -15,7 +15,6 @@ from audit.errors import AuditError
 from audit.inputs.block import Block
 from audit.inputs.cells import Answers, is_in
 from audit.inputs.matches import Matches
-
 from audit.metrics import fingerprint
 from audit.metrics.comparison import count_pairs, moved_tags
 from audit.metrics.counts import Counted, Outcomes, events_of
@@ -128,7 +127,7 @@ def tally_block(block: Block, wanted: Wanted, has_corrections: bool) -> Tally:
         block.scores.highest(),
         _heaviest_unflagged(block),
         fingerprint.sketch(block, wanted.tuned_labels) if wanted.tuned_labels else np.zeros(0, np.uint64),
-        find_mistakes(block, outcomes, len(slices)) if wanted.mistakes else None,
+        find_mistakes(block, outcomes, slices) if wanted.mistakes else None,
         [spill(ranking, wanted.spill_to) if wanted.spill_to else ranking],
     )
 
@@ -157,5 +156,3 @@ def _heaviest_unflagged(block: Block) -> Floats:
         heaviest[labels] = (is_free * block.weights[rows]).max(axis=1)
         labels, first, step = labels[~is_free.any(axis=1)], first + step, step * 2
     return heaviest
-
-

@@ -16,7 +16,7 @@ NEEDS_ESCAPE = f"^(?:{_FORMULA}|'*(?:{_REWRITTEN})$)"  # in any letter case; val
 
 
 def escape(text: pl.Series) -> pl.Series:
-    return ("'" + text).zip_with(_needs_escape(text), text)
+    return ("'" + text).zip_with(_needs_escape(text), text).alias(text.name)
 
 
 def unescape(text: pl.Series) -> pl.Series:

@@ -115,7 +115,11 @@ def _split_carefully(text: Text, dialect: _Dialect) -> Iterator[pl.DataFrame]:
             while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
                 yield _rectangle(batch, width, text.name)
                 last = batch[-1]
-                if len(last) < width and any(last) and _ends_abruptly(text, after=reader.line_num + dialect.lines_above_data):
+                if (
+                    len(last) < width
+                    and any(last)
+                    and _ends_abruptly(text, after=reader.line_num + dialect.lines_above_data)
+                ):
                     raise AuditError(f"{text.name} ends in the middle of a row, so it seems cut short. Save it again.")
         except csv.Error as error:
             if "field limit" in str(error):

@@ -102,7 +102,9 @@ def _columns(document: Any, wanted: Sequence[str], name: str) -> Columns:
     if _is_split(document):
         rows = [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
         index = document.get("index")
-        return ({"": index} if isinstance(index, list) and len(index) == len(rows) else {}) | _columns(rows, wanted, name)
+        return ({"": index} if isinstance(index, list) and len(index) == len(rows) else {}) | _columns(
+            rows, wanted, name
+        )
     if values and all(isinstance(value, dict) for value in values):
         flipped = _columns(values, wanted, name)
         if count_wanted(list(flipped), wanted) > count_wanted(list(document), wanted):

@@ -70,7 +70,10 @@ def _copy(file: File, encoding: str, target: Path) -> Text:
     allowed = max(limits.GZIP_FREE_BYTES, limits.GZIP_RATIO * Path(file.location).stat().st_size)
     longest_line = limits.JSON_DOCUMENT_BYTES if file.suffix == ".json" else limits.LINE_CHARACTERS
     size, line, has_quotes = 0, 0, False
-    with io.TextIOWrapper(_unpacked(file), encoding) as source, target.open("w", encoding="utf-8", newline="\n") as copy:
+    with (
+        io.TextIOWrapper(_unpacked(file), encoding) as source,
+        target.open("w", encoding="utf-8", newline="\n") as copy,
+    ):
         while block := source.read(limits.MIB):
             size += len(block)
             line = len(block) - block.rindex("\n") if "\n" in block else line + len(block)

@@ -1,0 +1,119 @@
+"""The check step: from a measurement to the verdict and the whole `Report`."""
+
+import polars as pl
+
+from audit.config.model import Verdict
+from audit.findings.judgement import Judgement, judge
+from audit.findings.labels import label_entries
+from audit.findings.notices import audit_notices
+from audit.findings.rates import Fields, figures_of, summary_of
+from audit.inputs.corpus import Corpus
+from audit.inputs.matches import Topic
+from audit.metrics.counts import FN, FP
+from audit.metrics.figures import N
+from audit.metrics.measurement import Measurement
+from audit.metrics.mistakes import in_users_terms, surety
+from audit.report.model import Items, Mistakes, Report, Run
+from audit.wording import listing, metric_name, shorten
+
+_CONFUSIONS_SHOWN = 20
+_OTHER_LABELS_SHOWN = 8
+_AVERAGES = {"micro": "over all tags", "macro": "averaged over the labels", "any": "of having any tag"}
+
+
+def assemble_report(run: Run, corpus: Corpus, measurement: Measurement) -> Report:
+    config, tally, names = corpus.config, measurement.tally, corpus.plan.labels.names
+    judgement = judge(corpus, measurement, tally.counts)
+    uncorrected = judge(corpus, measurement, tally.uncorrected) if tally.uncorrected else None
+    items, mistakes = _items(corpus, measurement, judgement), _mistakes(corpus, measurement)
+    labels = label_entries(corpus, measurement, judgement, items)
+    worst_first = sorted(labels, key=lambda entry: entry["rank"])
+    blocking = [entry["label"] for entry in worst_first if entry["status"] == judgement.verdict != "pass"]
+
+    fields: Fields = {
+        "name": config.name,
+        "verdict": judgement.verdict,
+        "summary": _summary(judgement, blocking),
+        "blocking": blocking,
+        "run": run,
+        "items": items,
+        "rule": config.decision.rule,
+        "min_count": config.minimums.min_count,
+        "confidence": config.minimums.confidence,
+        "labels": labels,
+        **{scope: figures_of(judgement.whole, scope)[0] for scope in ("micro", "macro", "any")},
+        "checks": judgement.checks,
+        "warnings": audit_notices(corpus, measurement, judgement, uncorrected, mistakes),
+        "slices": [
+            {"column": where.column, "value": where.value, "items": tables.audited, **summary_of(tables, names)}
+            for where, tables in judgement.slices.items()
+        ],
+        "comparison": judgement.comparison,
+        "mistakes": mistakes,
+    }
+    if uncorrected:
+        answers = {key: tally.matches.corrected[key] for key in ("answers", "changed")}
+        fields["corrections"] = {**answers, "verdict": uncorrected.verdict, **summary_of(uncorrected.whole, names)}
+    if config.costs:
+        total = sum(entry["cost"] for entry in labels)
+        fields["costs"] = {"total": total, "chosen_by": config.costs.chosen_by, "why": config.costs.why}
+    return Report.model_validate(fields)
+
+
+def _summary(judgement: Judgement, blocking: list[str]) -> str:
+    verdict: Verdict = judgement.verdict
+    if verdict == "pass":
+        return "These tags can be published: they meet every minimum."
+    if not judgement.checks:
+        return "It is not known whether these tags can be published, because nothing was checked against a minimum."
+    if verdict == "inconclusive" and judgement.flaws:
+        return f"It is not yet known whether these tags can be published, because {judgement.flaws[0].doubt}."
+    deciding = [check for check in judgement.checks if check.status == verdict]
+    averages = (f"{metric_name(check.metric)} {_AVERAGES[check.scope]}" for check in deciding if check.label is None)
+    culprits = [shorten(name) for name in blocking] or list(dict.fromkeys(averages))
+    if verdict == "inconclusive":
+        return f"It is not yet known whether these tags can be published: there is too little evidence on {listing(culprits)}."
+    kinds = {check.kind for check in deciding if check.label is not None or not blocking}
+    is_one = len(culprits) == 1
+    faults = {
+        "minimum": "falls short" if is_one else "fall short",
+        "regression": f"{'is' if is_one else 'are'} worse than before",
+    }
+    fault = (" and " if is_one else " or ").join(text for kind, text in faults.items() if kind in kinds)
+    return f"These tags should not be published yet: {listing(culprits)} {fault}."
+
+
+def _items(corpus: Corpus, measurement: Measurement, judgement: Judgement) -> Items:
+    matches = measurement.tally.matches
+    scored = matches["predictions", Topic.ITEMS].count
+    return Items(
+        scored=scored,
+        reviewed=matches["truth", Topic.ITEMS].count,
+        audited=judgement.whole.audited,
+        unlisted=scored - measurement.tally.counts.sample["reviewed"],
+        unscored=matches["truth", Topic.UNSCORED].count,
+        represented=float(judgement.whole.counted.items["w"].to_numpy().sum()) if corpus.is_weighted else None,
+    )
+
+
+def _mistakes(corpus: Corpus, measurement: Measurement) -> Mistakes:
+    tables, names = measurement.tally.mistakes, corpus.plan.labels.names
+    assert tables is not None
+    shown = in_users_terms(tables.shown.sort(surety(), descending=True, maintain_order=True), corpus.plan).to_dicts()
+    for mistake in shown:
+        for key in ("true_labels", "predicted_labels"):
+            mistake[key] = [names[at] for at in mistake[key] or () if names[at] != mistake["label"]][
+                :_OTHER_LABELS_SHOWN
+            ]
+        mistake["slices"] = {column: mistake[f"slice {at}"] for at, column in enumerate(corpus.config.items.slices)}
+    commonest = tables.confusions.sort(-pl.col("n"), "missed", "given").head(_CONFUSIONS_SHOWN).iter_rows()
+    return Mistakes.model_validate(
+        {
+            "total": int(measurement.context.confusion[N, [FP, FN]].sum()),
+            "in_csv": tables.listed.height,
+            "shown": shown,
+            "confusions": [
+                {"missed": names[missed], "given": names[given], "items": n} for missed, given, n in commonest
+            ],
+        }
+    )

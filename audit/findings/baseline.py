@@ -1,0 +1,117 @@
+"""The comparison with the baseline, and the checks that a regression fails."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from audit.config.model import METRICS
+from audit.findings.rates import defined
+from audit.inputs.corpus import Corpus
+from audit.inputs.matches import Topic
+from audit.metrics.comparison import Pairing
+from audit.metrics.counts import Counted
+from audit.metrics.tally import Tally
+from audit.report.model import Change, Check, Comparison, LabelMovement, Notice, Rate, Scope
+from audit.wording import count, metric_name, percent, quoted
+
+
+def compare(corpus: Corpus, tally: Tally, pairs: Counted) -> tuple[Comparison, list[Check]]:
+    plan, stored = corpus.plan, corpus.stored_baseline
+    assert plan.baseline is not None
+    names, shared = plan.labels.names, plan.baseline.has_label.tolist()
+    pairing = Pairing(pairs, len(names))
+    max_drop = corpus.config.baseline.max_drop if corpus.config.baseline else 0
+    changes = list(
+        _changes(pairing, max_drop, [name if has else None for name, has in zip(names, shared, strict=True)])
+    )
+    moved = {"fixed": pairing.fixed, "broken": pairing.broken, "appear": tally.tags[1], "disappear": tally.tags[2]}
+    comparison = Comparison(
+        baseline=stored.run_id if stored else PurePath(corpus.shards.names["baseline"]).name,
+        model=stored.model if stored else None,
+        items=pairing.items,
+        changes=[change for change, _ in changes],
+        labels=[
+            LabelMovement(label=name, **{key: int(counts[at]) for key, counts in moved.items()})
+            for at, name in enumerate(names)
+            if shared[at]
+        ],
+        new_labels=[name for name, has in zip(names, shared, strict=True) if not has],
+        dropped_labels=plan.dropped_labels,
+        new_items=tally.matches["baseline", Topic.LACKING].count,
+        dropped_items=tally.matches["baseline", Topic.UNSCORED].count,
+        **{key: int(counts.sum()) for key, counts in moved.items()},
+    )
+    return comparison, [_regression(change, size, max_drop) for change, size in changes if change.status == "worse"]
+
+
+def baseline_notices(corpus: Corpus, comparison: Comparison | None) -> Iterator[Notice]:
+    stored = corpus.stored_baseline
+    if comparison is None:
+        if corpus.config.baseline:
+            message = (
+                "There is no earlier run to compare with yet. A run that passes, or is accepted, will be the baseline."
+            )
+            yield Notice(code="no-baseline", message=message)
+        return
+    if stored and not stored.is_pinned:
+        message = (
+            f"The baseline, run {stored.run_id}, is not pinned, so small losses can add up unseen from run to run. "
+            "Pin the deployed model with [baseline] run or path."
+        )
+        yield Notice(code="baseline-not-pinned", message=message)
+    for labels, owner in ((comparison.new_labels, "candidate"), (comparison.dropped_labels, "baseline")):
+        if labels:
+            yield Notice(
+                code="baseline-labels-differ",
+                message=f"Not compared, as only the {owner} has them: {quoted(labels, 20)}.",
+            )
+    for items, owner in ((comparison.new_items, "candidate"), (comparison.dropped_items, "baseline")):
+        if items:
+            message = f"The comparison leaves out {count(items, 'item')} that only the {owner} scored."
+            yield Notice(code="baseline-items-differ", message=message)
+    if not comparison.items:
+        yield Notice(
+            code="baseline-unreviewed",
+            message="The baseline scored none of the reviewed items, so nothing was compared.",
+        )
+
+
+def _changes(pairing: Pairing, max_drop: float, labels: list[str | None]) -> Iterator[tuple[Change, int]]:
+    statuses = pairing.statuses(max_drop)
+    rows = {
+        key: list(
+            zip(*(column.tolist() for column in (each.before, each.after, *each.limits(), each.count)), strict=True)
+        )
+        for key, each in pairing.differences.items()
+    }
+    places: list[tuple[Scope, int, str | None]] = [("label", at, name) for at, name in enumerate(labels) if name]
+    places += [("micro", 0, None), ("macro", 0, None)]
+    for scope, at, label in places:
+        for metric in METRICS:
+            before, after, low, high, size = rows[scope, metric][at]
+            change = Rate(reason="one model's figure is undefined")
+            if defined(after - before) is not None:
+                change = Rate(value=after - before, low=defined(low), high=defined(high))
+            fields = {"scope": scope, "label": label, "metric": metric, "status": statuses[scope, metric][at]}
+            yield (
+                Change.model_validate(fields | {"before": defined(before), "after": defined(after), "change": change}),
+                int(size),
+            )
+
+
+def _regression(change: Change, size: int, max_drop: float) -> Check:
+    assert change.before is not None
+    name, minimum = metric_name(change.metric), change.before - max_drop
+    return Check(
+        kind="regression",
+        scope=change.scope,
+        label=change.label,
+        metric=change.metric,
+        minimum=minimum,
+        value=change.after,
+        count=size,
+        status="fail",
+        reason=(
+            f"{name[0].upper()}{name[1:]} fell from the baseline's {percent(change.before, change.after)} "
+            f"to {percent(change.after, minimum)}, which is more than chance explains."
+        ),
+    )

@@ -1,0 +1,155 @@
+"""Holding each metric against its minimum, and the verdict that follows."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from audit.config.model import METRICS, Metric, Minimums, Verdict
+from audit.inputs.plan import Plan
+from audit.metrics.figures import Confusion, Tables, macro_value, value_of
+from audit.metrics.intervals import survives_holm
+from audit.report.model import Check, Scope, Slice, Status
+from audit.wording import count, metric_name, percent, share
+
+UNDEFINED: dict[Metric, str] = {
+    "precision": "no reviewed item is tagged",
+    "recall": "no reviewed item has the label",
+    "f1": "no reviewed item is tagged or has the label",
+}
+_COUNTED: dict[Metric, str] = {"precision": "tag", "recall": "true case", "f1": "tagged or true case"}
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What keeps a check from passing, although its figure meets the minimum."""
+
+    about_the_truth: Mapping[Metric, str] = field(default_factory=dict)
+    cross_fitted: Confusion | None = None  # with the cross-fitted counts of uncertified cut-offs in place of today's
+
+
+@dataclass(frozen=True)
+class _Trial:
+    scope: Scope
+    label: str | None
+    slice: Slice | None
+    metric: Metric
+    minimum: float
+    value: float
+    count: int
+    low: float  # the bounds that decide with `confidence`, and otherwise the interval
+    high: float
+    chance: float
+    on_new_data: float
+
+
+def verdict_of(checks: Sequence[Check]) -> Verdict:
+    statuses = {check.status for check in checks}
+    return "fail" if "fail" in statuses else "pass" if statuses == {"pass"} else "inconclusive"
+
+
+def check_minimums(
+    whole: Tables, slices: Mapping[Slice, Tables], plan: Plan, minimums: Minimums, doubts: Doubts
+) -> list[Check]:
+    names, confidence = plan.labels.names, minimums.confidence
+    demands: dict[Scope, Sequence[Mapping[Metric, float]]] = {
+        "label": plan.minimums,
+        "micro": [minimums.micro.active()],
+        "macro": [minimums.macro.active()],
+        "any": [minimums.any.active()],
+    }
+    trials = list(_trials(whole, None, demands, names, confidence, doubts.cross_fitted))
+    demands = {"label": [minimums.slices.active()] * len(names), "micro": [minimums.slices.micro.active()]}
+    for where, tables in slices.items():
+        within = _trials(tables, where, demands, names, confidence, None)
+        trials += [trial for trial in within if trial.count >= max(1, minimums.min_count)]
+    chances = np.nan_to_num([trial.chance for trial in trials], nan=1)
+    are_sure = survives_holm(chances, 1 - confidence) if confidence else np.ones(len(trials), bool)
+    return [_judge(trial, is_sure, minimums, doubts) for trial, is_sure in zip(trials, are_sure.tolist(), strict=True)]
+
+
+def _trials(
+    tables: Tables,
+    where: Slice | None,
+    demands: Mapping[Scope, Sequence[Mapping[Metric, float]]],
+    names: Sequence[str],
+    confidence: float | None,
+    cross_fitted: Confusion | None,
+) -> Iterator[_Trial]:
+    for scope, each in demands.items():
+        rows = {}
+        for metric in METRICS:
+            wanted = np.array([minimums.get(metric, 0) for minimums in each])
+            if wanted.any():
+                estimate = tables.estimates[scope, metric]
+                low, high = estimate.limits(1 - confidence) if confidence else estimate.interval
+                chance = estimate.chance_if_at(wanted) if confidence else np.ones(len(wanted))
+                expected = (
+                    estimate.value if cross_fitted is None or scope == "any" else _value(cross_fitted, scope, metric)
+                )
+                columns = (wanted, estimate.value, estimate.count, low, high, chance, expected)
+                rows[metric] = list(zip(*(column.tolist() for column in columns), strict=True))
+        for at, minimums in enumerate(each):
+            for metric in minimums:
+                yield _Trial(scope, names[at] if scope == "label" else None, where, metric, *rows[metric][at])
+
+
+def _value(confusion: Confusion, scope: Scope, metric: Metric) -> np.ndarray:
+    if scope == "macro":
+        return np.array([macro_value(confusion, metric)])
+    return value_of(confusion if scope == "label" else confusion.sum(axis=2, keepdims=True), metric)
+
+
+def _judge(trial: _Trial, is_sure: bool, minimums: Minimums, doubts: Doubts) -> Check:
+    status, bound, reason = _by_the_figures(trial, is_sure, minimums.confidence)
+    if status == "pass" and (doubt := _doubt(trial, minimums.min_count, doubts)):
+        status, reason = "inconclusive", f"{reason}, but {doubt}"
+    return Check(
+        kind="minimum",
+        scope=trial.scope,
+        label=trial.label,
+        slice=trial.slice,
+        metric=trial.metric,
+        minimum=trial.minimum,
+        value=None if math.isnan(trial.value) else trial.value,
+        count=trial.count,
+        bound=bound,
+        status=status,
+        close_call=minimums.confidence is None and trial.low < trial.minimum <= trial.high,
+        reason=f"{reason[0].upper()}{reason[1:]}.",
+    )
+
+
+def _by_the_figures(trial: _Trial, is_sure: bool, confidence: float | None) -> tuple[Status, float | None, str]:
+    name, minimum = metric_name(trial.metric), trial.minimum
+    if math.isnan(trial.value):
+        return "inconclusive", None, f"{name} cannot be worked out, because {UNDEFINED[trial.metric]}"
+    figure, wanted = f"{name} is {percent(trial.value, minimum)}", f"the minimum of {share(minimum)}"
+    if confidence is None:
+        meets = trial.value >= minimum
+        return "pass" if meets else "fail", None, f"{figure}, {'which meets' if meets else 'below'} {wanted}"
+    low, high, surely = (
+        percent(trial.low, minimum),
+        percent(trial.high, minimum),
+        f"with {share(confidence)} confidence",
+    )
+    if trial.low >= minimum:
+        return "pass", trial.low, f"{figure}, and {surely} at least {low}, which meets {wanted}"
+    if trial.high >= minimum:
+        bound = trial.low if trial.value >= minimum else trial.high
+        return "inconclusive", bound, f"{figure}, but could lie from {low} to {high}, on either side of {wanted}"
+    if is_sure:
+        return "fail", trial.high, f"{figure}, and {surely} at most {high}, below {wanted}"
+    return "inconclusive", trial.high, f"{figure}, below {wanted}, but among this many checks that could be chance"
+
+
+def _doubt(trial: _Trial, min_count: int, doubts: Doubts) -> str | None:
+    if trial.metric in doubts.about_the_truth:
+        return doubts.about_the_truth[trial.metric]
+    if trial.count < min_count:
+        return f"it rests on only {count(trial.count, _COUNTED[trial.metric])}, and {min_count:,} are needed"
+    if not trial.on_new_data >= trial.minimum:
+        expected = "undefined" if math.isnan(trial.on_new_data) else percent(trial.on_new_data, trial.minimum)
+        return f"the cut-off was tuned on this very truth, and the figure to expect on new data is {expected}"
+    return None

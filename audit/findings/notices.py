@@ -1,0 +1,100 @@
+"""Warnings: what the reader should know before trusting the figures. docs/reports.md lists their codes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from audit import limits
+from audit.findings.baseline import baseline_notices
+from audit.findings.judgement import Judgement, bias_notice
+from audit.inputs.corpus import Corpus
+from audit.metrics.counts import FN, FP, TP
+from audit.metrics.figures import N
+from audit.metrics.measurement import Measurement
+from audit.metrics.tally import Tally
+from audit.report.model import Mistakes, Notice
+from audit.wording import count, quoted
+
+_ITEMS_FOR_SOUND_INTERVALS = 300
+
+
+def input_notices(corpus: Corpus, tally: Tally) -> list[Notice]:
+    bias = bias_notice(corpus, tally, tally.counts)
+    return [*([bias] if bias else []), *tally.matches.notices(corpus.config, corpus.shards.names), *corpus.plan.notices]
+
+
+def audit_notices(
+    corpus: Corpus, measurement: Measurement, judgement: Judgement, uncorrected: Judgement | None, mistakes: Mistakes
+) -> list[Notice]:
+    found = [*_about_the_verdict(corpus, measurement, judgement, uncorrected), *_about_the_figures(corpus, judgement)]
+    if mistakes.in_csv < mistakes.total:
+        message = (
+            f"mistakes.csv holds the {mistakes.in_csv:,} most confident of {mistakes.total:,} mistakes: at most "
+            f"{limits.MISTAKES_PER_LABEL_AND_KIND:,} of each label and kind, and {limits.MISTAKES_IN_CSV:,} in all."
+        )
+        found.append(("mistakes-cut", message))
+    return [
+        *input_notices(corpus, measurement.tally),
+        *(Notice(code=code, message=message) for code, message in found),
+        *baseline_notices(corpus, judgement.comparison),
+    ]
+
+
+def _about_the_verdict(
+    corpus: Corpus, measurement: Measurement, judgement: Judgement, uncorrected: Judgement | None
+) -> Iterator[tuple[str, str]]:
+    if not judgement.checks:
+        yield "no-minimums", "Nothing was checked. Set [minimums], such as precision = 0.9 and recall = 0.85."
+    if uncorrected and uncorrected.verdict != judgement.verdict:
+        yield (
+            "corrections-change-verdict",
+            f"The corrections change the verdict from {uncorrected.verdict} to {judgement.verdict}. Checking only the "
+            "model's mistakes again can only flatter it, so confirm this on newly reviewed items.",
+        )
+    if measurement.is_tuned_on_this_truth:
+        yield (
+            "tuned-on-this-truth",
+            "The cut-offs were tuned on the very truth that judges them, which flatters the figures. "
+            "A cut-off that is not certified must therefore pass on its cross-fitted figures too.",
+        )
+    if corpus.plan.truth and not corpus.plan.truth.says_no:
+        yield (
+            "truth-never-says-no",
+            'The truth has only yeses and blanks, and [truth] blank = "unreviewed" leaves the blanks out. '
+            "No tag can count as wrong, so precision means nothing.",
+        )
+
+
+def _about_the_figures(corpus: Corpus, judgement: Judgement) -> Iterator[tuple[str, str]]:
+    counts, names = judgement.whole.confusions["label"][N], np.array(corpus.plan.labels.names, object)
+    has_true, has_tags = counts[TP] + counts[FN] > 0, counts[TP] + counts[FP] > 0
+    for code, which, message in (
+        (
+            "never-predicted",
+            has_true & ~has_tags,
+            "No reviewed item is tagged with {}. Macro precision counts that as 0.",
+        ),
+        ("no-true-items", ~has_true & has_tags, "No reviewed item has {}. Macro recall leaves that out."),
+        (
+            "unused-label",
+            ~has_true & ~has_tags,
+            "No reviewed item has, or is tagged with, {}. The macro figures leave that out.",
+        ),
+    ):
+        if which.any():
+            yield code, message.format(quoted(names[which], 20))
+    if judgement.whole.audited < _ITEMS_FOR_SOUND_INTERVALS:
+        yield (
+            "few-items",
+            f"With {count(judgement.whole.audited, 'audited item')}, the intervals of the averages may be too narrow. "
+            f"They are sound from about {_ITEMS_FOR_SOUND_INTERVALS} on.",
+        )
+    minimums = corpus.config.minimums
+    wanted = len(judgement.slices) * (len(names) * len(minimums.slices.active()) + len(minimums.slices.micro.active()))
+    skipped = wanted - sum(check.slice is not None for check in judgement.checks)
+    if skipped:
+        yield (
+            "small-slices",
+            f"{skipped:,} of {count(wanted, 'figure')} within slices rest on fewer than {max(1, minimums.min_count):,} "
+            "items, and were not checked.",
+        )

@@ -1,0 +1,48 @@
+"""From arrays of figures to the report's counts and rates."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from audit.config.model import METRICS
+from audit.findings.checks import UNDEFINED
+from audit.metrics.figures import N, Tables, W
+from audit.metrics.intervals import Estimate
+from audit.report.model import Scope
+
+Fields = dict[str, Any]  # validated all at once, which is far quicker than model by model
+
+_OUTCOMES = ("tp", "fp", "fn", "tn")
+
+
+def defined(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def rates_of(estimate: Estimate, reason: str) -> list[Fields]:
+    columns = (column.tolist() for column in (estimate.value, *estimate.interval))
+    return [
+        {"reason": reason} if math.isnan(value) else {"value": value, "low": low, "high": high}
+        for value, low, high in zip(*columns, strict=True)
+    ]
+
+
+def figures_of(tables: Tables, scope: Scope) -> list[Fields]:
+    """One entry for each label, or a single one for an average."""
+    columns = {metric: rates_of(tables.estimates[scope, metric], UNDEFINED[metric]) for metric in METRICS}
+    figures: list[Fields] = [dict(zip(columns, rates, strict=True)) for rates in zip(*columns.values(), strict=True)]
+    if scope != "macro":
+        confusion = tables.confusions[scope]
+        for fields, counts, weights in zip(figures, confusion[N].T.tolist(), confusion[W].T.tolist(), strict=True):
+            fields.update(zip(_OUTCOMES, map(int, counts), strict=True))
+            if tables.guards:
+                fields["estimated"] = dict(zip(_OUTCOMES, weights, strict=True))
+    return figures
+
+
+def summary_of(tables: Tables, labels: Sequence[str]) -> Fields:
+    return {
+        "labels": [{"label": name, **fields} for name, fields in zip(labels, figures_of(tables, "label"), strict=True)],
+        "micro": figures_of(tables, "micro")[0],
+        "macro": figures_of(tables, "macro")[0],
+    }

@@ -1,0 +1,98 @@
+"""The `tune` command: proposes a cut-off for each label, and writes them to a file that a config can name."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from audit.config.model import Config, Cutoffs, Goal, TunedOn
+from audit.cutoffs.goals import choose, cross_fit
+from audit.cutoffs.view import LabelView, view_labels
+from audit.errors import AuditError
+from audit.findings.notices import input_notices
+from audit.inputs.corpus import load_corpus
+from audit.metrics import fingerprint
+from audit.metrics.counting import count_corpus
+from audit.metrics.measurement import context_of
+from audit.metrics.tally import Wanted
+from audit.report.model import Notice, Point, TunedLabel, Tuning
+from audit.runs.disk import replace_file
+from audit.wording import quoted
+from audit.workspace import Progress, open_workspace
+
+_CUTOFFS_TABLE = re.compile(rb"(?m)^\W*\[cutoffs\]")
+_PREAMBLE = """\
+# Cut-offs chosen by `label-audit tune`. To use them, name this file as [decision] cutoffs.
+# [tuned_on] lets an audit notice when it judges them on the truth that they were tuned on.
+"""
+
+
+@dataclass(frozen=True)
+class TuneResult:
+    tuning: Tuning
+    tuned_on: TunedOn
+
+    def write(self, path: Path) -> None:
+        cutoffs = {each.label: each.cutoff for each in self.tuning.labels if each.cutoff is not None}
+        text = _PREAMBLE + tomli_w.dumps(Cutoffs(cutoffs=cutoffs, tuned_on=self.tuned_on).model_dump())
+        if path.is_file() and path.stat().st_size and not _CUTOFFS_TABLE.search(path.read_bytes()):
+            raise AuditError(f"{path} exists and is not a file of cut-offs. Choose another name for --write.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, text.encode())
+
+
+def tune(config: Config, goal: Goal = "safe", progress: Progress | None = None) -> TuneResult:
+    if goal == "cost" and config.costs is None:
+        raise AuditError("The goal `cost` needs prices. Add [costs] with `miss` and `false_alarm` to the config.")
+    config = config.model_copy(update={"baseline": None})
+    with open_workspace(config.compute, progress) as workspace:
+        corpus = load_corpus(config, workspace)
+        names, is_yes_no = corpus.plan.labels.names, corpus.plan.model.is_yes_no
+        if is_yes_no.all():
+            raise AuditError(
+                f"{corpus.shards.names['predictions']} holds only yes and no. Save the scores to tune on them."
+            )
+        scored = np.flatnonzero(~is_yes_no).tolist()
+        tally = count_corpus(corpus, Wanted(tuned_labels=scored), workspace)
+        proposed = view_labels(context_of(corpus, tally), scored, True, partial(_propose, goal), workspace)
+
+    labels = [TunedLabel.model_validate({"label": names[at], **fields}) for at, fields in proposed.items()]
+    warnings = input_notices(corpus, tally)
+    if is_yes_no.any():
+        message = (
+            f"No cut-off applies to {quoted(names[at] for at in np.flatnonzero(is_yes_no))}: the model says yes or no."
+        )
+        warnings.append(Notice(code="yes-no-labels", message=message))
+    if blind := [each.label for each in labels if not each.tp + each.fn]:
+        warnings.append(
+            Notice(
+                code="no-true-items", message=f"No reviewed item has {quoted(blind)}, so there is nothing to tune on."
+            )
+        )
+    if any(notice.code == "biased-sample" for notice in warnings) and not config.truth.allow_biased:
+        labels = [each.model_copy(update={"certified": False}) for each in labels]
+    tuned_on = TunedOn(
+        goal=goal,
+        rule=config.decision.rule,
+        truth=corpus.shards.names["truth"],
+        predictions=corpus.shards.names["predictions"],
+        items=int(tally.counts.whole.items["n"].sum()),
+        fingerprint=fingerprint.to_text(tally.fingerprint),
+    )
+    return TuneResult(Tuning(goal=goal, labels=labels, warnings=warnings), tuned_on)
+
+
+def _propose(goal: Goal, view: LabelView) -> dict[str, object]:
+    sweep, demands = view.sweep, view.demands
+    choice = choose(sweep, goal, demands)
+    tagged, tagged_today = view.tagged([choice.stop, demands.today]).tolist()
+    return view.fields(choice.stop) | {
+        "tagged": tagged,
+        "feasible": not demands.minimums or bool((sweep.meets(demands.minimums) & sweep.is_step).any()),
+        "certified": choice.is_certified,
+        "today": view.today(tagged_today),
+        "cross_fitted": Point(**view.fields_from(cross_fit(view.curve, goal, demands)), cutoff=None),
+    }
