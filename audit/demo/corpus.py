@@ -40,7 +40,7 @@ class SyntheticCorpus:
 def synthesize() -> SyntheticCorpus:
     random = np.random.default_rng(_SEED)
     # The polar archive is kept small, to show what becomes of a slice with too few items.
-    frequency = np.array([0.1 if subject.archive == POLAR else 1 if subject.labels else 2 for subject in SUBJECTS])
+    frequency = np.array([0.5 if subject.archive == POLAR else 1 if subject.labels else 2 for subject in SUBJECTS])
     subjects = random.choice(len(SUBJECTS), ITEMS, p=frequency / frequency.sum())
     applies = np.array([[label in subject.labels for label in LABELS] for subject in SUBJECTS])[subjects]
     resembles = np.array([[label == subject.resembles for label in LABELS] for subject in SUBJECTS])[subjects]

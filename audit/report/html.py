@@ -49,6 +49,7 @@ def environment() -> Environment:
         "share": wording.share,
         "cutoff": text.cutoff,
         "points": text.points,
+        "prose": text.prose,
         "score": text.score,
         "settings": text.settings,
         "moment": text.moment,

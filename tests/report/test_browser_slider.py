@@ -42,8 +42,8 @@ def test_the_mouse_moves_the_figures_and_the_rings_but_not_the_verdict(in_full, 
     today = readout(card)
     assert (today["cutoff"], today["tp"]) == ("0.5", str(worst(in_full.report).tp))
 
-    card.get_by_role("slider").click(position={"x": 30, "y": 14})
-    assert int(readout(card)["fp"]) > int(today["fp"])
+    card.get_by_role("slider").click()  # in the middle
+    assert int(readout(card)["tp"]) < int(today["tp"])
     expect(card.locator(".trial[visibility=visible]")).to_have_count(2)
     assert page.locator("header").inner_text() == verdict
 

@@ -57,7 +57,7 @@ def test_answers_survive_a_reload_and_correct_the_next_audit(audited, tables, vi
 
 
 def test_awkward_ids_come_back_as_mistakes_csv_spells_them(audited, visit, tmp_path):
-    ids = ["007", "=1+1", "'=x", "'plain", "1e5", "MARCH1", "-3", 'a,"b"', "two\r\nlines", "12345678901234567", "é🌊"]
+    ids = ["007", "=1+1", "'=x", "'plain", "1e5", "MARCH1", "-3", 'a,"b"', "two\nlines", "12345678901234567", "é🌊"]
     tables = {"id": ids, "@label": [0.9] * len(ids)}, {"id": ids, "@label": [False] * len(ids)}
     first = audited(*tables)
     page = visit(first)

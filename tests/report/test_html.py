@@ -83,6 +83,11 @@ def test_the_heat_map_marks_failures_and_cells_with_too_few_items(in_full):
     assert rows["north"].count("signed fail") == len(failed) > 0
 
 
+def test_every_check_names_its_label_and_slice(in_full):
+    check = next(check for check in in_full.report.checks if check.slice)
+    assert f"{check.label}. Where site is {check.slice.value}: {check.reason}" in words(in_full, "about")
+
+
 def test_costs_name_who_chose_the_prices(in_full):
     assert "chosen by the portal team. A miss hides a data set." in words(in_full, "costs")
 
@@ -91,7 +96,7 @@ def test_corrections_that_change_the_verdict_are_named_at_the_top(audited, tmp_p
     fixes = tmp_path / "fixes.csv"
     pl.DataFrame({"id": range(80, 100), "label": "Heat", "label_applies": "yes"}).write_csv(fixes)
     text = words(audited(*counted(80, 20, 0, 100), truth={"corrections": str(fixes)}))
-    assert "Corrections changed the verdict. Without them it is fail." in text
+    assert text.index("change the verdict from fail to pass") < text.index("Each label against its minimums")
     assert "80.0% → 100.0%" in text
 
 

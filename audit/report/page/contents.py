@@ -10,7 +10,7 @@ from audit.report.page.changes import compared, corrected
 from audit.report.page.charts import Chart, cost_chart, precision_recall_chart
 from audit.report.page.checks import Checks
 from audit.report.page.heat_map import heat_map
-from audit.report.page.scorecard import scorecard
+from audit.report.page.scorecard import AVERAGES, scorecard
 from audit.report.page.what_if import slider_data
 from audit.report.page.workbench import workbench
 
@@ -20,7 +20,7 @@ class Card(NamedTuple):
 
     label: LabelFigures
     anchor: str
-    concerns: list[Check]  # not passed, or only just
+    concerns: list[Check]  # not passed, or only just passed on the whole truth
     curve_chart: Chart | None
     cost_chart: Chart | None
     slider: Markup | None
@@ -41,10 +41,18 @@ class Contents:
         self.heat_map = heat_map(report, worst_first, self.checks) if report.slices else None
         self.workbench = workbench(report)
 
+    @staticmethod
+    def subject_of(check: Check) -> str:
+        return AVERAGES[check.scope][0] if check.label is None else check.label
+
 
 def _card(label: LabelFigures, checks: Checks) -> Card:
     anchor = f"label-{label.rank}"
-    concerns = [check for check in checks.of("label", label.label) if check.status != "pass" or check.close_call]
+    concerns = [
+        check
+        for check in checks.of("label", label.label)
+        if check.status != "pass" or (check.close_call and not check.slice)
+    ]
     if label.curve is None:
         return Card(label, anchor, concerns, None, None, None)
     curve, cost = precision_recall_chart(label, label.curve), cost_chart(label, label.curve)

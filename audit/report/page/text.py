@@ -1,12 +1,15 @@
 """Names and numbers as a page prints them. Everything that users wrote is bounded here."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from audit.wording import printable, shorten
+
+_CODE = re.compile(r"`([a-z_ .-]+)`")
 
 
 def name(text: str, length: int = 120) -> str:
@@ -17,6 +20,11 @@ def name(text: str, length: int = 120) -> str:
 
 def sentence(text: str, length: int = 1000) -> str:
     return shorten(printable(text[: length + 1]), length)
+
+
+def prose(message: str, length: int = 1000) -> Markup:
+    """A message written for the terminal, with its `commands and keys` set as code."""
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(sentence(message, length)))))
 
 
 def whole(number: float | None) -> str:
