@@ -83,6 +83,21 @@ def test_the_heat_map_marks_failures_and_cells_with_too_few_items(in_full):
     assert rows["north"].count("signed fail") == len(failed) > 0
 
 
+def test_many_labels_in_few_slices_get_a_row_each(audited, tables):
+    result = audited(*tables([f"L{number}" for number in range(15)]), items={"slices": ["site"]})
+    islet, north, south = (
+        next(counts for counts in within.labels if counts.label == "L14").recall.value
+        for within in sorted(result.report.slices, key=lambda within: within.value)
+    )
+    assert f"L14 ({islet:.1%}) {north:.1%} {south:.1%}" in words(result, "slices")
+
+
+def test_a_cutoff_that_misses_the_minimums_is_not_called_safe(audited):
+    text = words(audited(*counted(50, 50, 0, 100)), "labels")
+    assert "Recall first since no cut-off is safe" in text
+    assert "Safe" not in text
+
+
 def test_every_check_names_its_label_and_slice(in_full):
     check = next(check for check in in_full.report.checks if check.slice)
     assert f"{check.label}. Where site is {check.slice.value}: {check.reason}" in words(in_full, "about")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from audit import limits
-from audit.report.model import Check, LabelFigures, Report
+from audit.report.model import Check, LabelFigures, Option, Report
 from audit.report.page.changes import compared, corrected
 from audit.report.page.charts import Chart, cost_chart, precision_recall_chart
 from audit.report.page.checks import Checks
@@ -13,6 +13,13 @@ from audit.report.page.heat_map import heat_map
 from audit.report.page.scorecard import AVERAGES, scorecard
 from audit.report.page.what_if import slider_data
 from audit.report.page.workbench import workbench
+
+_AIMS = {
+    "today": "the cut-off in use",
+    "precision alone": "whatever it does to recall",
+    "precision within the minimums": "leaves no room for chance",
+    "cheapest": "at the prices below",
+}
 
 
 class Card(NamedTuple):
@@ -44,6 +51,17 @@ class Contents:
     @staticmethod
     def subject_of(check: Check) -> str:
         return AVERAGES[check.scope][0] if check.label is None else check.label
+
+    @staticmethod
+    def aim_of(option: Option, label: LabelFigures) -> tuple[str, str]:
+        """A title and a note for a row of the trade-off. Only what can be safe is called so."""
+        if option.choice != "safe":
+            return option.choice.capitalize(), _AIMS[option.choice]
+        if "recall" not in label.minimums:
+            return "Best balance", "of precision and recall"
+        if not option.meets_minimums:
+            return "Recall first", "since no cut-off is safe"
+        return "Safe", "very likely to hold on new items" if option.certified else "but not proven to hold on new items"
 
 
 def _card(label: LabelFigures, checks: Checks) -> Card:

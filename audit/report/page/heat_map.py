@@ -8,10 +8,10 @@ from audit import limits
 from audit.config.model import Metric
 from audit.report.model import Figures, LabelFigures, Report, Scope, SliceFigures
 from audit.report.page.checks import Checks, Tone
-from audit.report.page.scorecard import shown_metrics
+from audit.report.page.scorecard import AVERAGES, shown_metrics
 from audit.wording import percent
 
-SHADE_EDGES = (0.5, 0.7, 0.8, 0.9)
+_SHADE_EDGES = (0.5, 0.7, 0.8, 0.9)
 
 
 class Cell(NamedTuple):
@@ -22,15 +22,25 @@ class Cell(NamedTuple):
     tone: Tone
 
 
+class Heading(NamedTuple):
+    title: str
+    within: SliceFigures | None = None
+
+
 class HeatMap(NamedTuple):
-    labels: list[str]
-    slices: list[SliceFigures]
-    cells: dict[Metric, list[list[Cell]]]  # a row for each slice: all labels together, then each label
+    rows: list[Heading]
+    columns: list[Heading]
+    cells: dict[Metric, list[list[Cell]]]
+    slices_left_out: int
+    labels_left_out: int
 
 
 def heat_map(report: Report, worst_first: list[LabelFigures], checks: Checks) -> HeatMap:
-    labels, slices = _weakest_labels(worst_first, checks), _weakest_slices(report, checks)
-    rows = [{counts.label: counts for counts in within.labels} for within in slices]
+    # A page has more room downwards, so many labels in few slices get a row each.
+    labels_go_down = len(report.slices) <= limits.HEAT_MAP_COLUMNS < len(worst_first)
+    labels = _weakest_labels(worst_first, checks)[: limits.HEAT_MAP_ROWS if labels_go_down else limits.HEAT_MAP_COLUMNS]
+    slices = _weakest_slices(report, checks)
+    by_label = [{counts.label: counts for counts in within.labels} for within in slices]
 
     def cell(figures: Figures | None, label: str | None, metric: Metric, within: SliceFigures) -> Cell:
         if figures is None:
@@ -39,24 +49,28 @@ def heat_map(report: Report, worst_first: list[LabelFigures], checks: Checks) ->
         check = checks.on(scope, label, metric, within)
         value, items = getattr(figures, metric).value, _denominator(figures, metric)
         too_few = value is None or items < report.min_count
-        shade = 0 if too_few else len(SHADE_EDGES) - bisect_right(SHADE_EDGES, value)
+        shade = 0 if too_few else len(_SHADE_EDGES) - bisect_right(_SHADE_EDGES, value)
         text = percent(value, beside=check.minimum if check else None)
         return Cell(text, items, too_few, shade, check.status if check else "unchecked")
 
     cells = {
         metric: [
             [cell(within.micro, None, metric, within), *(cell(row.get(name), name, metric, within) for name in labels)]
-            for within, row in zip(slices, rows, strict=True)
+            for within, row in zip(slices, by_label, strict=True)
         ]
         for metric in shown_metrics(checks)
     }
-    return HeatMap(labels, slices, cells)
+    rows = [Heading(within.value, within) for within in slices]
+    columns = [Heading(title) for title in (AVERAGES["micro"][0], *labels)]
+    if labels_go_down:
+        rows, columns = columns, rows
+        cells = {metric: [list(line) for line in zip(*grid, strict=True)] for metric, grid in cells.items()}
+    return HeatMap(rows, columns, cells, len(report.slices) - len(slices), len(worst_first) - len(labels))
 
 
 def _weakest_labels(worst_first: list[LabelFigures], checks: Checks) -> list[str]:
     held_back = {check.label for check in checks.all if check.slice and check.status != "pass"}
-    names = sorted((label.label for label in worst_first), key=lambda name: name not in held_back)
-    return names[: limits.HEAT_MAP_LABELS]
+    return sorted((label.label for label in worst_first), key=lambda name: name not in held_back)
 
 
 def _weakest_slices(report: Report, checks: Checks) -> list[SliceFigures]:
@@ -68,7 +82,7 @@ def _weakest_slices(report: Report, checks: Checks) -> list[SliceFigures]:
         too_few = _denominator(within.micro, "f1") < report.min_count
         return -failed[within.column, within.value], too_few, within.micro.f1.value or 0
 
-    weakest = sorted(range(len(report.slices)), key=strength)[: limits.HEAT_MAP_SLICES]
+    weakest = sorted(range(len(report.slices)), key=strength)[: limits.HEAT_MAP_ROWS]
     return [report.slices[at] for at in sorted(weakest)]
 
 
