@@ -1,7 +1,9 @@
 """Excel workbooks."""
 
+import html
 import re
 import zipfile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -25,7 +27,7 @@ def open_workbook(file: File, hints: Hints) -> list[Table]:
 
     _check_size(file)
     try:
-        book = fastexcel.read_excel(file.location if file.suffix == ".xlsx" else _content(file))
+        book = fastexcel.read_excel(file.location if file.suffix == ".xlsx" else Path(file.location).read_bytes())
         sheet, header_row, header = _choose_sheet(book, file.name, hints)
         cells = _exact_text(book, sheet, header_row + 1)
     except fastexcel.FastExcelError as error:
@@ -33,9 +35,14 @@ def open_workbook(file: File, hints: Hints) -> list[Table]:
     return list(from_text(file.name, header, [cells], hints.scratch))
 
 
-def _content(file: File) -> bytes:
-    with open(file.location, "rb") as stream:  # noqa: PTH123
-        return stream.read()
+def sheet_names(path: str) -> list[str]:
+    """Empty for a file that is no workbook, which opening it will explain."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("xl/workbook.xml") as stream:
+            listing = stream.read(limits.MIB).decode(errors="replace")
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return []
+    return [html.unescape(name) for name in re.findall(r'<(?:\w+:)?sheet [^<>]*?\bname="([^"]*)"', listing)]
 
 
 def _check_size(file: File) -> None:

@@ -1,0 +1,154 @@
+"""The `init` command: a short commented config that fits two files, tried out before it is written."""
+
+import json
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from audit.config.files import load_config
+from audit.config.model import Compute
+from audit.errors import AuditError
+from audit.inputs.corpus import load_corpus
+from audit.inputs.matches import Topic
+from audit.metrics.counting import count_corpus
+from audit.metrics.tally import Wanted
+from audit.names import fold
+from audit.secrets import is_url
+from audit.starter.guess import Guess, Side, guess
+from audit.wording import count, printable, quote, quoted
+from audit.workspace import Workspace, open_workspace
+
+_COMMENT_COLUMN = 32
+
+
+@dataclass(frozen=True)
+class Setting:
+    section: str
+    key: str
+    value: Any
+    comment: str = ""
+
+
+# What the files leave open. A trial run's problems name these keys; each choice is the one that assumes least.
+_OPEN_QUESTIONS = (
+    Setting("truth", "unscored", "skip", 'reviewed items without a prediction are left out; or "missed"'),
+    Setting("truth", "blank", "unreviewed", 'blanks count for nothing; "negative" if they mean no'),
+    Setting("truth", "unknown", [-1], 'taken to mean "not reviewed for this label"'),
+    Setting("decision", "cutoff", 0.0, "the scores are not between 0 and 1; 0 suits logits"),
+)
+_MINIMUMS = (
+    Setting("minimums", "precision", 0.9, "the share of tags that must be right; choose your own"),
+    Setting("minimums", "recall", 0.85, "the share of true labels that must be found; choose your own"),
+)
+
+
+def write_starter_config(predictions: str, truth: str, out: Path, force: bool) -> list[str]:
+    """Returns what was found."""
+    if out.exists() and any(Path(path).exists() and out.samefile(path) for path in (predictions, truth)):
+        raise AuditError(f"{out} is one of the inputs. Choose another name with --out.")
+    if out.exists() and not force:
+        raise AuditError(f"{out} exists. Choose another name with --out, or overwrite it with --force.")
+    locations = [path if is_url(path) else str(Path(path).absolute()) for path in (predictions, truth)]
+    with open_workspace(Compute()) as workspace:
+        found = guess(locations[0], locations[1], workspace.scratch)
+        settings = _settings(found, locations, out.absolute().parent)
+        while True:
+            summary, problems = _try(settings, locations, workspace)
+            raised = [each for each in _OPEN_QUESTIONS if any(_is_about(each, problem) for problem in problems)]
+            answers = [each for each in raised if each not in settings]
+            if not answers:
+                break
+            settings += answers
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(_as_toml([*settings, *_MINIMUMS]), encoding="utf-8")
+    if problems:
+        raise AuditError(f"Wrote {out}, but it will not run until the following is mended.", *problems)
+    guessed = [each for each in settings if each in _OPEN_QUESTIONS or each.key in ("none_label", "labels")]
+    return [
+        _describe("Predictions", found.predictions),
+        _describe("Truth", found.truth),
+        *summary,
+        *(f"Please check `{each.key}`: {each.comment}." for each in guessed),
+        f"Wrote {out}. Set your own minimums in it, then run: label-audit run {out}",
+    ]
+
+
+def _settings(found: Guess, locations: list[str], folder: Path) -> list[Setting]:
+    settings, none_label = [], found.none_label
+    if found.is_array:
+        settings.append(Setting("", "labels", found.shared, "the array's columns, assumed to be in this order"))
+    elif labels := found.labels_to_list():
+        settings.append(Setting("", "labels", labels, "the labels that both files have; the others are left out"))
+    for section, side, location in (
+        ("predictions", found.predictions, locations[0]),
+        ("truth", found.truth, locations[1]),
+    ):
+        path = location if is_url(location) else Path(os.path.relpath(location, folder.resolve())).as_posix()
+        settings.append(Setting(section, "path", path))
+        if side.profile.sheet:
+            settings.append(Setting(section, "sheet", side.profile.sheet))
+        if section == "predictions" or side.key_names != found.predictions.key_names:
+            key = side.key_names[0] if len(side.key) == 1 else side.key_names or False
+            settings.append(Setting(section, "id", key, "" if side.key else "no shared id: rows match by position"))
+        settings += [Setting(section, key, value) for key, value in side.layout.keys.items()]
+    if none_label:
+        settings.append(
+            Setting("decision", "none_label", none_label, f'{quote(none_label)} seems to stand for "no label"')
+        )
+    return settings + _title_and_link(found)
+
+
+def _title_and_link(found: Guess) -> list[Setting]:
+    labels = found.predictions.layout.names
+    columns = {fold(name): name for side in (found.predictions, found.truth) for name in side.profile.header}
+    likely = {"title": ("title", "name", "text"), "link": ("link", "url")}
+    picks = {
+        key: next((columns[name] for name in names if name in columns and name not in labels), None)
+        for key, names in likely.items()
+    }
+    return [Setting("items", key, column, "shown beside each mistake") for key, column in picks.items() if column]
+
+
+def _try(settings: list[Setting], locations: list[str], workspace: Workspace) -> tuple[list[str], list[str]]:
+    """What a run would find, or else its problems."""
+    paths = {"predictions.path": locations[0], "truth.path": locations[1]}
+    try:
+        corpus = load_corpus(load_config(tomllib.loads(_as_toml(settings)), paths), workspace)
+        tally = count_corpus(corpus, Wanted(), workspace)
+    except AuditError as error:
+        return [], error.problems
+    labels, scored = corpus.plan.labels, tally.matches["predictions", Topic.ITEMS].count
+    return [
+        f"{count(len(labels.names), 'label')}: {quoted(labels.names, 12)}.",
+        *([f"Left out: {quoted(labels.left_out, 12)}."] if labels.left_out else []),
+        f"{tally.matches.shared('truth'):,} of {count(scored, 'scored item')} have been reviewed.",
+    ], []
+
+
+def _is_about(question: Setting, problem: str) -> bool:
+    return f"[{question.section}] {question.key}" in problem and (question.key != "unknown" or '"-1' in problem)
+
+
+def _describe(role: str, side: Side) -> str:
+    keys = side.layout.keys
+    layout = f"a column for each label, named {keys['columns']}" if "columns" in keys else "a column for each label"
+    if "tags" in keys:
+        layout = f"a list of labels in {quote(keys['tags'])}"
+    if "label" in keys:
+        layout = f"a row for each item and label, with the label in {quote(keys['label'])}"
+    ids = f"ids in {quoted(side.key_names)}" if side.key else "no ids"
+    return f"{role}: {count(side.profile.rows, 'row')}, {ids}, {layout}."
+
+
+def _as_toml(settings: list[Setting]) -> str:
+    lines = ["# Paths are relative to this file."]
+    for section in ("", "predictions", "truth", "items", "decision", "minimums"):
+        own = [each for each in settings if each.section == section]
+        lines += ["", f"[{section}]"] if own and section else []
+        for each in own:
+            # JSON's strings, numbers and lists are TOML's too, but for one control character.
+            line = f"{each.key} = {json.dumps(each.value, ensure_ascii=False)}".replace("\x7f", "\\u007f")
+            lines.append(f"{line:{_COMMENT_COLUMN}}  # {printable(each.comment)}" if each.comment else line)
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,158 @@
+"""The likeliest way in which two files fit together."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, product
+from pathlib import Path
+
+from audit.errors import AuditError
+from audit.inputs.columns import is_index
+from audit.inputs.formats.workbook import sheet_names
+from audit.inputs.locate import File
+from audit.inputs.source import open_files
+from audit.inputs.table import Hints
+from audit.names import fold
+from audit.starter.profile import Layout, Profile
+from audit.wording import count, quoted
+
+_ID_LIKE = re.compile(r"(?i:(^|[^a-z])(id|key|uuid|index))$|[a-z](Id|ID)$")
+_NONE_LIKE = re.compile(r"none|nothing|negative|(no|not|non|none)[ _-].+")
+Key = tuple[list[int], list[int]]  # the id's columns in the predictions and in the truth
+
+
+@dataclass(frozen=True)
+class Side:
+    profile: Profile
+    key: list[int]
+    layout: Layout
+
+    @property
+    def key_names(self) -> list[str]:
+        return [self.profile.header[at] for at in self.key]
+
+    def likely_labels(self) -> list[str]:
+        """Less the wide columns that hold other numbers, such as a year."""
+        if not self.layout.is_wide:
+            return list(self.layout.names)
+        likely = self.profile.scores | self.profile.answers
+        return [fold(label) for at, label in self.layout.by_column.items() if at in likely]
+
+
+@dataclass(frozen=True)
+class Guess:
+    predictions: Side
+    truth: Side
+    is_array: bool
+
+    @property
+    def shared(self) -> list[str]:
+        return [name for folded, name in self.predictions.layout.names.items() if folded in self.truth.layout.names]
+
+    @property
+    def fit(self) -> tuple[int, int, int]:
+        """Most shared labels, then one row to an id where the layout needs that, then the fewest keys to set."""
+        sides = (self.predictions, self.truth)
+        repeating = sum(side.layout.is_wide and not side.profile.is_unique(side.key) for side in sides)
+        return len(self.shared), -repeating, -sum("columns" in side.layout.keys for side in sides)
+
+    @property
+    def none_label(self) -> str | None:
+        names = self.truth.layout.names | self.predictions.layout.names
+        likely = (name for folded, name in names.items() if _NONE_LIKE.fullmatch(folded) and len(names) > 1)
+        return next((name for name in likely if self.truth.profile.is_exclusive(self.truth.layout, name)), None)
+
+    def labels_to_list(self) -> list[str]:
+        """The labels that can be audited, if a wide file lacks some of the other's; otherwise none need be listed."""
+        none_label = fold(self.none_label or "")
+        ours, theirs = ({*side.likely_labels()} - {none_label} for side in (self.predictions, self.truth))
+        usable = self.predictions.layout.names.keys() - {none_label}
+        if self.truth.layout.is_wide:
+            usable &= self.truth.layout.names.keys()
+        elif self.predictions.layout.is_wide:
+            usable &= ours | theirs
+        else:
+            return []
+        is_all = (self.predictions.layout.names.keys() - {none_label}) | theirs <= usable
+        if is_all or (not self.predictions.layout.is_wide and ours <= usable):
+            return []
+        return [name for folded, name in self.predictions.layout.names.items() if folded in usable]
+
+
+def guess(predictions: str, truth: str, scratch: Path) -> Guess:
+    is_array = [File("", path).suffix == ".npy" for path in (predictions, truth)]
+    if all(is_array):
+        raise AuditError("Neither array names its columns. Write the config by hand, with `labels` and id = false.")
+    if is_array[0]:
+        truths = _profiles(truth, "truth", scratch, [])
+        models = _profiles(predictions, "predictions", scratch, _label_columns(truths[0]))
+    else:
+        models = _profiles(predictions, "predictions", scratch, [])
+        truths = _profiles(truth, "truth", scratch, _label_columns(models[0]))
+    is_one_file = Path(predictions).resolve() == Path(truth).resolve()
+    guesses = [
+        Guess(Side(model, key[0], ours), Side(answers, key[1], theirs), any(is_array))
+        for model, answers in product(models, truths)
+        for key in _keys(model, answers)
+        for ours, theirs in product(list(model.layouts(key[0])), list(answers.layouts(key[1])))
+        if not (is_one_file and model.sheet == answers.sheet and ours.columns & theirs.columns)
+        if not (theirs.is_wide and theirs.columns <= answers.scores)
+    ]
+    best = max(guesses, key=lambda each: each.fit, default=None)
+    if best is None or not best.shared:
+        lack = (
+            "label" if any(any(_keys(*pair)) for pair in product(models, truths)) else "id column, nor number of rows,"
+        )
+        columns = (
+            f"{each.table.name} has {count(each.rows, 'row')} and the columns {quoted(each.header, 12)}"
+            for each in (models[0], truths[0])
+        )
+        raise AuditError(
+            f"The two files have no {lack} in common: {'; '.join(columns)}. Check that they are the right files, in the right order."
+        )
+    return best
+
+
+def _profiles(location: str, section: str, scratch: Path, labels: list[str]) -> list[Profile]:
+    """One for each sheet that holds a table."""
+    sheets = sheet_names(location) if File("", location).suffix in (".xlsx", ".xlsm") else []
+    profiles, errors = [], []
+    for sheet in sheets if len(sheets) > 1 else [None]:
+        try:
+            files = open_files(location, Hints(scratch, section, sheet=sheet, labels=labels))
+        except AuditError as error:
+            errors.append(error)
+            continue
+        tables = [table for opened in files for table in opened.tables if table.rows]
+        if tables:
+            profiles.append(Profile(tables[0], sum(table.rows for table in tables), sheet, labels))
+    if not profiles:
+        raise errors[0] if errors else AuditError(f"{location} has no rows. Check that it is the right file.")
+    return profiles
+
+
+def _label_columns(profile: Profile) -> list[str]:
+    columns = sorted(profile.scores | profile.answers - profile.ids.keys())
+    return [profile.header[at] for at in columns if not is_index(profile.header[at])]
+
+
+def _keys(model: Profile, truth: Profile) -> Iterator[Key]:
+    """The likeliest id first, as the first of equally good guesses wins."""
+    ranks = {}
+    for (ours, left), (theirs, right) in product(model.ids.items(), truth.ids.items()):
+        names = model.header[ours], truth.header[theirs]
+        shared = right.drop_nulls().unique().is_in(left.drop_nulls().unique().implode()).sum()
+        is_alike, is_id_like = fold(names[0]) == fold(names[1]), any(_ID_LIKE.search(name.strip()) for name in names)
+        is_most = 2 * shared > min(left.n_unique(), right.n_unique())
+        if (is_alike and is_id_like) or (shared and (is_alike or is_most)):
+            unique = model.is_unique([ours]) + truth.is_unique([theirs])
+            ranks[ours, theirs] = (bool(shared), is_id_like, unique, is_alike, shared)
+    pairs = sorted(ranks, key=ranks.__getitem__, reverse=True)[:4]
+    has_id = bool(pairs) and ranks[pairs[0]][1:3] != (False, 0)
+    if not has_id and model.rows == truth.rows:
+        yield [], []
+    yield from (([ours], [theirs]) for ours, theirs in (pairs[:1] if has_id else pairs))
+    for both in combinations(sorted(pairs), 2):
+        left_key, right_key = (list(side) for side in zip(*both, strict=True))
+        if len({*left_key}) == len({*right_key}) == 2 and not any(ranks[pair][2] for pair in both):
+            yield left_key, right_key

@@ -1,0 +1,142 @@
+"""A look at the first rows of a file: which columns could be its id, and in which ways it could hold labels."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from audit.inputs.columns import is_index, label_in
+from audit.inputs.ids import as_text, id_text
+from audit.inputs.lists import find_separator, flatten, read_lists
+from audit.inputs.survey import Kind
+from audit.inputs.table import Table
+from audit.inputs.values import is_yes, parse_numbers, parse_truth
+from audit.names import fold, tidy
+
+_ID_ROWS = 2_000_000
+_SAMPLE_CELLS = 2_000_000
+_NOT_LABELS = ("sample_weight", "reviewed")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One way to read a file's labels. `keys` are those of its section of the config."""
+
+    keys: dict[str, str]
+    names: dict[str, str]  # by their folded spelling
+    columns: frozenset[int]
+    lists: pl.Series | None = None  # each item's names, unless it is wide
+    by_column: dict[int, str] = field(default_factory=dict)  # if it is
+
+    @property
+    def is_wide(self) -> bool:
+        return self.lists is None
+
+
+class Profile:
+    def __init__(self, table: Table, rows: int, sheet: str | None, whole_names: list[str]) -> None:
+        self.table, self.rows, self.sheet, self.whole_names = table, rows, sheet, whole_names
+        self.header = table.header
+        self._is_unique: dict[tuple[int, ...], bool] = {}
+        self.cells = table.read(range(len(table.header)), rows=max(1000, _SAMPLE_CELLS // len(table.header) // 4))
+
+    @cached_property
+    def _numbers(self) -> dict[int, np.ndarray]:
+        return {at: parse_numbers(column, self.table.decimal_comma) for at, column in self.cells.items()}
+
+    @cached_property
+    def answers(self) -> set[int]:
+        """The columns that mostly hold yes and no, or nothing."""
+
+        def are_answers(column: pl.Series) -> bool:
+            kinds = parse_truth(column, self.table.decimal_comma, unknown=[-1]).kinds
+            yes, no, text, number = (np.sum(kinds.get(kind, 0)) for kind in (Kind.YES, Kind.NO, Kind.TEXT, Kind.NUMBER))
+            return bool(10 * (text + number) <= yes + no)
+
+        return {at for at, column in self.cells.items() if are_answers(column)}
+
+    @cached_property
+    def scores(self) -> set[int]:
+        return {at for at, numbers in self._numbers.items() if (numbers[np.isfinite(numbers)] % 1).any()} - self.answers
+
+    @cached_property
+    def ids(self) -> dict[int, pl.Series]:
+        """The columns that could be an id or part of one. An unnamed index of numbers may only count the rows."""
+        found = [
+            at
+            for at, column in self.cells.items()
+            if not column.dtype.is_nested() and at not in self.scores
+            if at not in self.answers or re.search(r"(?i)(^|[^a-z])(id|row)$", self.header[at])
+            if not is_index(self.header[at]) or np.isnan(self._numbers[at]).all()
+        ]
+        columns = self.table.read(found[:20], rows=_ID_ROWS)
+        return {at: id_text(column, self.table.is_text) for at, column in columns.items()}
+
+    def is_unique(self, key: list[int]) -> bool:
+        if key and tuple(key) not in self._is_unique:
+            rows = pl.DataFrame({str(at): self.ids[at] for at in key}).drop_nulls()
+            self._is_unique[tuple(key)] = rows.n_unique() == rows.height or self._repeats_are_exact(key)
+        return self._is_unique.get(tuple(key), True)
+
+    def _repeats_are_exact(self, key: list[int]) -> bool:
+        rows = pl.DataFrame(
+            {str(at): column for at, column in self.cells.items() if not is_index(self.header[at]) or at in key}
+        )
+        return rows.height > rows.n_unique() == rows.n_unique([str(at) for at in key])
+
+    def layouts(self, key: list[int]) -> Iterator[Layout]:
+        others = [at for at, name in enumerate(self.header) if at not in key and not is_index(name)]
+        others = [at for at in others if fold(self.header[at]) not in _NOT_LABELS]
+        values = [at for at in others if at in self.scores or at in self.answers]
+        yield from self._wide([at for at in others if at in values or not np.isnan(self._numbers[at]).all()])
+        for at in (at for at in others if at not in values):
+            listed = self._listed(at)
+            # One name to a row, beside one value, is long even where no id happens to repeat.
+            is_pairs = len(values) == 1 and listed.lists is not None and (listed.lists.list.len() == 1).all()
+            is_long = key and not self.cells[at].dtype.is_nested() and (is_pairs or not self.is_unique(key))
+            yield self._long(key, at, values) if is_long else listed
+
+    def is_exclusive(self, layout: Layout, name: str) -> bool:
+        """Whether no item has this label together with another."""
+        if layout.lists is not None:
+            has_it = layout.lists.list.eval(pl.element().str.strip_chars().str.to_lowercase() == fold(name)).list.any()
+            return not (has_it & (layout.lists.list.len() > 1)).any()
+        marks = {fold(label): is_yes(self.cells[at]) for at, label in layout.by_column.items()}
+        return fold(name) not in marks or not (marks[fold(name)] & (np.sum(list(marks.values()), axis=0) > 1)).any()
+
+    def _wide(self, columns: list[int]) -> Iterator[Layout]:
+        patterns = {"{label}": None}
+        for name in (tidy(self.header[at]) for at in columns[:20] + columns[-20:]):
+            for cut in re.finditer(r"[\s_.:/-]+", name):
+                patterns |= {name[: cut.end()] + "{label}": None, "{label}" + name[cut.start() :]: None}
+        for pattern in (pattern for pattern in patterns if pattern.count("{label}") == 1):
+            labels = {at: label for at in columns if (label := label_in(self.header[at], pattern))}
+            keys = {} if pattern == "{label}" else {"columns": pattern}
+            yield Layout(keys, _by_folded(labels.values()), frozenset(labels), by_column=labels)
+
+    def _listed(self, at: int) -> Layout:
+        column = self.cells[at]
+        separator = find_separator([column]) if column.dtype == pl.String else None
+        lists = read_lists(column, separator, self.whole_names, self.table.is_text).names
+        return Layout(
+            {"tags": self.header[at]},
+            _by_folded(flatten(lists).drop_nulls().unique(maintain_order=True)),
+            frozenset([at]),
+            lists,
+        )
+
+    def _long(self, key: list[int], at: int, values: list[int]) -> Layout:
+        names = as_text(self.cells[at])
+        value = min(values, key=lambda each: each not in self.scores, default=None)
+        keys = {"label": self.header[at]} | ({} if value is None else {"value": self.header[value]})
+        rows = pl.DataFrame({"name": names, **{str(each): self.cells[each] for each in key}})
+        rows = rows if value is None else rows.filter(is_yes(self.cells[value]))
+        lists = rows.group_by(map(str, key)).agg("name")["name"]
+        return Layout(keys, _by_folded(names.drop_nulls().unique(maintain_order=True)), frozenset([at]), lists)
+
+
+def _by_folded(names: Iterable[str]) -> dict[str, str]:
+    return {fold(name): tidy(name) for name in names if tidy(name)}
