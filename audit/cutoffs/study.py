@@ -83,7 +83,9 @@ def study_in_detail(view: LabelView) -> Detail:
     columns = {name: [point[name] for point in points.values()] for name in Curve.model_fields if name != "today"}
     false_alarm = (demands.prices[1] if demands.prices else 0) or 1
     return Detail(
-        Curve(**columns | {"cost": columns["cost"] if demands.prices else None}, today=stops.index(demands.today)),
+        Curve.model_validate(
+            columns | {"today": stops.index(demands.today)} | ({} if demands.prices else {"cost": None})
+        ),
         [
             Option.model_validate(points[stop] | {"choice": choice, "certified": is_certified})
             for choice, (stop, is_certified) in options.items()

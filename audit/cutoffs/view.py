@@ -101,7 +101,7 @@ class LabelView:
 
     def today(self, tagged: int | None = None) -> Point:
         fields = self.fields(self.demands.today) | {"cutoff": float(self._model.cutoffs[self.label])}
-        return Point(**fields, tagged=tagged)
+        return Point.model_validate(fields | {"tagged": tagged})
 
 
 def view_labels(

@@ -41,7 +41,8 @@ def make_plan(
     cutoffs = _cutoffs(labels, config.decision.cutoffs, "[decision] cutoffs", problems)
     model = read_model(main[0], positions["predictions"], len(labels.names), config.decision, cutoffs, problems)
     truth = read_truth(sides["truth"], positions["truth"], config.truth, problems) if "truth" in sides else None
-    baseline, dropped = None, []
+    baseline: ModelReading | None = None
+    dropped: list[str] = []
     if "baseline" in sides:
         baseline, dropped = _read_baseline(config, labels, sides["baseline"], stored, model, cutoffs, problems)
 

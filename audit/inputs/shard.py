@@ -68,7 +68,7 @@ def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataF
         matches.note(role, Topic.CONFLICTING, Seen.of(conflicting))
 
     predictions = frames["predictions"]
-    rows = {
+    rows: dict[Role, Ints] = {
         role: index.rows_of(indexes["predictions"], workers) for role, index in indexes.items() if role != "predictions"
     }
     matches.note("predictions", Topic.ITEMS, Seen(predictions.height))

@@ -81,11 +81,11 @@ class Pairing:
         self.items = int(counted.items["n"].sum())
         self.fixed = self._sums[N, _IS_RIGHT[_AFTER] & ~_IS_RIGHT[_BEFORE]].sum(axis=0).astype(np.int64)
         self.broken = self._sums[N, _IS_RIGHT[_BEFORE] & ~_IS_RIGHT[_AFTER]].sum(axis=0).astype(np.int64)
-        self.differences: dict[tuple[Scope, Metric], Difference] = {
-            (scope, metric): measure(metric)
-            for scope, measure in (("label", self._by_label), ("micro", self._micro), ("macro", self._macro))
-            for metric in METRICS
-        }
+        self.differences: dict[tuple[Scope, Metric], Difference] = {}
+        for metric in METRICS:
+            self.differences["label", metric] = self._by_label(metric)
+            self.differences["micro", metric] = self._micro(metric)
+            self.differences["macro", metric] = self._macro(metric)
 
     def statuses(self, max_drop: float) -> dict[tuple[Scope, Metric], list[str]]:
         parts = [divide(each.change + max_drop, each.error) for each in self.differences.values()]
@@ -125,8 +125,8 @@ class Pairing:
         error = np.sqrt([(np.bincount(bucket, moves) ** 2).sum() + floor])
         if not all(_count(confusion, metric).any() for confusion in (before, after)):
             error[:] = np.nan
-        values = (np.array([macro_value(confusion, metric)]) for confusion in (before, after))
-        return Difference(*values, error=error, count=_count(after, metric).sum(keepdims=True))
+        old, new = (np.array([macro_value(confusion, metric)]) for confusion in (before, after))
+        return Difference(old, new, error, _count(after, metric).sum(keepdims=True))
 
 
 def _moves(

@@ -33,7 +33,7 @@ def shares_of(labels: Iterable[Ranked], items: int) -> Floats:
         order = np.argsort(label.scores)
         scores = label.scores[order]
         ranks = np.where(scores > -np.inf, len(scores) - np.searchsorted(scores, scores), items)
-        flagged = max(1, np.count_nonzero(scores >= label.lowest_flagged))
+        flagged = max(1, int(np.count_nonzero(scores >= label.lowest_flagged)))
         rows = label.rows[order]
         interest[rows] = np.maximum(interest[rows], 1 / np.maximum(ranks, flagged))
     return np.asarray(_BY_RANK * interest / np.sort(interest).sum() + (1 - _BY_RANK) / items)

@@ -1,0 +1,72 @@
+import socket
+import subprocess
+from contextlib import suppress
+
+import httpx
+import psutil
+import pytest
+
+from tests.portal import COMMAND, Portal, wait_for
+
+
+@pytest.fixture
+def portal(tmp_path):
+    return Portal(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def serve():
+    return Serve
+
+
+@pytest.fixture
+def idle_api():
+    """The URL of a port that is held, so that nobody else can answer on it, but is not listened on."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}/api"
+
+
+class Serve:
+    """A real `label-audit serve`, from its start until it is ready. Leaving the block stops it."""
+
+    def __init__(self, portal, *others, port=None, **variables):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = port or probe.getsockname()[1]
+        self.api = variables.get("PREFECT_API_URL", f"http://127.0.0.1:{self.port}/api")
+        self._log = portal.folder / "serve.log"
+        with self._log.open("w") as log:
+            self.process = psutil.Popen(
+                [*COMMAND, "serve", portal.path, *(other.path for other in others), "--port", str(self.port)],
+                cwd=portal.folder,
+                env=portal.environment(**variables),
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+
+    def __enter__(self):
+        try:
+            wait_for(lambda: "Ready" in self.log or self.process.poll() is not None)
+            assert "Ready" in self.log, self.log
+        except BaseException:
+            self.process.kill()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        with suppress(psutil.NoSuchProcess):
+            self.process.terminate()
+        self.process.wait(120)
+
+    @property
+    def log(self):
+        return self._log.read_text(encoding="utf-8")
+
+    def post(self, route, body=None):
+        response = httpx.post(self.api + route, json=body or {}, trust_env=False, timeout=60).raise_for_status()
+        return response.json() if response.content else None
+
+    def flow_runs(self, deployment):
+        """Those that have left the schedule, oldest first."""
+        wanted = {"deployments": {"name": {"any_": [deployment]}}, "sort": "EXPECTED_START_TIME_ASC"}
+        return [run for run in self.post("/flow_runs/filter", wanted) if run["state_type"] != "SCHEDULED"]

@@ -1,0 +1,85 @@
+import logging
+
+import pytest
+
+from audit import AuditError
+from audit.config.model import Notify
+from audit.notify import check_urls
+from audit.perform import perform
+from tests.portal import Portal
+from tests.receiver import SECRET, receiving
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    with receiving() as receiver:
+        monkeypatch.setenv("HOOK", receiver.url)
+        yield receiver
+
+
+@pytest.fixture
+def portal(tmp_path):
+    portal = Portal(tmp_path)
+    portal.configure(notify={"urls": ["${HOOK}"]})
+    return portal
+
+
+def test_a_failure_is_sent_with_its_blocking_labels_and_its_report(portal, receiver):
+    run = portal.audit("bad", model="v2")
+    (sent,) = receiver.messages
+    assert sent["title"] == "portal (v2): fail"
+    assert 'Blocking labels: "Heat"' in sent["message"]
+    assert str(run.folder / "report.html") in sent["message"]
+
+
+def test_a_pass_is_sent_only_on_request(portal, receiver):
+    portal.audit()
+    assert receiver.messages == []
+    portal.configure(notify={"urls": ["${HOOK}"], "on": ["pass"]})
+    portal.audit()
+    assert [sent["title"] for sent in receiver.messages] == ["portal: pass"]
+
+
+def test_an_error_is_sent_with_its_problem_and_a_repeat_is_not(portal, receiver):
+    (portal.folder / "truth.parquet").unlink()
+    for _ in range(2):
+        perform(portal.config, scheduled=True)
+    (sent,) = receiver.messages
+    assert sent["title"] == "portal: error"
+    assert "truth.parquet" in sent["message"]
+
+
+def test_failed_deliveries_are_reported_by_position_and_change_no_verdict(portal, receiver):
+    receiver.status = 500
+    portal.configure(notify={"urls": [f"nonsense://{SECRET}", "${UNSET_HOOK}", receiver.url], "on": ["pass"]})
+    done = portal.call("run", portal.path, "--debug")
+    assert done.returncode == 0
+    for expected in ("URL 1 is not one", "URL 2 needs the environment variable UNSET_HOOK", "URL 3 was not delivered"):
+        assert expected in done.stderr
+    assert SECRET not in done.stdout + done.stderr
+
+
+def test_urls_reach_no_log_and_no_file(portal, receiver, caplog):
+    receiver.status = 403
+    portal.configure(notify={"urls": [receiver.url]})
+    with caplog.at_level(logging.DEBUG):
+        portal.audit("bad")
+    assert "was not delivered" in caplog.text
+    assert SECRET not in caplog.text
+    assert not any(SECRET.encode() in file.read_bytes() for file in portal.home.parent.rglob("*") if file.is_file())
+
+
+def test_a_label_cannot_page_a_channel(tmp_path, receiver):
+    portal = Portal(tmp_path, labels=("Floods", "@everyone <!channel> [a](b)"))
+    portal.configure(notify={"urls": ["${HOOK}"]})
+    portal.audit("bad")
+    message = receiver.messages[0]["message"]
+    assert not any(live in message for live in ("@everyone", "<!channel>", "](b)"))
+    assert "@everyone <!channel> [a](b)" in message.replace("\u200b", "")
+
+
+def test_urls_can_be_checked_without_sending(receiver):
+    with pytest.raises(AuditError) as raised:
+        check_urls(Notify(urls=["${HOOK}", "${UNSET_HOOK}", SECRET]))
+    assert [problem[:14] for problem in raised.value.problems] == ["[notify] URL 2", "[notify] URL 3"]
+    assert receiver.messages == []
