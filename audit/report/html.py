@@ -24,7 +24,12 @@ def render_report(report: Report) -> str:
     script = _asset("folds.js", "what_if.js", "answers.js", "workbench.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     template = environment().get_template("report.html")
-    return template.render(report=report, page=Contents(report), script=script, script_digest=digest)
+    # The usual bounds nearly always do. Long names that swell as they are escaped need tighter ones.
+    for squeeze in (1, 2, 4, 20):
+        html = template.render(report=report, page=Contents(report, squeeze), script=script, script_digest=digest)
+        if len(html.encode()) < limits.PAGE_BYTES:
+            break
+    return html
 
 
 @cache

@@ -103,6 +103,16 @@ def test_every_check_names_its_label_and_slice(in_full):
     assert f"{check.label}. Where site is {check.slice.value}: {check.reason}" in words(in_full, "about")
 
 
+def test_the_comparison_tells_a_drop_from_noise(audited):
+    predictions, truth = counted(700, 0, 300, 1000)
+    baseline = pl.DataFrame(counted(950, 0, 50, 1000)[0])
+    text = words(audited(predictions, truth, baseline, baseline={"max_drop": 0.02}), "comparison")
+    assert "made 250 new ones" in text
+    assert "100.0% → 100.0% no worse" in text
+    assert "95.0% → 70.0% worse" in text
+    assert "allows one of up to 2 points" in text
+
+
 def test_costs_name_who_chose_the_prices(in_full):
     assert "chosen by the portal team. A miss hides a data set." in words(in_full, "costs")
 
@@ -136,8 +146,25 @@ def test_the_page_follows_from_report_json_alone(in_full):
     assert render_report(saved) == in_full.html
 
 
+def test_names_that_swell_when_escaped_cannot_burst_the_page(audited, tables):
+    predictions, truth = (
+        table.with_columns(id=pl.col("id") + "&" * 1900)
+        for table in tables([f"{number}" + '"' * 1900 for number in range(200)], items=300)
+    )
+    result = audited(
+        predictions,
+        truth.with_columns(title=pl.lit("&" * 300), url="https://example.org/" + pl.lit("&" * 1900)),
+        predictions,
+        items={"title": "title", "link": "url", "slices": ["site"]},
+        minimums={"precision": 0.9, "recall": 0.9, "f1": 0.9, "slices": {"recall": 0.9}},
+        costs={"miss": 3},
+    )
+    assert result.file.stat().st_size < 5_000_000
+    assert "the 30 of 200 labels that most need attention" in words(result, "labels")
+
+
 def test_the_size_is_bounded_and_every_cut_is_stated(audited, tables):
-    labels = [f"{number} " + '"<🌊' * 60 for number in range(210)]
+    labels = [f"{number} " + "long " * 60 + "name" for number in range(210)]
     predictions, truth = tables(labels, items=600)
     truth = truth.with_columns(
         title=pl.lit("<" * 5000), site=pl.Series(np.arange(600) % 45).cast(pl.String) + "&" * 300

@@ -34,19 +34,20 @@ class Card(NamedTuple):
 
 
 class Contents:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, squeeze: int) -> None:
+        """`squeeze` divides the room for labels and mistakes."""
         worst_first = sorted(report.labels, key=lambda label: label.rank)
         self.checks = Checks(report.checks)
         self.weighted = report.items.represented is not None
-        self.labels = worst_first[: limits.LABELS_IN_PAGE]
-        detailed = [label for label in worst_first if label.detailed][: limits.DETAILED_LABELS]
+        self.labels = worst_first[: limits.LABELS_IN_PAGE // squeeze]
+        detailed = [label for label in worst_first if label.detailed][: limits.DETAILED_LABELS // squeeze]
         self.cards = [_card(label, self.checks) for label in detailed]
         self.anchors = {card.label.label: card.anchor for card in self.cards}
         self.scorecard = scorecard(report, self.labels, self.checks, self.anchors)
         self.compared = compared(report.comparison, worst_first) if report.comparison else None
         self.corrected = corrected(report, report.corrections, worst_first) if report.corrections else None
         self.heat_map = heat_map(report, worst_first, self.checks) if report.slices else None
-        self.workbench = workbench(report)
+        self.workbench = workbench(report, limits.MISTAKE_BYTES_IN_PAGE // squeeze)
 
     @staticmethod
     def subject_of(check: Check) -> str:

@@ -1,6 +1,6 @@
 """Slices by labels, so that a weak spot cannot hide in an average."""
 
-from bisect import bisect_right
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -11,14 +11,12 @@ from audit.report.page.checks import Checks, Tone
 from audit.report.page.scorecard import AVERAGES, shown_metrics
 from audit.wording import percent
 
-_SHADE_EDGES = (0.5, 0.7, 0.8, 0.9)
-
 
 class Cell(NamedTuple):
     text: str
     items: int  # that the figure rests on
     too_few: bool
-    shade: int  # from 0 for the highest values to 4 for the lowest
+    shade: int  # the strength of its colour, in percent
     tone: Tone
 
 
@@ -49,7 +47,7 @@ def heat_map(report: Report, worst_first: list[LabelFigures], checks: Checks) ->
         check = checks.on(scope, label, metric, within)
         value, items = getattr(figures, metric).value, _denominator(figures, metric)
         too_few = value is None or items < report.min_count
-        shade = 0 if too_few else len(_SHADE_EDGES) - bisect_right(_SHADE_EDGES, value)
+        shade = 0 if too_few else _shade(value)
         text = percent(value, beside=check.minimum if check else None)
         return Cell(text, items, too_few, shade, check.status if check else "unchecked")
 
@@ -84,6 +82,11 @@ def _weakest_slices(report: Report, checks: Checks) -> list[SliceFigures]:
 
     weakest = sorted(range(len(report.slices)), key=strength)[: limits.HEAT_MAP_ROWS]
     return [report.slices[at] for at in sorted(weakest)]
+
+
+def _shade(value: float) -> int:
+    """Steepest near 100%, where minimums usually lie, and never too strong for text."""
+    return round(60 * math.pow(1 - value, 0.8))
 
 
 def _denominator(figures: Figures, metric: Metric) -> int:

@@ -40,11 +40,11 @@ class Workbench(NamedTuple):
     storage_key: str
 
 
-def workbench(report: Report) -> Workbench:
+def workbench(report: Report, most_bytes: int) -> Workbench:
     entries = _entries(report)
     while True:
         data = text.script_data({"mistakes": entries, "columns": MISTAKE_COLUMNS, "needsEscape": NEEDS_ESCAPE})
-        if len(data.encode()) <= limits.MISTAKE_BYTES_IN_PAGE:
+        if len(data.encode()) <= most_bytes:
             return Workbench(entries, data, _storage_key(report))
         entries = entries[: len(entries) * 3 // 4]
 
