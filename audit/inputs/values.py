@@ -48,7 +48,7 @@ def parse_truth(column: pl.Series, decimal_comma: bool = False, unknown: Sequenc
     numbers, kinds = _read(column, decimal_comma)
     kinds = _number_kinds(numbers, kinds)
     is_unknown = _listed(column, numbers, unknown)
-    kinds = {kind: mask & ~is_unknown for kind, mask in kinds.items()}
+    kinds = {kind: np.logical_and(mask, ~is_unknown) for kind, mask in kinds.items()}
     kinds[Kind.UNKNOWN] = is_unknown
     codes = np.select([is_unknown, numbers == 1, numbers == 0], [UNKNOWN, YES, NO], BLANK)
     return Parsed(pl.Series(codes.astype(np.int8)), kinds)

@@ -1,0 +1,69 @@
+import polars as pl
+import pytest
+
+from audit.report.spreadsheet import write_mistakes
+from tests.project import codes, counts, counts_by_label
+
+SCORES, TRUTH = {"a": [0.9, 0.8, 0.1, 0.2]}, {"a": [1, 0, 1, 0]}
+HEADER = "id,label,label_applies\n"
+
+
+def corrected(project, rows, truth=TRUTH, **sections):
+    keys = {"corrections": str(project.file("fixes.csv", HEADER + rows))} | sections.pop("keys", {})
+    return SCORES, truth, {"truth": keys, **sections}
+
+
+def test_the_report_has_the_figures_with_and_without(project):
+    *inputs, options = corrected(
+        project, "item-1,A,yes\nitem-2,a,\nitem-3,a,no\n", minimums={"precision": 0.9, "min_count": 0}
+    )
+    report = project.report(*inputs, **options)
+    assert (counts_by_label(report), report.verdict) == ({"a": (2, 0, 1, 1)}, "pass")
+    without = report.corrections
+    assert (counts(without.labels[0]), without.verdict, without.answers, without.changed) == (
+        (1, 1, 1, 1),
+        "fail",
+        2,
+        1,
+    )
+    assert "corrections-change-verdict" in codes(report)
+
+
+def test_an_answer_can_settle_an_unknown_cell(project):
+    *inputs, options = corrected(project, "item-1,a,no\nitem-3,a,yes\n", {"a": [1, -1, 1]}, keys={"unknown": [-1]})
+    assert counts_by_label(project.report(*inputs, **options)) == {"a": (1, 1, 2, 0)}
+
+
+def test_a_later_file_replaces_an_earlier_answer(project):
+    for name, answer in (("fixes (10).csv", "no"), ("fixes.csv", "yes"), ("fixes (2).csv", "yes")):
+        project.file(f"fixes/{name}", f"{HEADER}item-0,a,{answer}\n")
+    report = project.report(SCORES, TRUTH, truth={"corrections": str(project.folder / "fixes")})
+    assert counts_by_label(report) == {"a": (0, 2, 1, 1)}
+    assert [each.role for each in report.run.inputs].count("corrections") == 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "says"),
+    [
+        ("item-0,a,yes\nitem-0,a,no\n", 'both yes and no for "item-0: a"'),
+        ("item-9,a,yes\n", "fixes.csv corrects 1 item that no input has (id item-9)"),
+        ("item-0,b,yes\n", 'the label "b"'),
+        ("item-0,a,perhaps\n", '"perhaps"; id item-0'),
+    ],
+)
+def test_faulty_corrections_are_named(project, rows, says):
+    *inputs, options = corrected(project, rows)
+    assert says in project.refusal(*inputs, **options)
+
+
+def test_awkward_ids_and_labels_come_back_intact(project):
+    ids = ["=1+1", "'=1+1", "'plain", "-5", "@x", "007", "7", "12345678901234567890", "1e5", "3-4", "SEPT2", 'a,b\n"c"']
+    scores, truth = {"id": ids, "=a": [0.9] * len(ids)}, {"id": ids, "=a": [0] * len(ids)}
+    path = project.folder / "mistakes.csv"
+    write_mistakes(project.mistakes(scores, truth), path)
+    written = pl.read_csv(path, infer_schema=False)
+    assert {"'=1+1", "''=1+1", "'plain", "'007", "7", "'SEPT2"} <= set(written["id"])
+    written.with_columns(label_applies=pl.lit("Yes")).write_csv(path, separator=";")
+    assert counts_by_label(project.report(scores, truth, truth={"corrections": str(path)})) == {
+        "=a": (len(ids), 0, 0, 0)
+    }
