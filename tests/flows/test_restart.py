@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime
 
 import psutil
 
@@ -29,7 +30,8 @@ def test_serve_survives_every_way_of_being_stopped(portal, serve):
         return portal.stalling(lambda: portal.start("trigger", "portal", "--wait", "--model", model))
 
     with receiving() as receiver:
-        portal.configure(schedule={"cron": "0 0 1 1 *"}, notify={"urls": [receiver.url]})
+        far_from_now = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"
+        portal.configure(schedule={"cron": far_from_now}, notify={"urls": [receiver.url]})
 
         with serve(portal) as first, stalled_run("power-cut") as waiting:
             wait_for(lambda: len(first.post("/flow_runs/filter")) > 2)
