@@ -37,7 +37,7 @@ def renamed(columns, pattern, id_="id"):
 @pytest.mark.parametrize(
     "truth",
     [
-        table(TRUTH).reverse().with_columns(by=pl.lit("team"), double_checked=pl.int_range(60) % 2),
+        table(TRUTH).reverse().with_columns(by=pl.lit("team")),
         renamed(TRUTH, "is_{}", "Item").write_csv(),
         as_lists(TRUTH).with_columns(pl.col("tags").list.join("|")).write_csv(),
         as_long(TRUTH, "answer"),
@@ -45,6 +45,12 @@ def renamed(columns, pattern, id_="id"):
 )
 def test_the_config_runs_as_it_is(project, scores, truth):
     assert counts_by_label(start(project, scores, truth)[0]) == counts_by_label(project.report(SCORES, TRUTH))
+
+
+def test_a_column_that_the_model_lacks_is_left_out_aloud(project):
+    _, config, said = start(project, SCORES, TRUTH | {"checked twice": np.arange(60) % 2})
+    assert config["labels"] == list(SCORES)
+    assert 'Left out: "checked twice"' in said
 
 
 def test_a_none_label_is_one_that_never_joins_another(project):

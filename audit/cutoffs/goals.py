@@ -41,10 +41,7 @@ def choose(sweep: Sweep, goal: Goal, demands: Demands) -> Choice:
         return Choice(best(sweep.rate("f1"), sweep.is_step))
     meets = sweep.meets(demands.minimums) & sweep.is_step
     if not meets.any():
-        enough = sweep.is_step & (sweep.rate("recall") >= demands.minimums.get("recall", 0))
-        return Choice(
-            best(sweep.rate("precision"), enough) if enough.any() else best(sweep.rate("recall"), sweep.is_step)
-        )
+        return Choice(_nearest(sweep, demands.minimums))
     return _safe(sweep, meets, demands) if goal == "safe" else Choice(best(sweep.rate(goal), meets))
 
 
@@ -60,9 +57,10 @@ def cheapest(sweep: Sweep, prices: Prices, nothing: int) -> int:
     return int(np.flatnonzero(allowed & (costs <= costs[allowed].min() * (1 + 1e-12)))[-1])
 
 
-def nearest(sweep: Sweep, minimums: Mapping[Metric, float]) -> int:
-    """The step whose worst shortfall is the smallest."""
-    return best(np.min([sweep.rate(metric) - minimum for metric, minimum in minimums.items()], axis=0), sweep.is_step)
+def _nearest(sweep: Sweep, minimums: Mapping[Metric, float]) -> int:
+    """Where no step meets the minimums: the best precision that still meets the one on recall."""
+    enough = sweep.is_step & (sweep.rate("recall") >= minimums.get("recall", 0))
+    return best(sweep.rate("precision"), enough) if enough.any() else best(sweep.rate("recall"), sweep.is_step)
 
 
 def widest_range(curve: Curve, minimums: Mapping[Metric, float]) -> tuple[int, int] | None:

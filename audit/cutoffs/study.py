@@ -7,7 +7,7 @@ import numpy as np
 
 from audit.arrays import Floats
 from audit.config.model import Goal
-from audit.cutoffs.goals import best, cheapest, choose, cross_fit, nearest, widest_range
+from audit.cutoffs.goals import best, cheapest, choose, cross_fit, widest_range
 from audit.cutoffs.view import LabelView
 from audit.metrics.rankings import batches
 from audit.report.model import Curve, Option, Point, PriceRatio
@@ -117,7 +117,8 @@ def _way_out(view: LabelView) -> dict[str, Any]:
     found = widest_range(view.curve, minimums)
     if found:
         return {"range": (view.point(found[1]), view.point(found[0]))}
-    return {"nearest": view.point(nearest(view.sweep, minimums))}
+    stop = choose(view.sweep, "f1" if list(minimums) == ["f1"] else "precision", view.demands).stop
+    return {"nearest": view.point(stop)}
 
 
 def _cross_fitted(view: LabelView, goal: Goal) -> dict[str, Any]:

@@ -73,13 +73,11 @@ def _summary(judgement: Judgement, blocking: list[str]) -> str:
     culprits = [shorten(name) for name in blocking] or list(dict.fromkeys(averages))
     if verdict == "inconclusive":
         return f"It is not yet known whether these tags can be published: there is too little evidence on {listing(culprits)}."
-    kinds = {check.kind for check in deciding if check.label is not None or not blocking}
+    short = {check.label or check.scope for check in deciding if check.kind == "minimum"}
+    are_short = [(check.label or check.scope) in short for check in deciding if check.label or not blocking]
     is_one = len(culprits) == 1
-    faults = {
-        "minimum": "falls short" if is_one else "fall short",
-        "regression": f"{'is' if is_one else 'are'} worse than before",
-    }
-    fault = (" and " if is_one else " or ").join(text for kind, text in faults.items() if kind in kinds)
+    faults = {True: "falls short" if is_one else "fall short", False: f"{'is' if is_one else 'are'} worse than before"}
+    fault = " or ".join(text for is_short, text in faults.items() if is_short in are_short)
     return f"These tags should not be published yet: {listing(culprits)} {fault}."
 
 

@@ -50,8 +50,8 @@ def items_to_settle(value: float, minimum: float) -> float:
 def _move(lowest: Point, highest: Point) -> Advice:
     assert lowest.cutoff is not None and highest.cutoff is not None
     low, high = _rounded_inwards(lowest.cutoff, highest.cutoff)
-    where = f"to {low}, where it meets" if low == high else f"to between {low} and {high}, where it meets"
-    message = f"Move the cut-off {where} the minimums on the reviewed items. `label-audit tune` proposes the safest."
+    where = low if low == high else f"between {low} and {high}"
+    message = f"Move the cut-off to {where}, where the reviewed items meet the minimums."
     return Advice(kind="move-cutoff", message=message, low=lowest.cutoff, high=highest.cutoff)
 
 

@@ -1,6 +1,7 @@
 """The figures and checks under one truth. With corrections there are two truths, and so two judgements."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from audit.config.model import METRICS, Metric, Verdict
 from audit.findings.baseline import compare
@@ -33,7 +34,7 @@ class Judgement:
     checks: list[Check]
     flaws: list[Flaw]
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         return verdict_of(self.checks)
 

@@ -52,7 +52,8 @@ def find_mistakes(block: Block, outcomes: Outcomes, slices: Sequence[pl.Series])
     is_new = pl.lit(None, pl.Boolean)
     if block.plan.baseline:
         was_right = is_in(labels * grid.rows + rows, block.baseline_flagged) == (shown["kind"] == 1).to_numpy()
-        is_new = pl.when(block.in_baseline[rows] & block.plan.baseline.has_label[labels]).then(pl.Series(was_right))
+        is_paired = block.in_baseline[rows] & block.plan.baseline.has_label[labels]
+        is_new = pl.when(pl.Series(is_paired)).then(pl.Series(was_right))
     shown = shown.with_columns(*(values.gather(rows) for values in slices), new=is_new)
     for name, cells in (("true_labels", block.answers.yes), ("predicted_labels", block.flagged)):
         shown = shown.join(_labels_by_row(block, cells, rows, name), on="row", how="left", maintain_order="left")

@@ -149,10 +149,14 @@ def _keys(model: Profile, truth: Profile) -> Iterator[Key]:
             ranks[ours, theirs] = (bool(shared), is_id_like, unique, is_alike, shared)
     pairs = sorted(ranks, key=ranks.__getitem__, reverse=True)[:4]
     has_id = bool(pairs) and ranks[pairs[0]][1:3] != (False, 0)
-    if not has_id and model.rows == truth.rows:
-        yield [], []
-    yield from (([ours], [theirs]) for ours, theirs in (pairs[:1] if has_id else pairs))
+    if has_id:
+        yield [pairs[0][0]], [pairs[0][1]]
     for both in combinations(sorted(pairs), 2):
         left_key, right_key = (list(side) for side in zip(*both, strict=True))
-        if len({*left_key}) == len({*right_key}) == 2 and not any(ranks[pair][2] for pair in both):
+        could_be_key = len({*left_key}) == len({*right_key}) == 2 and not any(ranks[pair][2] for pair in both)
+        if could_be_key and (has_id or model.is_unique(left_key) or truth.is_unique(right_key)):
             yield left_key, right_key
+    if not has_id:
+        if model.rows == truth.rows:
+            yield [], []
+        yield from (([ours], [theirs]) for ours, theirs in pairs)

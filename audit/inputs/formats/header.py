@@ -25,6 +25,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int | N
     widest = max(map(len, filled))
     # An index column has no name, so the header may be one cell short.
     full = next(at for at in used if len(filled[at]) >= min(widest, max(2, widest - 1)))
-    is_data = all(_NUMBER.fullmatch(cell.strip()) for cell in filled[full])
-    above = [at for at in used if at < full]
-    return above[-1] if is_data and above else full
+    above = max((at for at in used if at < full), default=None)
+    has_row_names = above is not None and len(filled[above]) == len(filled[full]) - 1
+    is_data = all(_NUMBER.fullmatch(cell.strip()) for cell in filled[full][has_row_names:])
+    return above if is_data and above is not None else full
