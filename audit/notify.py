@@ -6,11 +6,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from audit.config.model import Notify
 from audit.errors import AuditError, Problems
 from audit.report.model import Report
 from audit.wording import printable, quoted, shorten
+
+if TYPE_CHECKING:
+    from apprise import Apprise
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _MENTION_OR_LINK = re.compile(r"[@<\]](?=\S)")  # @everyone, <!channel>, [text](address)
@@ -32,13 +36,10 @@ def notify(settings: Notify | None, report: Report, page: Path | None) -> list[s
 
 def check_urls(settings: Notify) -> None:
     """Raises for each URL that could never work. Sends nothing."""
-    from apprise import Apprise
-
     problems = Problems()
     for number, template in enumerate(settings.urls, start=1):
-        with problems.gathering(), _logging_off():
-            if not Apprise().add(_expand(template, number)):
-                raise _not_a_url(number)
+        with problems.gathering(), _discreetly(number):
+            _service(_expand(template, number), number)
     problems.raise_any()
 
 
@@ -62,29 +63,33 @@ def _expand(template: str, number: int) -> str:
     return _VARIABLE.sub(lambda found: os.environ[found[1]], template)
 
 
+def _service(url: str, number: int) -> "Apprise":
+    from apprise import Apprise  # slow to import, and most runs send nothing
+
+    service = Apprise()
+    if not service.add(url):
+        raise AuditError(f"[notify] URL {number} is not one that Apprise knows. Write it as in slack://TOKEN/#channel.")
+    return service
+
+
 def _send(url: str, number: int, title: str, body: str) -> None:
-    from apprise import Apprise, NotifyFormat
-
-    with _logging_off():
-        service = Apprise()
-        if not service.add(url):
-            raise _not_a_url(number)
-        if not service.notify(title=title, body=body, body_format=NotifyFormat.TEXT):
-            raise AuditError(
-                f"The notification to [notify] URL {number} was not delivered. Test it with `apprise -vv`."
-            )
-
-
-def _not_a_url(number: int) -> AuditError:
-    return AuditError(f"[notify] URL {number} is not one that Apprise knows. Write it as in slack://TOKEN/#channel.")
+    with _discreetly(number):
+        if not _service(url, number).notify(title=title, body=body, body_format="text"):
+            raise AuditError(f"The notification to [notify] URL {number} was not delivered. Try it with `apprise -vv`.")
 
 
 @contextmanager
-def _logging_off() -> Iterator[None]:
-    """Apprise and the HTTP libraries beneath it log the URLs that they are given."""
+def _discreetly(number: int) -> Iterator[None]:
+    """Apprise and the HTTP libraries beneath it put URLs into their logs and exceptions."""
     before = logging.root.manager.disable
     logging.disable()
     try:
         yield
+    except AuditError:
+        raise
+    except Exception as error:
+        raise AuditError(
+            f"[notify] URL {number} failed with {type(error).__name__}. Try it with `apprise -vv`."
+        ) from None
     finally:
         logging.disable(before)

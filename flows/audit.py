@@ -115,7 +115,7 @@ def _audit(request: Request, progress: Progress | None) -> Outcome:
     scheduled = bool(context and context.flow_run and context.flow_run.auto_scheduled)
     try:
         config = request.load()
-    except AuditError as error:
+    except Exception as error:
         if address := Handover.address_of(request.config):
             return record_failure(address, error, scheduled=scheduled)
         return refusal(request.config, error)

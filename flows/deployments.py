@@ -10,11 +10,13 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.deployments.runner import RunnerDeployment
 from prefect.events import DeploymentEventTrigger
-from prefect.schedules import Cron
+from prefect.schedules import Cron, Schedule
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from audit.config.model import Config
+from audit.errors import AuditError
+from audit.wording import quote
 from flows import names
 from flows.audit import audit_flow
 from flows.recovery import record_if_unrecorded
@@ -23,15 +25,26 @@ _PAGE = 200  # the most that the API gives at once
 
 
 def deployment_of(path: str, config: Config) -> RunnerDeployment:
-    schedule = config.schedule
     deployment = audit_flow.to_deployment(
         name=names.deployment_name(config.name),
         parameters={"config": path},
-        schedules=[Cron(schedule.cron, timezone=schedule.timezone)] if schedule else [],
+        schedules=_schedules(config),
         triggers=[retraining_trigger(config.name)],
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
     return cast(RunnerDeployment, deployment)
+
+
+def _schedules(config: Config) -> list[Schedule]:
+    if config.schedule is None:
+        return []
+    try:
+        return [Cron(config.schedule.cron, timezone=config.schedule.timezone)]
+    except ValueError:
+        raise AuditError(
+            f"Prefect does not accept the cron {quote(config.schedule.cron)} of {quote(config.name)}. "
+            'Write five plain fields, as in "0 6 * * MON".'
+        ) from None
 
 
 def retraining_trigger(audit: str) -> DeploymentEventTrigger:

@@ -10,6 +10,7 @@ from audit.config.model import Config
 from audit.outcome import Outcome, refusal
 from audit.perform import perform, record_failure
 from audit.report.model import EXIT_CODES
+from audit.runs.folders import INDEX, audit_folder
 from audit.secrets import redact
 from flows import console, settings
 from flows.request import Request
@@ -86,5 +87,8 @@ def run_demo(demo: Demo, prefect: bool) -> int:
         if outcome.cause:
             raise outcome.cause
         console.say(f"Audited the earlier model {earlier.model}, for the history: {outcome.report.verdict}")
-    code = run_audits([Request(str(demo.config))], prefect)
-    return code if code == EXIT_CODES["error"] else 0
+    newest = Request(str(demo.config))
+    if run_audits([newest], prefect) == EXIT_CODES["error"]:
+        return EXIT_CODES["error"]
+    console.say(f"History: {audit_folder(newest.load()) / INDEX}")
+    return 0

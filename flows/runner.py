@@ -5,6 +5,8 @@ import os
 import signal
 from contextlib import suppress
 from subprocess import Popen
+from typing import cast
+from uuid import UUID
 
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
@@ -20,9 +22,10 @@ from flows.deployments import clear_backlog, deployment_of
 def run_deployments(configs: dict[str, Config], server: Popen[bytes] | None) -> None:
     # Prefect's prefetching would hold the only slot for a run that is not yet due.
     runner = Runner(limit=1, query_seconds=1, prefetch_seconds=0)
+    deployments = [deployment_of(path, config) for path, config in configs.items()]
     with connect() as client:
-        for path, config in configs.items():
-            clear_backlog(client, runner.add_deployment(deployment_of(path, config)))  # type: ignore[arg-type]
+        for deployment in deployments:
+            clear_backlog(client, cast(UUID, runner.add_deployment(deployment)))
 
     # Prefect imports a flow from the working directory first, where the user may have an audit.py or flows/.
     home = settings.state_folder()

@@ -75,11 +75,14 @@ def _profile() -> dict[str, Any]:
 
 def _look_up(path: Path, *keys: str) -> Any:
     try:
-        found: Any = tomllib.loads(path.read_text(encoding="utf-8"))
+        text = path.read_text(encoding="utf-8", errors="replace")
+        found: Any = tomllib.loads(text)
     except OSError:
         return None
-    except ValueError as error:
-        raise AuditError(f"{path} may hold Prefect's settings, but is not valid TOML: {error}. Correct it.") from None
+    except tomllib.TOMLDecodeError as error:
+        if path.name == "pyproject.toml" and "tool.prefect" not in text:
+            return None
+        raise AuditError(f"{path} holds Prefect's settings, but is not valid TOML: {error}. Correct it.") from None
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
     return found

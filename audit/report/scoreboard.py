@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from audit.config.model import METRICS, Metric
 from audit.report.model import Check, LabelFigures, Rates, Report, Scope, Status
 from audit.report.page.text import name, sentence
-from audit.wording import count, metric_name, percent, share
+from audit.wording import count, percent, share
 
 MOST_ROWS = 20
 _MOST_FINDINGS = 8
@@ -105,4 +105,4 @@ def _gravest(checks: list[Check]) -> list[Check]:
 
 def _describe(subject: str, check: Check) -> str:
     where = f" in {name(check.slice.column)} {name(check.slice.value)}" if check.slice else ""
-    return f"{subject}, {metric_name(check.metric)}{where}: {sentence(check.reason)}"
+    return f"{subject}{where}: {sentence(check.reason)}"

@@ -57,7 +57,7 @@ def trends(history: Sequence[tuple[Summary, list[str]]]) -> Trends | None:
             _chart(metric, runs, [getattr(labels.get(label), metric, None) for labels in by_label], step)
             for metric in ("precision", "recall")
         ]
-        for label in list(by_label[-1])[:limits.DETAILED_LABELS]
+        for label in list(by_label[-1])[: limits.DETAILED_LABELS]
     }
     return Trends(runs, marks, charts)
 

@@ -27,7 +27,8 @@ def test_serve_survives_every_way_of_being_stopped(portal, serve):
     """One story, since each start of a server is slow."""
 
     def stalled_run(model):
-        return portal.stalling(lambda: portal.start("trigger", "portal", "--wait", "--model", model))
+        arguments = ["trigger", "portal", "--wait", "--model", model]
+        return portal.stalling(lambda: portal.start(*arguments, PREFECT_CLIENT_MAX_RETRIES="0"))
 
     with receiving() as receiver:
         far_from_now = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"

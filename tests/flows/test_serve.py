@@ -197,6 +197,13 @@ def test_serve_lists_every_problem_before_it_starts_anything(portal, tmp_path):
     assert all(text in done.stderr for text in ("UNSET_HOOK", "bad cron", '2 configs are called "portal"'))
 
 
+def test_serve_names_a_cron_that_prefect_refuses(portal, idle_api):
+    portal.configure(schedule={"cron": "0 6 * * 5L"})
+    done = portal.call("serve", portal.path, PREFECT_API_URL=idle_api)
+    assert done.returncode == 2
+    assert 'does not accept the cron "0 6 * * 5L"' in done.stderr
+
+
 def test_serve_names_a_port_that_is_taken(portal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = portal.call("serve", portal.path, "--port", taken.getsockname()[1])

@@ -35,6 +35,12 @@ def test_the_api_is_found_where_prefect_finds_it(portal, skipped, variables, exp
     assert ours.endswith(expected)
 
 
+def test_a_broken_pyproject_matters_only_if_it_has_settings_for_prefect(portal):
+    for text, code in (("[project", 0), ("[tool.prefect", 2)):
+        (portal.folder / "pyproject.toml").write_text(text)
+        assert portal.call("run", portal.path).returncode == code
+
+
 def test_importing_the_flow_turns_usage_reporting_off(portal):
     script = (
         "import os; del os.environ['DO_NOT_TRACK']; import flows.audit, prefect.settings as s;"
