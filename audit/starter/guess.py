@@ -53,8 +53,9 @@ class Guess:
     def fit(self) -> tuple[int, int, int]:
         """Most shared labels, then one row to an id where the layout needs that, then the fewest keys to set."""
         sides = (self.predictions, self.truth)
+        shared = {*self.predictions.likely_labels()} & {*self.truth.likely_labels()}
         repeating = sum(side.layout.is_wide and not side.profile.is_unique(side.key) for side in sides)
-        return len(self.shared), -repeating, -sum("columns" in side.layout.keys for side in sides)
+        return len(shared), -repeating, -sum("columns" in side.layout.keys for side in sides)
 
     @property
     def none_label(self) -> str | None:
