@@ -16,6 +16,7 @@ from audit.wording import count, number, percent, printable
 
 _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red", None: ""}
 _MOST_TUNED = 40
+_HANG = "    "
 
 
 def format_report(report: Report, *, for_terminal: bool = False) -> str:
@@ -102,4 +103,5 @@ def _print_paragraph(console: Console, lines: Iterable[Text]) -> None:
 
 def _print_prose(console: Console, line: Text) -> None:
     """Wrapped between words for a person; left whole for a log, where it will be searched."""
-    console.print(line, soft_wrap=not console.is_terminal)
+    parts = line.wrap(console, max(console.width - len(_HANG), 20)) if console.is_terminal else [line]
+    console.print(Text(f"\n{_HANG}").join(parts), soft_wrap=True)

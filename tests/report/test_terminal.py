@@ -1,4 +1,5 @@
 import polars as pl
+from rich.text import Text
 from audit.tuning import tune
 
 import audit
@@ -45,6 +46,15 @@ def test_a_narrow_window_cuts_no_figure(tmp_path, monkeypatch):
     wide = format_report(report)
     monkeypatch.setenv("COLUMNS", "20")
     assert format_report(report) == wide
+
+
+def test_a_terminal_gets_sentences_wrapped_between_words(tmp_path, monkeypatch):
+    report = Portal(tmp_path).audit("bad").report
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "40")
+    wrapped, whole = Text.from_ansi(format_report(report, for_terminal=True)).plain, format_report(report)
+    assert wrapped.split() == whole.split()
+    assert report.summary not in wrapped
 
 
 def test_many_labels_fit_on_a_screen(tmp_path):
