@@ -1,9 +1,9 @@
 import polars as pl
 from rich.text import Text
-from audit.tuning import tune
 
 import audit
 from audit.report.terminal import format_report, format_tuning
+from audit.tuning import tune
 from tests.portal import Portal
 
 
