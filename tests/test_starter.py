@@ -53,6 +53,16 @@ def test_a_column_that_the_model_lacks_is_left_out_aloud(project):
     assert 'Left out: "checked twice"' in said
 
 
+@pytest.mark.parametrize("scores", [table(SCORES), table(TRUTH), as_lists(TRUTH)])
+def test_text_that_both_files_share_is_not_taken_for_labels(project, scores):
+    shared = {
+        "title": pl.format("On {}, and more of {}", "id", "id"),
+        "site": pl.format("site {}", pl.int_range(60) % 9),
+    }
+    report, config, _ = start(project, scores.with_columns(**shared), table(TRUTH).with_columns(**shared))
+    assert ([each.label for each in report.labels], config["items"]) == (list(TRUTH), {"title": "title"})
+
+
 def test_a_none_label_is_one_that_never_joins_another(project):
     scores = {"Heat": [0.9, 0.1], "No smoking": [0.8, 0.1], "Not EJ": [0.1, 0.9]}
     report, config, said = start(project, scores, {"tags": ["Heat;No smoking", "Not EJ"]})

@@ -1,7 +1,7 @@
 """One label's curve beside its demands, in the report's terms."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,12 +16,13 @@ from audit.metrics.curves import count_unreviewed, trace
 from audit.metrics.figures import Confusion, N, W
 from audit.metrics.rankings import Ranking, preload
 from audit.report.model import Point
-from audit.workspace import Workspace
+from audit.workspace import InTurn, Workspace
 
 Result = TypeVar("Result")
 
 _SCORES_PER_JOB = 4_000_000
 _LABELS_PER_JOB = 2_000
+_SCORES_WORTH_A_THREAD = 20_000  # with fewer to a label, threads only fight over the interpreter's lock
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,16 @@ def view_labels(
     workspace: Workspace,
 ) -> dict[int, Result]:
     """Runs `study` on each of the labels, spread over the workers."""
-    jobs = list(_jobs(context, labels))
+    runs = [each for ranking in context.rankings for each in ranking.values()]
+    sizes = np.diff(np.sum([each.starts for each in runs], axis=0))
+    if workspace.workers.share_memory and sizes.mean() < _SCORES_WORTH_A_THREAD:
+        workspace = replace(workspace, workers=InTurn())
     work = partial(_study_each, context, with_folds, study)
-    return {label: found for part in workspace.map("Tracing curves", work, jobs) for label, found in part.items()}
+    parts = workspace.map("Tracing curves", work, list(_jobs(labels, sizes.tolist())))
+    return {label: found for part in parts for label, found in part.items()}
 
 
-def _jobs(context: Context, labels: Sequence[int]) -> Iterator[range]:
-    sizes = sum(np.diff(runs.starts) for ranking in context.rankings for runs in ranking.values()).tolist()  # type: ignore[union-attr]
+def _jobs(labels: Sequence[int], sizes: Sequence[int]) -> Iterator[range]:
     job, size = range(0), 0
     for label in sorted(labels):
         if job and (label != job.stop or size + sizes[label] > _SCORES_PER_JOB or len(job) == _LABELS_PER_JOB):

@@ -36,8 +36,7 @@ class IdIndex:
             return found
         chunks = range(0, len(found), _CHUNK)
         list(workers.map(partial(self._propose, other, found), chunks))
-        ids = self.ids.rechunk() if self.ids.n_chunks() > 1 and len(chunks) > 1 else self.ids
-        mistaken = np.concatenate([found[:0], *workers.map(partial(_verify, ids, other.ids, found), chunks)])
+        mistaken = np.concatenate([found[:0], *workers.map(partial(_verify, self.ids, other.ids, found), chunks)])
         if len(mistaken):
             rivals = pl.DataFrame({"id": self.ids.gather(self.crowded), "row": self.crowded.astype(np.int32)})
             exact = other.ids.gather(mistaken).to_frame().join(rivals, on="id", how="left", maintain_order="left")

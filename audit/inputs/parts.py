@@ -17,12 +17,14 @@ class Parts(Protocol):
     def part(self, shard: int) -> pl.DataFrame: ...
 
 
-@dataclass(frozen=True)
 class InMemory:
-    frame: pl.DataFrame
+    """Hands its frame over for good, so that the ids can be freed as soon as they are matched."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._held = [frame]
 
     def part(self, shard: int) -> pl.DataFrame:
-        return self.frame
+        return self._held.pop()
 
 
 @dataclass(frozen=True)

@@ -27,15 +27,14 @@ class Stored:
     unused: frozenset[str] = frozenset()  # columns that turned out not to be labels
     doubles: frozenset[str] = frozenset()  # columns that some piece holds in double precision
 
-    def load(self, shard: int) -> pl.DataFrame:
+    def load(self, shard: int, in_one_chunk: bool) -> pl.DataFrame:
         frames = [parts.part(shard).drop(self.unused, strict=False) for parts in self.parts]
         frames = [
             frame.with_columns(widen(frame[name]) for name in self.doubles & {*frame.columns}) for frame in frames
         ]
-        if len(frames) == 1:
-            return frames[0]
         alike = all(frame.schema == frames[0].schema for frame in frames)
-        return pl.concat(frames, how="vertical" if alike else "diagonal_relaxed", rechunk=False)
+        whole = pl.concat(frames, how="vertical" if alike else "diagonal_relaxed", rechunk=False)
+        return whole.rechunk() if in_one_chunk else whole
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,8 @@ class Shard:
 
 def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataFrame, workers: Workers) -> Shard:
     matches = Matches()
-    frames = {role: each.load(shard) for role, each in stored.items()}
+    # The predictions are read in order. The others are read by row, which is quick only from one chunk.
+    frames = {role: each.load(shard, in_one_chunk=role != "predictions") for role, each in stored.items()}
     row_bits = max(frame.height for frame in [*frames.values(), corrections]).bit_length()
     indexes: dict[Role, IdIndex] = {}
     prepare = partial(_one_row_each, frames, stored, row_bits)
@@ -76,18 +76,15 @@ def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataF
         role: _note_overlap(matches, role, frames[role], predictions["id"], found) for role, found in rows.items()
     }
 
-    items = (
-        frames["truth"].select("id", "key")[strays["truth"]]
-        if "truth" in frames
-        else predictions.select("id", "key").clear()
-    )
+    items = predictions.select("id", "key").clear()
+    if "truth" in frames:
+        items = frames["truth"].select("id", "key")[strays["truth"]]
     index = IdIndex(items, row_bits)
     unscored = Stretch(items, {role: indexes[role].rows_of(index, workers) for role in rows}, is_scored=False)
     if "truth" in frames:
         matches.note("truth", Topic.UNFINISHED, Seen.of(_unfinished(frames)))
         corrections = _place(corrections, frames["truth"], indexes, index, row_bits, matches, workers)
-    # The other inputs are read by row from here on, which is quick only from one chunk.
-    frames |= {role: frames[role].drop("id", "key").rechunk() for role in rows}
+    frames |= {role: frames[role].drop("id", "key") for role in rows}
     return Shard(frames, Stretch(predictions.select("id", "key"), rows, is_scored=True), unscored, corrections, matches)
 
 

@@ -50,12 +50,13 @@ class Guess:
         return [name for folded, name in self.predictions.layout.names.items() if folded in self.truth.layout.names]
 
     @property
-    def fit(self) -> tuple[int, int, int]:
-        """Most shared labels, then one row to an id where the layout needs that, then the fewest keys to set."""
+    def fit(self) -> tuple[int, ...]:
+        """The greatest is the likeliest."""
         sides = (self.predictions, self.truth)
         shared = {*self.predictions.likely_labels()} & {*self.truth.likely_labels()}
         repeating = sum(side.layout.is_wide and not side.profile.is_unique(side.key) for side in sides)
-        return len(shared), -repeating, -sum("columns" in side.layout.keys for side in sides)
+        patterns = sum("columns" in side.layout.keys for side in sides)
+        return bool(shared), self.predictions.layout.evidence, len(shared), -repeating, -patterns
 
     @property
     def none_label(self) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +22,14 @@ _SAMPLE_CELLS = 2_000_000
 _NOT_LABELS = ("sample_weight", "reviewed")
 
 
+class Evidence(IntEnum):
+    """How surely a layout holds labels. Any column of text could be read as lists, but few are."""
+
+    TEXT = 0
+    LABELS = 1
+    SCORES = 2
+
+
 @dataclass(frozen=True)
 class Layout:
     """One way to read a file's labels. `keys` are those of its section of the config."""
@@ -28,6 +37,7 @@ class Layout:
     keys: dict[str, str]
     names: dict[str, str]  # by their folded spelling
     columns: frozenset[int]
+    evidence: Evidence
     lists: pl.Series | None = None  # each item's names, unless it is wide
     by_column: dict[int, str] = field(default_factory=dict)  # if it is
 
@@ -115,18 +125,18 @@ class Profile:
         for pattern in (pattern for pattern in patterns if pattern.count("{label}") == 1):
             labels = {at: label for at in columns if (label := label_in(self.header[at], pattern))}
             keys = {} if pattern == "{label}" else {"columns": pattern}
-            yield Layout(keys, _by_folded(labels.values()), frozenset(labels), by_column=labels)
+            evidence = Evidence.SCORES if labels.keys() & self.scores else Evidence.LABELS
+            yield Layout(keys, _by_folded(labels.values()), frozenset(labels), evidence, by_column=labels)
 
     def _listed(self, at: int) -> Layout:
         column = self.cells[at]
         separator = find_separator([column]) if column.dtype == pl.String else None
-        lists = read_lists(column, separator, self.whole_names, self.table.is_text).names
-        return Layout(
-            {"tags": self.header[at]},
-            _by_folded(flatten(lists).drop_nulls().unique(maintain_order=True)),
-            frozenset([at]),
-            lists,
-        )
+        lists = read_lists(column, separator, self.whole_names, self.table.is_text)
+        entries = flatten(lists.names).drop_nulls()
+        names = _by_folded(entries.unique(maintain_order=True))
+        are_lists = column.dtype.is_nested() or (len(entries) > lists.names.count() and 2 * len(names) < len(entries))
+        evidence = Evidence.SCORES if lists.scores is not None else Evidence.LABELS if are_lists else Evidence.TEXT
+        return Layout({"tags": self.header[at]}, names, frozenset([at]), evidence, lists.names)
 
     def _long(self, key: list[int], at: int, values: list[int]) -> Layout:
         names = as_text(self.cells[at])
@@ -135,7 +145,12 @@ class Profile:
         rows = pl.DataFrame({"name": names, **{str(each): self.cells[each] for each in key}})
         rows = rows if value is None else rows.filter(is_yes(self.cells[value]))
         lists = rows.group_by(map(str, key)).agg("name")["name"]
-        return Layout(keys, _by_folded(names.drop_nulls().unique(maintain_order=True)), frozenset([at]), lists)
+        evidence = (
+            Evidence.TEXT if self.is_unique(key) else Evidence.SCORES if value in self.scores else Evidence.LABELS
+        )
+        return Layout(
+            keys, _by_folded(names.drop_nulls().unique(maintain_order=True)), frozenset([at]), evidence, lists
+        )
 
 
 def _by_folded(names: Iterable[str]) -> dict[str, str]:

@@ -70,7 +70,7 @@ def duckdb(predictions, truth):
         flagged, true = f"{label} >= 0.5", f"{label}_true"
         outcomes = (f"{flagged} AND {true}", f"{flagged} AND NOT {true}", f"NOT {flagged} AND {true}")
         counts.append(
-            duckdb.sql(f"SELECT {', '.join(f'count_if({each})' for each in outcomes)} FROM joined").fetchone()
+            duckdb.sql(f"SELECT {', '.join(f'count_if({each})' for each in outcomes)} FROM joined").fetchall()[0]
         )
         duckdb.sql(f"""
             WITH steps AS (SELECT {label} AS score, count_if({true}) AS caught, count(*) AS tags FROM joined GROUP BY 1)

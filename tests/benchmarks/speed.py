@@ -47,13 +47,18 @@ def command_of(name, folder, reports):
 
 def measure(name, folder):
     """The seconds, the peak memory in MiB, and the total tp, fp and fn."""
-    with tempfile.TemporaryDirectory() as reports, tempfile.TemporaryFile() as output:
+    with (
+        tempfile.TemporaryDirectory() as reports,
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as errors,
+    ):
         started = time.perf_counter()
-        process = subprocess.Popen(command_of(name, folder, reports), stdout=output)
+        process = subprocess.Popen(command_of(name, folder, reports), stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         if process.returncode not in ((0, 1, 3) if name in (OURS, *EXTRAS) else (0,)):
-            sys.exit(f"{name} ended with the code {process.returncode}.")
+            errors.seek(0)
+            sys.exit(f"{name} ended with the code {process.returncode}:\n{errors.read().decode()}")
         output.seek(0)
         counts = None
         if name not in (OURS, *EXTRAS):
