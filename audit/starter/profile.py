@@ -145,9 +145,8 @@ class Profile:
         rows = pl.DataFrame({"name": names, **{str(each): self.cells[each] for each in key}})
         rows = rows if value is None else rows.filter(is_yes(self.cells[value]))
         lists = rows.group_by(map(str, key)).agg("name")["name"]
-        evidence = (
-            Evidence.TEXT if self.is_unique(key) else Evidence.SCORES if value in self.scores else Evidence.LABELS
-        )
+        evidence = Evidence.SCORES if value in self.scores else Evidence.LABELS
+        evidence = Evidence.TEXT if self.is_unique(key) or len(values) > 1 else evidence
         return Layout(
             keys, _by_folded(names.drop_nulls().unique(maintain_order=True)), frozenset([at]), evidence, lists
         )
