@@ -1,5 +1,7 @@
 """A fixed hash of text. Buckets, folds, samples and stored fingerprints rest on it, so it must never change."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -24,12 +26,14 @@ def mix(values: Hashes) -> Hashes:
 
 def hash_texts(texts: pl.Series) -> Hashes:
     """Starts from each text's length in UTF-8, and mixes in its bytes eight at a time."""
-    hashes = np.empty(len(texts), np.uint64)
-    lengths = texts.str.len_bytes().to_numpy().astype(np.int64)
+    return np.concatenate([np.empty(0, np.uint64), *(_hash_joined(*chunk) for chunk in as_bytes(texts))])
+
+
+def as_bytes(texts: pl.Series) -> Iterator[tuple[bytes, Ints]]:
+    """Chunk by chunk, the texts end to end and the length of each."""
     for first in range(0, len(texts), _CHUNK):
-        joined = texts.slice(first, _CHUNK).str.join("").cast(pl.Binary).item()
-        hashes[first : first + _CHUNK] = _hash_joined(joined, lengths[first : first + _CHUNK])
-    return hashes
+        chunk = texts.slice(first, _CHUNK)
+        yield chunk.str.join("").cast(pl.Binary).item(), chunk.str.len_bytes().to_numpy().astype(np.int64)
 
 
 def _hash_joined(joined: bytes, lengths: Ints) -> Hashes:
@@ -39,7 +43,7 @@ def _hash_joined(joined: bytes, lengths: Ints) -> Hashes:
     shortest, longest = int(lengths.min()), int(lengths.max())
     whole_words = shortest // 8 * 8
     for done in range(0, whole_words, 8):
-        hashes = mix(hashes ^ words[starts + done])
+        hashes = mix(hashes ^ (words[done:-1:longest] if shortest == longest else words[starts + done]))
     active = np.arange(len(lengths))
     for done in range(whole_words, longest, 8):
         active = active[lengths[active] > done]

@@ -1,14 +1,15 @@
 """What an audit learns from one label's curve."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from audit.arrays import Floats
-from audit.config.model import Goal
+from audit.config.model import METRICS, Goal
 from audit.cutoffs.goals import best, cheapest, choose, cross_fit, widest_range
-from audit.cutoffs.view import LabelView
+from audit.cutoffs.view import LabelView, tidy_cost
 from audit.metrics.rankings import batches
 from audit.report.model import Curve, Option, Point, PriceRatio
 
@@ -78,14 +79,11 @@ def study_in_detail(view: LabelView) -> Detail:
 
     stops = sorted({demands.nothing, *(stop for stop, _ in options.values()), *ratios.values(), *_stops_to_draw(view)})
     tagged = dict(zip(stops, view.tagged(stops).tolist(), strict=True))
-    points = {stop: view.fields(stop) | {"tagged": tagged[stop]} for stop in stops}
+    points = {stop: view.fields(stop) | {"tagged": tagged[stop]} for stop, _ in options.values()}
     points[demands.today] = view.today(tagged[demands.today]).model_dump()
-    columns = {name: [point[name] for point in points.values()] for name in Curve.model_fields if name != "today"}
     false_alarm = (demands.prices[1] if demands.prices else 0) or 1
     return Detail(
-        Curve.model_validate(
-            columns | {"today": stops.index(demands.today)} | ({} if demands.prices else {"cost": None})
-        ),
+        _curve(view, stops, list(tagged.values())),
         [
             Option.model_validate(points[stop] | {"choice": choice, "certified": is_certified})
             for choice, (stop, is_certified) in options.items()
@@ -94,6 +92,26 @@ def study_in_detail(view: LabelView) -> Detail:
             PriceRatio(ratio=ratio, cheapest=view.point(stop, tagged[stop], (ratio * false_alarm, false_alarm)))
             for ratio, stop in ratios.items()
         ],
+    )
+
+
+def _curve(view: LabelView, stops: list[int], tagged: list[int]) -> Curve:
+    sweep, demands, today = view.sweep.at([*stops, -1]), view.demands, stops.index(view.demands.today)
+    cutoffs = [view.cutoff(stop) for stop in stops]
+    cutoffs[today] = view.todays_cutoff
+    precision, recall = (
+        [None if math.isnan(rate) else rate for rate in sweep.rate(metric)[:-1].tolist()] for metric in METRICS[:2]
+    )
+    return Curve(
+        cutoff=cutoffs,
+        tp=sweep.caught.n[:-1].tolist(),
+        fp=sweep.false_alarms.n[:-1].tolist(),
+        precision=precision,
+        recall=recall,
+        cost=list(map(tidy_cost, sweep.cost(*demands.prices)[:-1].tolist())) if demands.prices else None,
+        tagged=tagged,
+        meets_minimums=sweep.meets(demands.minimums)[:-1].tolist(),
+        today=today,
     )
 
 

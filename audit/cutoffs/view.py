@@ -37,6 +37,11 @@ class Context:
     risk: float
 
 
+def tidy_cost(cost: float) -> float:
+    """Three mistakes at 0.1 cost 0.3, not 0.30000000000000004."""
+    return float(f"{cost:.14g}")
+
+
 def point_fields(
     counts: Sequence[float], weights: Sequence[float], minimums: Mapping[Metric, float], prices: Prices | None
 ) -> dict[str, Any]:
@@ -51,7 +56,7 @@ def point_fields(
     return {
         **dict(zip(("tp", "fp", "fn", "tn"), map(int, counts), strict=True)),
         **rates,
-        "cost": None if prices is None else float(f"{prices[0] * fn + prices[1] * fp:.14g}"),
+        "cost": None if prices is None else tidy_cost(prices[0] * fn + prices[1] * fp),
         "meets_minimums": all((rates[metric] or 0) >= minimum for metric, minimum in minimums.items()),
     }
 
@@ -65,7 +70,7 @@ class LabelView:
         today, highest = context.lowest_flagged[label], context.highest[label]
         nothing = np.nextafter(self._type(highest), np.inf) if np.isfinite(highest) else today
         self.curve = trace(rankings, label, [today, nothing], with_folds)
-        self.sweep = self.curve.sweep
+        self.sweep, self.todays_cutoff = self.curve.sweep, float(self._model.cutoffs[label])
         prices = context.plan.prices[label] if context.plan.prices else None
         stops = self.sweep.index_of(today), self.sweep.index_of(nothing)
         self.demands = Demands(context.plan.minimums[label], prices, context.risk, *stops)
@@ -75,7 +80,7 @@ class LabelView:
         score = self._type(self.sweep.stops[stop])
         is_below = self._model.is_strict and (stop != self.demands.nothing or self.sweep.is_step[stop])
         if stop == self.demands.today and not self.sweep.is_step[stop] and stop != self.demands.nothing:
-            return float(self._model.cutoffs[self.label])
+            return self.todays_cutoff
         return float(np.nextafter(score, -np.inf) if is_below else score)
 
     def tagged(self, stops: Sequence[int]) -> Ints:
@@ -101,7 +106,7 @@ class LabelView:
         return Point(**self.fields(stop, prices), tagged=tagged)
 
     def today(self, tagged: int | None = None) -> Point:
-        fields = self.fields(self.demands.today) | {"cutoff": float(self._model.cutoffs[self.label])}
+        fields = self.fields(self.demands.today) | {"cutoff": self.todays_cutoff}
         return Point.model_validate(fields | {"tagged": tagged})
 
 

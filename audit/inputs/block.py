@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from audit.arrays import Floats, Hashes, Ints, Mask
-from audit.inputs.cells import NO_CELLS, Answers, Cells, Grid, Scores, is_in
+from audit.inputs.cells import NO_CELLS, Answers, Cells, Grid, is_in
 from audit.inputs.layouts import Oddities, to_answers, to_scores
 from audit.inputs.matches import Matches, Topic
 from audit.inputs.plan import Plan
+from audit.inputs.scores import Scores
 from audit.inputs.shard import Shard, Stretch
 from audit.inputs.source import Role
 from audit.inputs.survey import Seen

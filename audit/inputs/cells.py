@@ -1,20 +1,18 @@
-"""Scores and truth for a block of items, dense or sparse, behind one interface.
+"""Sets of cells, and the truth as such sets.
 
 A cell is an (item, label) pair, numbered `label * rows + row`. Arrays of cells are sorted, so each label's are a run.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from audit.arrays import Floats, Ints, Mask
+from audit.arrays import Ints, Mask
 
 Cells = Ints
-Fields = Mapping[str, NDArray[Any]]
 NO_CELLS: Cells = np.empty(0, np.int64)
 
 
@@ -50,98 +48,19 @@ class Grid:
         """Where each label's run begins, and where the last one ends."""
         return np.searchsorted(cells, np.arange(self.labels + 1) * self.rows)
 
+    def join(self, rows_by_label: Iterable[Ints]) -> Cells:
+        return np.concatenate([rows + label * self.rows for label, rows in enumerate(rows_by_label)])
+
+    def split(self, cells: Cells) -> Iterator[Ints]:
+        """The rows of each label's cells."""
+        rows = self.row_of(cells)
+        return (rows[first:last] for first, last in pairwise(self.starts(cells).tolist()))
+
     def per_label(self, cells: Cells) -> Ints:
         return np.diff(self.starts(cells))
 
     def per_row(self, cells: Cells) -> Ints:
         return np.bincount(self.row_of(cells), minlength=self.rows)
-
-
-@dataclass(frozen=True)
-class Runs:
-    """A run of values for each label, in parallel arrays: `score`, and whatever else goes with each."""
-
-    starts: Ints
-    fields: Fields
-
-    def of(self, label: int) -> Fields:
-        return {name: values[self.starts[label] : self.starts[label + 1]] for name, values in self.fields.items()}
-
-
-class Scores(Protocol):
-    """A pair that is absent, vetoed or unscored has the score minus infinity."""
-
-    def at_least(self, lowest: Floats) -> Cells: ...
-
-    def at(self, cells: Cells) -> Floats: ...
-
-    def highest(self) -> Floats: ...
-
-    def mark(self, rows: Mask, also: Cells, but: Cells) -> Mask:
-        """A selection for `take`: the cells of some rows, and some more, less others."""
-
-    def take(self, selection: Mask, per_row: Fields) -> Runs: ...
-
-
-@dataclass(frozen=True)
-class DenseScores:
-    matrix: Floats  # labels by rows
-
-    def at_least(self, lowest: Floats) -> Cells:
-        return np.flatnonzero(self.matrix >= lowest[:, np.newaxis])
-
-    def at(self, cells: Cells) -> Floats:
-        return self.matrix.ravel()[cells]
-
-    def highest(self) -> Floats:
-        return np.asarray(self.matrix.max(axis=1))
-
-    def mark(self, rows: Mask, also: Cells, but: Cells) -> Mask:
-        selection = np.tile(rows, len(self.matrix))
-        selection[also], selection[but] = True, False
-        return selection
-
-    def take(self, selection: Mask, per_row: Fields) -> Runs:
-        by_label = selection.reshape(self.matrix.shape)
-        starts = np.cumsum([0, *map(np.count_nonzero, by_label)])
-        fields = {name: np.tile(values, len(self.matrix))[selection] for name, values in per_row.items()}
-        return Runs(starts, {"score": self.matrix.ravel()[selection], **fields})
-
-
-@dataclass(frozen=True)
-class SparseScores:
-    grid: Grid
-    cells: Cells
-    values: Floats
-
-    def at_least(self, lowest: Floats) -> Cells:
-        return self.cells[self.values >= lowest[self.grid.label_of(self.cells)]]
-
-    def at(self, cells: Cells) -> Floats:
-        at, is_present = find(cells, self.cells)
-        scores = np.full(len(cells), -np.inf, self.values.dtype)
-        scores[is_present] = self.values[at[is_present]]
-        return scores
-
-    def highest(self) -> Floats:
-        highest = np.full(self.grid.labels, -np.inf, self.values.dtype)
-        np.maximum.at(highest, self.grid.label_of(self.cells), self.values)
-        return highest
-
-    def mark(self, rows: Mask, also: Cells, but: Cells) -> Mask:
-        selection = rows[self.grid.row_of(self.cells)]
-        for cells, is_selected in ((also, True), (but, False)):
-            at, is_present = find(cells, self.cells)
-            selection[at[is_present]] = is_selected
-        return selection
-
-    def take(self, selection: Mask, per_row: Fields) -> Runs:
-        return runs_at(self.grid, self.cells[selection], self.values[selection], per_row)
-
-
-def runs_at(grid: Grid, cells: Cells, scores: Floats, per_row: Fields) -> Runs:
-    fields = {name: values[grid.row_of(cells)] for name, values in per_row.items()}
-    return Runs(grid.starts(cells), {"score": scores, **fields})
 
 
 @dataclass(frozen=True)
@@ -157,7 +76,7 @@ class Answers:
     @cached_property
     def piecemeal(self) -> Cells:
         """The answered cells outside complete rows."""
-        return union(self.no, self.yes[~self.complete[self.grid.row_of(self.yes)]])
+        return NO_CELLS if self.knows_all else union(self.no, self.yes[~self.complete[self.grid.row_of(self.yes)]])
 
     @cached_property
     def known_per_row(self) -> Ints:
@@ -166,7 +85,13 @@ class Answers:
             known += self.grid.per_row(self.piecemeal) - self.grid.per_row(self.unknown)
         return known
 
+    @cached_property
+    def knows_all(self) -> bool:
+        return bool(self.complete.all()) and not len(self.unknown)
+
     def knows(self, cells: Cells) -> Mask:
+        if self.knows_all:
+            return np.ones(len(cells), bool)
         return self.complete[self.grid.row_of(cells)] & ~is_in(cells, self.unknown) | is_in(cells, self.piecemeal)
 
     def overruled(self, cells: Cells, applies: Mask) -> "Answers":

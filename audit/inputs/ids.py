@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from audit.arrays import Mask
+from audit.arrays import Ints, Mask
+from audit.hashing import as_bytes
 
 _EXACT_BITS = {pl.Float16: 11, pl.Float32: 24, pl.Float64: 53}
 
@@ -20,8 +21,16 @@ def as_text(column: pl.Series) -> pl.Series:
         return text
     if column.dtype.is_numeric():
         return text.str.replace(r"\.0+$", "")
-    # Looking costs a fraction of rewriting, and few files need it.
-    return text.str.strip_chars().replace("", None) if text.str.contains(r"^\s|\s$|^$").any() else text
+    is_untidy = any(_may_have_outer_spaces(*chunk) for chunk in as_bytes(text.drop_nulls()))
+    return text.str.strip_chars().replace("", None) if is_untidy else text
+
+
+def _may_have_outer_spaces(joined: bytes, lengths: Ints) -> bool:
+    """A look at each text's first and last byte costs a fraction of stripping it, which few files need."""
+    if not lengths.all():
+        return True
+    signed, ends = np.frombuffer(joined, np.int8), np.cumsum(lengths)  # bytes beyond ASCII are negative
+    return bool(signed.min() <= ord(" ") and min(signed[ends - 1].min(), signed[ends - lengths].min()) <= ord(" "))
 
 
 def id_text(column: pl.Series, is_saved_as_text: bool) -> pl.Series:

@@ -8,7 +8,7 @@ import polars as pl
 from audit.arrays import Ints
 from audit.workspace import Workers
 
-_CHUNK = 500_000
+_CHUNK = 250_000
 
 
 class IdIndex:
@@ -19,45 +19,52 @@ class IdIndex:
 
     def __init__(self, frame: pl.DataFrame, row_bits: int) -> None:
         self.ids = frame["id"]
-        packed = frame["key"].to_numpy() >> np.uint64(row_bits)
-        packed <<= np.uint64(row_bits)
-        packed |= np.arange(frame.height, dtype=np.uint32)
-        packed.sort()
-        self._rows = packed.astype(np.uint32) & np.uint32(2**row_bits - 1)
-        packed >>= np.uint64(row_bits)
-        self._prefixes = packed
-        shared = np.flatnonzero(packed[1:] == packed[:-1])
-        self.crowded = np.unique(self._rows[np.concatenate([shared, shared + 1])])  # every repeated id is among these
+        self._row_mask = np.uint64(2**row_bits - 1)
+        self._entries = np.empty(frame.height, np.uint64)
+        for first in self._chunks():
+            keys = frame["key"].slice(first, _CHUNK).to_numpy()
+            rows = np.arange(first, first + len(keys), dtype=np.uint64)
+            self._entries[first : first + _CHUNK] = keys & ~self._row_mask | rows
+        self._entries.sort()
+        crowded = [self._entries[:0]]
+        for first in self._chunks():
+            entries = self._entries[first : first + _CHUNK + 1]
+            shared = np.flatnonzero(entries[1:] ^ entries[:-1] <= self._row_mask)
+            crowded += [entries[shared], entries[shared + 1]]
+        # Every repeated id is among these rows.
+        self.crowded = np.unique(np.concatenate(crowded) & self._row_mask).astype(np.int32)
 
     def rows_of(self, other: "IdIndex", workers: Workers) -> Ints:
         """For each row of `other`, the row here with the same id, or -1."""
         found = np.full(len(other.ids), -1, np.int32)
         if not len(self.ids):
             return found
-        chunks = range(0, len(found), _CHUNK)
-        list(workers.map(partial(self._propose, other, found), chunks))
-        mistaken = np.concatenate([found[:0], *workers.map(partial(_verify, self.ids, other.ids, found), chunks)])
+        list(workers.map(partial(self._propose, other, found), other._chunks()))
+        mistaken = np.concatenate([found[:0], *workers.map(partial(self._verify, other, found), other._chunks())])
         if len(mistaken):
-            rivals = pl.DataFrame({"id": self.ids.gather(self.crowded), "row": self.crowded.astype(np.int32)})
+            rivals = pl.DataFrame({"id": self.ids.gather(self.crowded), "row": self.crowded})
             exact = other.ids.gather(mistaken).to_frame().join(rivals, on="id", how="left", maintain_order="left")
             found[mistaken] = exact["row"].fill_null(-1).to_numpy()
         return found
 
+    def _chunks(self) -> range:
+        return range(0, len(self._entries), _CHUNK)
+
     def _propose(self, other: "IdIndex", found: Ints, first: int) -> None:
-        wanted, rows = other._prefixes[first : first + _CHUNK], other._rows[first : first + _CHUNK]
-        if np.array_equal(wanted, self._prefixes[first : first + _CHUNK]):
-            found[rows] = self._rows[first : first + _CHUNK]
-            return
-        at = np.minimum(np.searchsorted(self._prefixes, wanted), len(self._prefixes) - 1)
-        hit = self._prefixes[at] == wanted
-        found[rows[hit]] = self._rows[at[hit]]
+        wanted, beside = other._entries[first : first + _CHUNK], self._entries[first : first + _CHUNK]
+        # Where both sides hold the same ids, they are already side by side.
+        if len(beside) != len(wanted) or (wanted ^ beside).max() > self._row_mask:
+            at = np.searchsorted(self._entries, wanted & ~self._row_mask)
+            beside = self._entries[np.minimum(at, len(self._entries) - 1)]
+            is_hit = wanted ^ beside <= self._row_mask
+            wanted, beside = wanted[is_hit], beside[is_hit]
+        found[(wanted & self._row_mask).view(np.int64)] = beside & self._row_mask
 
-
-def _verify(ids: pl.Series, wanted: pl.Series, found: Ints, first: int) -> Ints:
-    """The rows whose proposed match has another id."""
-    proposed, wanted = found[first : first + _CHUNK], wanted.slice(first, _CHUNK)
-    rows = np.flatnonzero(proposed >= 0)
-    if len(rows) < len(proposed):
-        proposed, wanted = proposed[rows], wanted.gather(rows)
-    mistaken: Ints = rows[(ids.gather(proposed.astype(np.uint32)) != wanted).to_numpy()] + first
-    return mistaken
+    def _verify(self, other: "IdIndex", found: Ints, first: int) -> Ints:
+        """The rows whose proposed match has another id."""
+        proposed, wanted = found[first : first + _CHUNK], other.ids.slice(first, _CHUNK)
+        rows = np.flatnonzero(proposed >= 0)
+        if len(rows) < len(proposed):
+            proposed, wanted = proposed[rows], wanted.filter(pl.Series(proposed >= 0))
+        mistaken: Ints = rows[(self.ids.gather(proposed.view(np.uint32)) != wanted).to_numpy()] + first
+        return mistaken

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from audit.arrays import Floats, Ints, Mask
-from audit.inputs.cells import NO_CELLS, Answers, Cells, DenseScores, Grid, Scores, SparseScores
+from audit.inputs.cells import NO_CELLS, Answers, Cells, Grid
 from audit.inputs.labels import LEFT_OUT, NONE
 from audit.inputs.lists import flatten, lengths_of
 from audit.inputs.readings import ModelReading, Reading, TruthReading
+from audit.inputs.scores import DenseScores, Scores, SparseScores
 from audit.inputs.values import BLANK, NO, UNKNOWN, YES
 
 _IGNORED = LEFT_OUT - 1
@@ -46,22 +47,22 @@ def to_scores(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: ModelReading
 
 
 def _dense_scores(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: ModelReading) -> DenseScores:
-    matrix = np.empty((grid.labels, grid.rows), reading.dtype)
-    matrix[~reading.has_label] = -np.inf
-    where: Ints | slice = slice(None)
-    if frame.height < grid.rows:
-        matrix[:], where = -np.inf, rows
-    others = (
-        {NONE: np.full(frame.height, -np.inf), LEFT_OUT: np.full(frame.height, -np.inf)} if reading.none_wins else {}
-    )
-    for column, at in reading.positions.items():
-        if at >= 0:
-            matrix[at, where] = frame[column].to_numpy()
-        else:
-            others[at] = np.fmax(others[at], frame[column].cast(pl.Float64).to_numpy())
+    read = [(at, frame[name].to_numpy().astype(reading.dtype, copy=False)) for name, at in reading.positions.items()]
     if reading.none_wins:
-        matrix[:, rows[others[NONE] > np.maximum(others[LEFT_OUT], matrix.max(axis=0)[where])]] = -np.inf
-    return DenseScores(matrix)
+        best = np.full((2, frame.height), -np.inf, reading.dtype)
+        for at, scores in read:
+            np.fmax(best[int(at == NONE)], scores, out=best[int(at == NONE)])
+        stays = np.flatnonzero(best[0] >= best[1])
+        read, rows = [(at, scores[stays]) for at, scores in read], rows[stays]
+    absent = np.full(grid.rows, -np.inf, reading.dtype)
+    columns = [absent] * grid.labels
+    for at, scores in read:
+        if at >= 0 and len(rows) == grid.rows:
+            columns[at] = scores
+        elif at >= 0:
+            columns[at] = absent.copy()
+            columns[at][rows] = scores
+    return DenseScores(grid, columns)
 
 
 def to_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: TruthReading, oddities: Oddities) -> Answers:
@@ -71,20 +72,18 @@ def to_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: TruthReadin
     if not reading.is_wide:
         return _listed_answers(frame, rows, grid, reading, oddities)
     complete[rows] = True
-    matrix = np.empty((grid.labels, frame.height), np.int8)
-    for column, at in reading.positions.items():
+    yes, unknown = [NO_CELLS] * grid.labels, [NO_CELLS] * grid.labels
+    for name, at in reading.positions.items():
         if at >= 0:
-            matrix[at] = frame[column].to_numpy()
+            answers = frame[name].to_numpy()
+            yes[at] = rows[(answers if answers.dtype == bool else answers == YES).nonzero()[0]]
+            if answers.dtype != bool:
+                unknown[at] = rows[_is_unknown(answers, reading)]
+    return Answers(grid, complete, grid.join(yes), NO_CELLS, grid.join(unknown))
 
-    def cells(mask: Mask) -> Cells:
-        found = np.flatnonzero(mask)
-        if frame.height == grid.rows:
-            return found
-        labels, places = np.divmod(found, frame.height)
-        return np.asarray(labels * grid.rows + rows[places])
 
-    unknown = matrix >= UNKNOWN if reading.blank == "unreviewed" else matrix == UNKNOWN
-    return Answers(grid, complete, cells(matrix == YES), NO_CELLS, cells(unknown))
+def _is_unknown(answers: Ints | Floats, reading: TruthReading) -> Mask:
+    return np.asarray(answers >= UNKNOWN if reading.blank == "unreviewed" else answers == UNKNOWN)
 
 
 def _listed_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: TruthReading, oddities: Oddities) -> Answers:
@@ -101,10 +100,9 @@ def _listed_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: TruthR
         complete[rows[frame["names"].is_null().to_numpy()]] = False
     if reading.absent == "ambiguous":
         oddities.lacking_pairs = rows[(~complete & (grid.per_row(cells[answers != BLANK]) < grid.labels))[rows]]
-    is_unknown = answers >= UNKNOWN if reading.blank == "unreviewed" else answers == UNKNOWN
     in_complete = complete[grid.row_of(cells)]
     noes = cells[(answers == NO) & ~in_complete]
-    return Answers(grid, complete, cells[answers == YES], noes, cells[is_unknown & in_complete])
+    return Answers(grid, complete, cells[answers == YES], noes, cells[_is_unknown(answers, reading) & in_complete])
 
 
 def _pairs(frame: pl.DataFrame, rows: Ints, reading: Reading) -> tuple[Ints, Ints, Floats]:

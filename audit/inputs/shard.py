@@ -27,14 +27,13 @@ class Stored:
     unused: frozenset[str] = frozenset()  # columns that turned out not to be labels
     doubles: frozenset[str] = frozenset()  # columns that some piece holds in double precision
 
-    def load(self, shard: int, in_one_chunk: bool) -> pl.DataFrame:
+    def load(self, shard: int) -> pl.DataFrame:
         frames = [parts.part(shard).drop(self.unused, strict=False) for parts in self.parts]
         frames = [
             frame.with_columns(widen(frame[name]) for name in self.doubles & {*frame.columns}) for frame in frames
         ]
         alike = all(frame.schema == frames[0].schema for frame in frames)
-        whole = pl.concat(frames, how="vertical" if alike else "diagonal_relaxed", rechunk=False)
-        return whole.rechunk() if in_one_chunk else whole
+        return pl.concat(frames, how="vertical" if alike else "diagonal_relaxed", rechunk=False)
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,7 @@ class Shard:
 
 def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataFrame, workers: Workers) -> Shard:
     matches = Matches()
-    # The predictions are read in order. The others are read by row, which is quick only from one chunk.
-    frames = {role: each.load(shard, in_one_chunk=role != "predictions") for role, each in stored.items()}
+    frames = {role: each.load(shard) for role, each in stored.items()}
     row_bits = max(frame.height for frame in [*frames.values(), corrections]).bit_length()
     indexes: dict[Role, IdIndex] = {}
     prepare = partial(_one_row_each, frames, stored, row_bits)
@@ -89,10 +87,12 @@ def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataF
 
 
 def _one_row_each(
-    frames: Mapping[Role, pl.DataFrame], stored: Mapping[Role, Stored], row_bits: int, role: Role
+    frames: dict[Role, pl.DataFrame], stored: Mapping[Role, Stored], row_bits: int, role: Role
 ) -> tuple[pl.DataFrame, IdIndex, pl.Series, pl.Series]:
     """The frame and its index, with the ids that were repeated exactly and those that were repeated otherwise."""
-    frame = _as_lists(frames[role]) if stored[role].is_long else frames[role]
+    frame = _as_lists(frames.pop(role)) if stored[role].is_long else frames.pop(role)
+    if role != "predictions":  # those are read in order, but the others by row, which is quick only from one chunk
+        frame = pl.DataFrame([column if column.name == "key" else column.rechunk() for column in frame])
     index = IdIndex(frame, row_bits)
     suspects = frame[index.crowded].with_columns(row=index.crowded)
     suspects = suspects.filter(suspects["id"].is_duplicated())

@@ -9,7 +9,7 @@ import polars as pl
 
 from audit.arrays import Floats, Hashes, Ints, Mask
 from audit.hashing import BUCKETS, buckets_of
-from audit.inputs.cells import Answers, Cells, Grid, is_in
+from audit.inputs.cells import Answers, Cells, Grid, find
 
 TP, FP, FN, TN = range(4)
 # True negatives are too many to list. They follow from the complete rows and from these exceptions to them.
@@ -27,8 +27,9 @@ class Outcomes:
 
     @classmethod
     def of(cls, flagged: Cells, answers: Answers) -> "Outcomes":
-        is_caught = is_in(answers.yes, flagged)
-        is_false_alarm = answers.knows(flagged) & ~is_in(flagged, answers.yes)
+        at, is_caught = find(answers.yes, flagged)
+        is_false_alarm = answers.knows(flagged)
+        is_false_alarm[at[is_caught]] = False
         return cls(answers.yes[is_caught], flagged[is_false_alarm], answers.yes[~is_caught])
 
 

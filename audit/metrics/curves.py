@@ -1,19 +1,20 @@
 """One label's exact curve: the counts at every cut-off that can matter.
 
 Between two positives' scores a lower cut-off only adds false alarms, so the positives' scores are the steps of the
-curve. The negatives are sorted by value and searched, which needs no argsort and adds up across shards.
+curve. The scores are sorted by value and searched, which needs no argsort and adds up across shards.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from audit.arrays import Floats, Ints, Mask
 from audit.config.model import Metric
 from audit.hashing import FOLDS
-from audit.inputs.cells import Fields
+from audit.inputs.scores import Fields
 from audit.metrics.intervals import ratio
 from audit.metrics.rankings import Ranking, batches
 
@@ -82,6 +83,10 @@ class Sweep:
     def index_of(self, score: float) -> int:
         return len(self.stops) - 1 - int(np.searchsorted(self.stops[::-1], self.stops.dtype.type(score)))
 
+    def at(self, stops: list[int]) -> "Sweep":
+        caught, false_alarms = (Tallies(each.n[stops], each.w[stops]) for each in (self.caught, self.false_alarms))
+        return Sweep(self.stops[stops], caught, false_alarms, self.is_weighted)
+
     def without(self, other: "Sweep") -> "Sweep":
         return Sweep(self.stops, self.caught - other.caught, self.false_alarms - other.false_alarms, self.is_weighted)
 
@@ -117,7 +122,7 @@ def trace(rankings: Sequence[Ranking], label: int, also_at: Iterable[float], wit
 
     def tally(entries: Iterable[Fields]) -> tuple[list[Tallies], Floats | Ints]:
         totals: list[Tallies] = []
-        above: Floats | Ints = np.zeros(len(rising), np.int64)
+        above: Any = 0
         for batch in entries:
             found = [_at_least(_in_fold(batch, fold), rising) for fold in folds]
             counts = [each for each, _ in found]
@@ -125,12 +130,13 @@ def trace(rankings: Sequence[Ranking], label: int, also_at: Iterable[float], wit
             above = sum((each for _, each in found), above)
         return totals, above
 
-    caught, _ = tally([positives])
-    false_alarms, above = tally(batches(rankings, "negatives", label, _BATCH))
+    caught, positives_above = tally([positives])
+    flagged, above = tally(batches(rankings, "reviewed", label, _BATCH))
+    false_alarms = [everything - true for everything, true in zip(flagged, caught, strict=True)]
     stops, is_weighted = rising[::-1], "weight" in positives
     whole = Sweep(stops, sum(caught[1:], caught[0]), sum(false_alarms[1:], false_alarms[0]), is_weighted)
     parts = [Sweep(stops, *pair, is_weighted) for pair in zip(caught, false_alarms, strict=True)]
-    return Curve(whole, above, parts if with_folds else [])
+    return Curve(whole, np.maximum(above - positives_above, 0), parts if with_folds else [])
 
 
 def count_unreviewed(rankings: Sequence[Ranking], label: int, stops: Floats) -> Ints:

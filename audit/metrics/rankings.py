@@ -11,9 +11,9 @@ import numpy as np
 from audit.arrays import Ints
 from audit.hashing import FOLDS, buckets_of
 from audit.inputs.block import Block
-from audit.inputs.cells import NO_CELLS, Fields, Runs, runs_at
+from audit.inputs.scores import Fields, FlatRuns, Runs
 
-Group = Literal["positives", "negatives", "unreviewed", "design"]
+Group = Literal["positives", "reviewed", "unreviewed", "design"]
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class RunsOnDisk:
     def of(self, label: int) -> Fields:
         return self.load(range(label, label + 1)).fields
 
-    def load(self, labels: range) -> Runs:
+    def load(self, labels: range) -> FlatRuns:
         first, last = int(self.starts[labels.start]), int(self.starts[labels.stop])
         fields = {
             name: np.fromfile(self.path, dtype, last - first, offset=offset + first * np.dtype(dtype).itemsize)
             for name, (offset, dtype) in self.fields.items()
         }
-        return Runs(self.starts - first, fields)
+        return FlatRuns(self.starts - first, fields)
 
 
 Ranking = Mapping[Group, Runs | RunsOnDisk]
@@ -42,16 +42,14 @@ def rank(block: Block, with_folds: bool) -> Ranking:
     per_row: dict[str, np.ndarray] = {} if block.weights is None else {"weight": block.weights}
     if with_folds:
         per_row["fold"] = buckets_of(block.keys) % FOLDS
-    negatives = scores.mark(answers.complete, also=answers.no, but=np.concatenate([answers.yes, answers.unknown]))
     ranking: dict[Group, Runs] = {
-        "positives": runs_at(block.grid, answers.yes, scores.at(answers.yes), per_row),
-        "negatives": scores.take(negatives, per_row),
+        "positives": FlatRuns.at(block.grid, answers.yes, scores.at(answers.yes), per_row),
+        "reviewed": scores.take(answers.complete, per_row, also=answers.piecemeal, but=answers.unknown),
     }
-    if not answers.complete.all() or len(answers.unknown):
-        ranking["unreviewed"] = scores.take(scores.mark(~answers.complete, answers.unknown, answers.piecemeal), {})
+    if not answers.knows_all:
+        ranking["unreviewed"] = scores.take(~answers.complete, {}, also=answers.unknown, but=answers.piecemeal)
     if block.design_weights is not None:
-        everything = scores.mark(block.design_weights > 0, NO_CELLS, NO_CELLS)
-        ranking["design"] = scores.take(everything, {"weight": block.design_weights})
+        ranking["design"] = scores.take(block.design_weights > 0, {"weight": block.design_weights})
     return ranking
 
 
@@ -59,11 +57,11 @@ def spill(ranking: Ranking, scratch: Path) -> Ranking:
     path, spilled = scratch / f"{uuid.uuid4().hex}.scores", {}
     with path.open("wb") as stream:
         for group, runs in ranking.items():
-            assert isinstance(runs, Runs)
+            assert not isinstance(runs, RunsOnDisk)
             fields = {}
-            for name, values in runs.fields.items():
+            for name, values in runs.of(0).items():
                 fields[name] = stream.tell(), values.dtype.str
-                stream.write(np.ascontiguousarray(values).data)
+                stream.writelines(np.ascontiguousarray(stretch[name]).data for stretch in runs.stretches())
             spilled[group] = RunsOnDisk(path, runs.starts, fields)
     return spilled
 

@@ -7,9 +7,9 @@ import polars as pl
 
 from audit.errors import Problems
 from audit.inputs.block import Block, spans_of
-from audit.inputs.cells import NO_CELLS, Runs
 from audit.inputs.corpus import Corpus
 from audit.inputs.matches import Matches
+from audit.inputs.scores import Runs
 from audit.sampling.design import Ranked, shares_of
 from audit.workspace import Workspace
 
@@ -30,9 +30,8 @@ def scored_items(corpus: Corpus, workspace: Workspace) -> pl.DataFrame:
         matches.append(shard.matches)
         for span in spans_of(shard, corpus.rules):
             block, rows = Block(shard, span, corpus.rules), np.arange(span.rows, dtype=np.int32)
-            everything = block.scores.mark(np.ones(span.rows, bool), NO_CELLS, NO_CELLS)
             items = pl.DataFrame([block.ids, block.attribute("title", rows), block.attribute("link", rows)])
-            parts.append(_Part(items, block.scores.take(everything, {"row": rows}), rows_before))
+            parts.append(_Part(items, block.scores.take(np.ones(span.rows, bool), {"row": rows}), rows_before))
             matches.append(block.matches)
             rows_before += span.rows
     Problems(Matches.merge(matches).problems(corpus.config, corpus.shards.names)).raise_any()

@@ -1,0 +1,120 @@
+"""A block's scores, dense or sparse, behind one interface. An absent, vetoed or unscored pair scores minus infinity."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audit.arrays import Floats, Ints, Mask
+from audit.inputs.cells import NO_CELLS, Cells, Grid, find
+
+Fields = Mapping[str, NDArray[Any]]  # parallel arrays: `score`, and whatever else goes with each
+
+
+@dataclass(frozen=True)
+class FlatRuns:
+    """Every label's entries, end to end."""
+
+    starts: Ints
+    fields: Fields
+
+    @classmethod
+    def at(cls, grid: Grid, cells: Cells, scores: Floats, per_row: Fields) -> "FlatRuns":
+        fields = {name: values[grid.row_of(cells)] for name, values in per_row.items()}
+        return cls(grid.starts(cells), {"score": scores, **fields})
+
+    def of(self, label: int) -> Fields:
+        return {name: values[self.starts[label] : self.starts[label + 1]] for name, values in self.fields.items()}
+
+    def stretches(self) -> Sequence[Fields]:
+        return [self.fields]
+
+
+@dataclass(frozen=True)
+class SeparateRuns:
+    """Every label's entries in arrays of their own, which can be the input's own columns."""
+
+    by_label: Sequence[Fields]
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum([0, *(len(fields["score"]) for fields in self.by_label)])
+
+    def of(self, label: int) -> Fields:
+        return self.by_label[label]
+
+    def stretches(self) -> Sequence[Fields]:
+        return self.by_label
+
+
+Runs = FlatRuns | SeparateRuns
+
+
+class Scores(Protocol):
+    def at_least(self, lowest: Floats) -> Cells: ...
+
+    def at(self, cells: Cells) -> Floats: ...
+
+    def highest(self) -> Floats: ...
+
+    def take(self, rows: Mask, per_row: Fields, also: Cells = NO_CELLS, but: Cells = NO_CELLS) -> Runs:
+        """The scores in some rows, and some more, less others. Each gets its row's entry of `per_row`."""
+
+
+@dataclass(frozen=True)
+class DenseScores:
+    grid: Grid
+    columns: Sequence[Floats]
+
+    def at_least(self, lowest: Floats) -> Cells:
+        return self.grid.join((column >= cut).nonzero()[0] for column, cut in zip(self.columns, lowest, strict=True))
+
+    def at(self, cells: Cells) -> Floats:
+        return np.concatenate([column[rows] for column, rows in zip(self.columns, self.grid.split(cells), strict=True)])
+
+    def highest(self) -> Floats:
+        return np.array([column.max() for column in self.columns])
+
+    def take(self, rows: Mask, per_row: Fields, also: Cells = NO_CELLS, but: Cells = NO_CELLS) -> Runs:
+        if len(also) or len(but):
+            return SeparateRuns(list(self._take_by_label(rows, per_row, also, but)))
+        where = slice(None) if rows.all() else np.flatnonzero(rows)
+        shared = {name: values[where] for name, values in per_row.items()}
+        return SeparateRuns([{"score": column[where], **shared} for column in self.columns])
+
+    def _take_by_label(self, rows: Mask, per_row: Fields, also: Cells, but: Cells) -> Iterator[Fields]:
+        for column, more, less in zip(self.columns, self.grid.split(also), self.grid.split(but), strict=True):
+            where = rows.copy()
+            where[more], where[less] = True, False
+            yield {name: values[where] for name, values in {"score": column, **per_row}.items()}
+
+
+@dataclass(frozen=True)
+class SparseScores:
+    grid: Grid
+    cells: Cells
+    values: Floats
+
+    def at_least(self, lowest: Floats) -> Cells:
+        return self.cells[self.values >= lowest[self.grid.label_of(self.cells)]]
+
+    def at(self, cells: Cells) -> Floats:
+        at, is_present = find(cells, self.cells)
+        scores = np.full(len(cells), -np.inf, self.values.dtype)
+        scores[is_present] = self.values[at[is_present]]
+        return scores
+
+    def highest(self) -> Floats:
+        highest = np.full(self.grid.labels, -np.inf, self.values.dtype)
+        np.maximum.at(highest, self.grid.label_of(self.cells), self.values)
+        return highest
+
+    def take(self, rows: Mask, per_row: Fields, also: Cells = NO_CELLS, but: Cells = NO_CELLS) -> Runs:
+        where = rows[self.grid.row_of(self.cells)]
+        for cells, is_taken in ((also, True), (but, False)):
+            at, is_present = find(cells, self.cells)
+            where[at[is_present]] = is_taken
+        return FlatRuns.at(self.grid, self.cells[where], self.values[where], per_row)
