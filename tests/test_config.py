@@ -23,6 +23,7 @@ from audit.errors import AuditError
         ('[predictions]\ncolumns = "prob_"', "must hold {label}"),
         ('[predictions]\nid = ["a", "b"]\n[truth]\nid = "a"', "as many columns"),
         ('[schedule]\ncron = "often"', "bad cron"),
+        ('[schedule]\ncron = "0 0 6 * * MON"', "too many fields"),
         ('[baseline]\npath = "a"\nrun = "b"', "Keep one"),
         ("[minimums]\nslices = { recall = 0.5 }", "[items] slices"),
         ('[truth]\npath = "C:\\Users\\x.csv"', "single quotes"),

@@ -211,6 +211,8 @@ class Schedule(Section):
 
         from cronsim import CronSim, CronSimError
 
+        if len(self.cron.split()) > 5:  # tools disagree on where the seconds go
+            raise ValueError('has a cron with too many fields. Write five, as in "0 6 * * MON".')
         try:
             CronSim(self.cron, datetime.now(ZoneInfo(self.timezone)))
         except CronSimError as error:

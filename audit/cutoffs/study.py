@@ -58,9 +58,7 @@ def study_label(questions: Questions, view: LabelView) -> Study:
     if questions.design[0]:
         found["guards"] = _design_guards(view, *questions.design)
     detail = study_in_detail(view) if questions.in_detail else None
-    return Study(
-        view.curve.average_precision(view.negatives), view.curve.roc_auc(view.negatives), detail=detail, **found
-    )
+    return Study(*view.curve.areas(view.negatives), detail=detail, **found)
 
 
 def study_in_detail(view: LabelView) -> Detail:

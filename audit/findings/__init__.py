@@ -18,6 +18,7 @@ from audit.wording import listing, metric_name, shorten
 
 _CONFUSIONS_SHOWN = 20
 _OTHER_LABELS_SHOWN = 8
+_NOT_KNOWN = "It is not yet known whether these tags can be published"
 _AVERAGES = {"micro": "over all tags", "macro": "averaged over the labels", "any": "of having any tag"}
 
 
@@ -65,14 +66,14 @@ def _summary(judgement: Judgement, blocking: list[str]) -> str:
     if verdict == "pass":
         return "These tags can be published: they meet every minimum."
     if not judgement.checks:
-        return "It is not known whether these tags can be published, because nothing was checked against a minimum."
+        return f"{_NOT_KNOWN}, because nothing was checked against a minimum."
     if verdict == "inconclusive" and judgement.flaws:
-        return f"It is not yet known whether these tags can be published, because {judgement.flaws[0].doubt}."
+        return f"{_NOT_KNOWN}, because {judgement.flaws[0].doubt}."
     deciding = [check for check in judgement.checks if check.status == verdict]
     averages = (f"{metric_name(check.metric)} {_AVERAGES[check.scope]}" for check in deciding if check.label is None)
     culprits = [shorten(name) for name in blocking] or list(dict.fromkeys(averages))
     if verdict == "inconclusive":
-        return f"It is not yet known whether these tags can be published: there is too little evidence on {listing(culprits)}."
+        return f"{_NOT_KNOWN}: there is too little evidence on {listing(culprits)}."
     short = {check.label or check.scope for check in deciding if check.kind == "minimum"}
     are_short = [(check.label or check.scope) in short for check in deciding if check.label or not blocking]
     is_one = len(culprits) == 1

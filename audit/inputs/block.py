@@ -18,7 +18,7 @@ from audit.inputs.source import Role
 from audit.inputs.survey import Seen
 
 _MOST_ROWS = 500_000
-_MOST_DENSE_CELLS = 12_000_000
+_MOST_DENSE_CELLS = 25_000_000
 _MOST_LISTED_CELLS = 3_000_000
 
 

@@ -33,7 +33,7 @@ from audit.report.model import InputFile
 from audit.secrets import redact
 from audit.workspace import InTurn, Workers, Workspace
 
-_IN_MEMORY_BYTES = 1800 * limits.MIB
+_IN_MEMORY_BYTES = 2000 * limits.MIB
 _SHARD_BYTES = 320 * limits.MIB
 _BYTES_PER_ID = 40
 

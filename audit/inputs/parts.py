@@ -44,10 +44,10 @@ def partition(frame: pl.DataFrame, shards: int, scratch: Path) -> OnDisk:
     homes = shards_of(frame["key"].to_numpy(), shards)
     order = np.argsort(homes, kind="stable").astype(np.uint32)
     ends = np.concatenate([[0], np.cumsum(np.bincount(homes, minlength=shards))])
-    frame = frame.rechunk()
+    frame = frame.rechunk()[order]
     path, offsets = scratch / f"{uuid.uuid4().hex}.parts", [0]
     with path.open("wb") as stream:
-        for first, last in pairwise(ends):
-            buffer = frame[order[first:last]].write_ipc_stream(None)
+        for first, last in pairwise(ends.tolist()):
+            buffer = frame[first:last].write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())  # more compact
             offsets.append(offsets[-1] + stream.write(buffer.getbuffer()))
     return OnDisk(path, offsets)

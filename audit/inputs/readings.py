@@ -88,7 +88,8 @@ class _Cells:
         if not nulls or source is None or not (self.survey.empty_lists or NONE in positions.values()):
             return None
         others = "empty lists" if self.survey.empty_lists else "the none_label"
-        return f"In {nulls.file}, {quote(source.tags)} has {count(nulls.count, 'blank cell')} beside {others} ({nulls.examples})."
+        blanks = count(nulls.count, "blank cell")
+        return f"In {nulls.file}, {quote(source.tags)} has {blanks} beside {others} ({nulls.examples})."
 
     def frame_positions(self, positions: dict[str, int]) -> dict[str, int]:
         if not self.side.is_wide:

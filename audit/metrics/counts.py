@@ -80,9 +80,10 @@ class Events:
         cls, grid: Grid, keys: Hashes, states: Mapping[int, Cells], per_row: Mapping[str, Ints], counts: Mask
     ) -> "Events":
         cells = np.concatenate(list(states.values()))
-        state = np.repeat(list(states), [len(each) for each in states.values()])
-        rows = grid.row_of(cells)
-        codes = (grid.label_of(cells) * BUCKETS + buckets_of(keys)[rows]) * STATES + state
+        state = np.repeat(np.array(list(states), np.uint8), [len(each) for each in states.values()])
+        labels = grid.label_of(cells)
+        rows = cells - labels * grid.rows
+        codes = (labels * BUCKETS + buckets_of(keys)[rows]) * STATES + state
         item_rows = np.flatnonzero(counts)
         per_item = per_row if counts.all() else {name: values[item_rows] for name, values in per_row.items()}
         return cls(codes, rows, per_item, item_rows)
@@ -94,7 +95,9 @@ class Events:
         def count_by(keys: Mapping[str, Ints], rows: Ints) -> pl.DataFrame:
             sliced = {} if groups is None else {"slice": groups[rows]}
             table = _count_by({**sliced, **keys}, None if weights is None else weights[rows])
-            return table if names is None else table.with_columns(slice=names.gather(table["slice"]))
+            return (
+                table if names is None else table.with_columns(slice=names.cast(pl.Categorical).gather(table["slice"]))
+            )
 
         return Counted(count_by({"code": self.codes}, self.code_rows), count_by(self.per_item, self.item_rows))
 
@@ -112,22 +115,33 @@ def events_of(outcomes: Outcomes, answers: Answers, has_flag: Mask, keys: Hashes
 
 
 def add_up(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    keys = [name for name in tables[0].columns if name not in SUMS]
+    """The result is sorted by its keys."""
+    keys, whole = [name for name in tables[0].columns if name not in SUMS], pl.concat(tables)
+    if keys == ["code"] and (codes := whole["code"].to_numpy()).max(initial=0) < len(codes):
+        # The codes are so crowded that a slot for each is ten times quicker than hashing them.
+        slots = pl.DataFrame({name: np.bincount(codes, whole[name].to_numpy()) for name in SUMS})
+        return slots.with_row_index("code").filter(pl.col("n") > 0).cast(whole.schema)
     # Unlike the streaming engine, the one in memory adds floats in the same order every time.
-    return pl.concat(tables).lazy().group_by(keys).sum().sort(keys).collect(engine="in-memory")
+    return whole.lazy().group_by(keys).sum().sort(keys).collect(engine="in-memory")
 
 
 def _count_by(keys: Mapping[str, Ints], weights: Floats | None) -> pl.DataFrame:
     sizes = [int(values.max(initial=0)) + 1 for values in keys.values()]
-    # Grouping by one integer is several times faster than by many.
+    # Grouping by one integer is several times faster than by many, and faster again when it is sorted.
     can_pack = math.prod(sizes) < 2**63
     columns = {"packed": np.ravel_multi_index(tuple(keys.values()), sizes)} if can_pack else dict(keys)
     n, weight = pl.len().cast(pl.Int64), pl.col("weight")
-    frame = pl.LazyFrame(columns if weights is None else columns | {"weight": weights})
-    sums = {"n": n} if weights is None else {"n": n, "w": weight.sum(), "w2": (weight * weight).sum()}
-    table = frame.group_by(list(columns)).agg(**sums).collect(engine="in-memory")
     if weights is None:
-        table = table.with_columns(w=pl.col("n").cast(pl.Float64), w2=pl.col("n").cast(pl.Float64))
+        frame = (
+            pl.LazyFrame(np.sort(columns["packed"]), ["packed"]).set_sorted("packed")
+            if can_pack
+            else pl.LazyFrame(columns)
+        )
+        counted = frame.group_by(list(columns)).agg(n=n).with_columns(w=pl.col("n") * 1.0, w2=pl.col("n") * 1.0)
+    else:
+        frame = pl.LazyFrame(columns | {"weight": weights})
+        counted = frame.group_by(list(columns)).agg(n=n, w=weight.sum(), w2=(weight * weight).sum())
+    table = counted.collect(engine="in-memory")
     if can_pack:
         table = table.with_columns(**dict(zip(keys, np.unravel_index(table["packed"].to_numpy(), sizes), strict=True)))
     return table.select(*(pl.col(name).cast(pl.Int64) for name in keys), *SUMS)

@@ -52,7 +52,7 @@ class Sweep:
 
     @cached_property
     def is_step(self) -> Mask:
-        is_step = np.diff(self.caught.n, prepend=0) > 0
+        is_step = _gains(self.caught.n) > 0
         is_step[-1] = False  # no cut-off flags an absent pair
         return is_step
 
@@ -97,21 +97,25 @@ class Curve:
     above: Floats | Ints  # the weight of the negatives that score strictly higher than each stop
     folds: list[Sweep]
 
-    def average_precision(self, negatives: float) -> float | None:
-        caught, is_step = self.sweep.caught.w, self.sweep.is_step
+    def areas(self, negatives: float) -> tuple[float | None, float | None]:
+        """Average precision, and the area under the ROC curve."""
         if not self.sweep.positives:
-            return None
-        gains = np.diff(caught, prepend=0)
-        area = (gains[is_step] * self.sweep.rate("precision")[is_step]).sum()
-        return min(1.0, float(area + gains[-1] * (caught[-1] / (caught[-1] + negatives))) / float(caught[-1]))
+            return None, None
+        caught, false_alarms = self.sweep.caught.w, self.sweep.false_alarms.w.astype(np.float64)
+        false_alarms[-1] = negatives  # a list does not hold its absent ones
+        gains, positives = _gains(caught), float(caught[-1])
+        precision = caught / np.maximum(caught + false_alarms, np.finfo(np.float64).tiny)
+        average_precision = min(1.0, float((gains * precision).sum()) / positives)
+        if not negatives:
+            return average_precision, None
+        outranked = float((gains * (false_alarms + self.above)).sum()) / (2 * positives * negatives)
+        return average_precision, max(0.0, 1 - outranked)
 
-    def roc_auc(self, negatives: float) -> float | None:
-        caught, at_least = self.sweep.caught.w, self.sweep.false_alarms.w.astype(np.float64)
-        if not self.sweep.positives or not negatives:
-            return None
-        at_least[-1] = negatives  # a list does not hold its absent negatives
-        beaten = negatives - (at_least + self.above) / 2
-        return float(np.clip((np.diff(caught, prepend=0) * beaten).sum() / (caught[-1] * negatives), 0, 1))
+
+def _gains(totals: Floats | Ints) -> Floats | Ints:
+    gains = totals.copy()
+    gains[1:] -= totals[:-1]
+    return gains
 
 
 def trace(rankings: Sequence[Ranking], label: int, also_at: Iterable[float], with_folds: bool) -> Curve:

@@ -129,11 +129,12 @@ def _confusions(block: Block, outcomes: Outcomes) -> pl.DataFrame:
     grid, by_kind = block.grid, {"missed": outcomes.missed, "given": outcomes.false_alarms}
     times = [grid.per_row(cells) for cells in by_kind.values()]
     counts = (np.minimum(*times) > 0) & (np.maximum(*times) <= _MOST_MISTAKES_IN_A_CONFUSION)
-    missed, given = (
-        pl.DataFrame({"row": grid.row_of(cells), name: grid.label_of(cells)}).filter(counts[grid.row_of(cells)])
-        for name, cells in by_kind.items()
-    )
-    return missed.join(given, on="row").group_by("missed", "given").agg(n=pl.len().cast(pl.Int64))
+
+    def pairs(name: str) -> pl.DataFrame:
+        cells = by_kind[name][counts[grid.row_of(by_kind[name])]]
+        return pl.DataFrame({"row": grid.row_of(cells), name: grid.label_of(cells)})
+
+    return pairs("missed").join(pairs("given"), on="row").group_by("missed", "given").agg(n=pl.len().cast(pl.Int64))
 
 
 def _compact(frame: pl.DataFrame) -> pl.DataFrame:

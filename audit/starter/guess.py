@@ -110,7 +110,8 @@ def guess(predictions: str, truth: str, scratch: Path) -> Guess:
             for each in (models[0], truths[0])
         )
         raise AuditError(
-            f"The two files have no {lack} in common: {'; '.join(columns)}. Check that they are the right files, in the right order."
+            f"The two files have no {lack} in common: {'; '.join(columns)}. "
+            "Check that they are the right files, in the right order."
         )
     return best
 

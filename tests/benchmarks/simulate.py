@@ -1,4 +1,4 @@
-"""Seeded simulations of the statistical claims, through the real engine: `python -m tests.benchmarks.simulate [NAME...]`."""
+"""Seeded simulations, through the real engine: `python -m tests.benchmarks.simulate [NAME...]`."""
 
 import sys
 import tempfile
@@ -74,7 +74,7 @@ def false_passes(project, random, runs=5000):
 def certification(project, random, runs=2000):
     """Scores are normal, so the true precision and recall of any cut-off are known."""
     options = {"minimums": {"precision": 0.9, "recall": 0.85}, "decision": {"cutoff": 0.0}}
-    # At a distance of 3.0, only a sliver of cut-offs meets both minimums.
+    # At a distance of 3.0 no cut-off quite meets both minimums, and at 3.3 only a narrow range does.
     for positives, distance in ((count, distance) for count in (50, 200, 1000) for distance in (3.0, 3.3, 4.0)):
         is_true = random.random((runs, positives * 5)) < 0.2
         truth = {f"run {at}": row for at, row in enumerate(is_true)}
@@ -117,9 +117,8 @@ def sampling(project, random, runs=200, size=1500):
                 (project.report(scores[at], truth[at]) for at in draws), whole
             )[1]
         for name, each in found.items():
-            print(
-                f"  {name}: mean width of a label's precision {np.mean(each['label', 'precision']):.3f}, recall {np.mean(each['label', 'recall']):.3f}"
-            )
+            precision, recall = (np.mean(each["label", metric]) for metric in METRICS[:2])
+            print(f"  {name}: mean width of a label's precision {precision:.3f}, recall {recall:.3f}")
 
 
 SIMULATIONS = {each.__name__: each for each in (coverage, false_passes, certification, sampling)}
