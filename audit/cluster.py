@@ -82,5 +82,5 @@ def _local_options(scratch: Path) -> dict[str, Any]:
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         "local_directory": str(scratch),
-        "silence_logs": logging.ERROR,
+        "silence_logs": logging.CRITICAL,  # a job's error reaches the user once, as an AuditError
     }

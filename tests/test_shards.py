@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import signal
+import socket
 
 import numpy as np
 import polars as pl
@@ -146,6 +147,12 @@ def test_a_worker_killed_in_mid_run_changes_nothing(project, cluster):
 def test_a_problem_on_a_worker_is_the_same_clear_error(project, cluster):
     inputs = {"a": [0.9, float("nan")]}, {"a": [1, 0, 1]}
     assert project.refusal(*inputs, compute={"dask": cluster.scheduler_address}) == project.refusal(*inputs)
+
+
+def test_a_cluster_that_does_not_answer_is_named(project):
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    assert f"No Dask scheduler answers at {address}" in project.refusal(*synthetic(), compute={"dask": address})
 
 
 def test_a_local_cluster_is_started_on_request(project):
