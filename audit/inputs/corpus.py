@@ -129,7 +129,7 @@ def _bytes_per_row(each: Input) -> float:
         with reading(piece.file):
             sample = piece.table.read(piece.columns.named.values(), rows=1000).values()
         size += sum(2 * column.estimated_size() / len(column) for column in sample)
-    return _BYTES_PER_ID + size
+    return (_BYTES_PER_ID + size) * (2 if each.layout == "long" else 1)  # those rows are regrouped by item
 
 
 def _read(

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
 _NUMPY_SCALAR = re.compile(r"(np|numpy)\.\w+")
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 _DEEPEST = 4
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)  # numbers stay as they were written
 
 
 def parse_list(cell: str) -> list[Entry] | None:
@@ -34,7 +35,7 @@ def _parse(cell: str) -> Any:
         return []
     if not nests_too_deeply(cell):
         try:
-            return json.loads(cell, parse_float=str, parse_int=str, parse_constant=str)
+            return _JSON.decode(cell)
         except ValueError:
             pass
     tokens = _tokens(cell.removeprefix("c"))
@@ -96,12 +97,12 @@ def _entries(parsed: Any) -> list[Entry]:
 def _entry(member: Any) -> Entry:
     if isinstance(member, dict):
         fields = {key.strip().lower(): value for key, value in member.items()}
-        name, score = fields.get("label"), json.dumps(fields["score"]).strip('"') if "score" in fields else None
+        name, score = fields.get("label"), _as_score(fields["score"]) if "score" in fields else None
         if score is None and len(fields) > 1:
             raise ValueError("a record whose score has another name")
     elif isinstance(member, list):
         name, written = member
-        score = json.dumps(written).strip('"')
+        score = _as_score(written)
         if not re.fullmatch(r"(?i)[-+.0-9e%]+|true|false|nan|null|none", score):
             raise ValueError("a nested list, not a name and its score")
     else:
@@ -110,3 +111,7 @@ def _entry(member: Any) -> Entry:
         raise ValueError("not a name")
     name.encode()  # half of a surrogate pair is no text
     return name, score
+
+
+def _as_score(written: Any) -> str:
+    return written if isinstance(written, str) else json.dumps(written)

@@ -14,6 +14,7 @@ from audit.names import Names, fold
 
 SEPARATORS = (";", "|", ",")
 _NAMES = pl.List(pl.String)
+_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -84,28 +85,39 @@ def _from_native(column: pl.Series) -> Lists:
 def _from_text(text: pl.Series, separator: str | None, whole_names: Sequence[str]) -> Lists:
     """Each distinct cell is parsed once."""
     distinct = text.drop_nulls().unique()
-    known = Names(whole_names)
     is_bracketed = distinct.str.contains(BRACKETED)
-    plain, bracketed = distinct.filter(~is_bracketed), distinct.filter(is_bracketed).to_list()
-    parsed = [[(cell, None)] if cell in known else parse_list(cell) for cell in bracketed]
-    columns = {
-        "text": bracketed,
-        "names": [entries and [name for name, _ in entries] for entries in parsed],
-        "scores": [entries and [score for _, score in entries] for entries in parsed],
-        "is_scored": [any(score is not None for _, score in entries or ()) for entries in parsed],
-        "unreadable": [entries is None for entries in parsed],
-    }
-    schema = dict(zip(columns, (pl.String(), _NAMES, _NAMES, pl.Boolean(), pl.Boolean()), strict=True))
+    if odd_names := [fold(name) for name in whole_names if re.match(BRACKETED, name.strip())]:
+        is_bracketed &= ~distinct.str.normalize("NFC").str.to_lowercase().is_in(odd_names)
+    plain, bracketed = distinct.filter(~is_bracketed), distinct.filter(is_bracketed)
     split = pl.DataFrame({"text": plain, "names": _split(plain, separator, whole_names)}).with_columns(
         scores=pl.col("names").list.eval(pl.element().replace_strict({}, default=None, return_dtype=pl.String)),
         is_scored=False,
         # A list that was cut short would otherwise pass for names that begin with a bracket.
         unreadable=pl.col("text").str.contains(r"""^\[\s*['"{]"""),
     )
-    meanings = pl.concat([split, pl.DataFrame(columns, schema=schema)])
+    batches = (bracketed.slice(first, _BATCH) for first in range(0, len(bracketed), _BATCH))
+    meanings = pl.concat([split, *map(_parse_each, batches)])
     rows = pl.DataFrame({"text": text}).join(meanings, on="text", how="left", maintain_order="left")
     is_scored, unreadable = (rows[name].fill_null(False).to_numpy() for name in ("is_scored", "unreadable"))
     return Lists(rows["names"], rows["scores"] if is_scored.any() else None, is_scored, unreadable)
+
+
+def _parse_each(cells: pl.Series) -> pl.DataFrame:
+    parsed = [parse_list(cell) for cell in cells]
+    columns = {
+        "text": cells,
+        "names": _as_lists([[name for name, _ in entries or ()] for entries in parsed]),
+        "scores": _as_lists([[score for _, score in entries or ()] for entries in parsed]),
+        "is_scored": [any(score is not None for _, score in entries or ()) for entries in parsed],
+        "unreadable": [entries is None for entries in parsed],
+    }
+    return pl.DataFrame(columns)
+
+
+def _as_lists(lists: Sequence[Sequence[str | None]]) -> pl.Series:
+    """Polars takes a flat list from Python many times faster than a nested one."""
+    flat = pl.Series([text for texts in lists for text in texts], dtype=pl.String)
+    return regroup(flat, np.array([len(texts) for texts in lists], np.int64))
 
 
 def _split(cells: pl.Series, separator: str | None, whole_names: Sequence[str]) -> pl.Series:
@@ -113,7 +125,7 @@ def _split(cells: pl.Series, separator: str | None, whole_names: Sequence[str]) 
     if separator and protected:
         between = re.escape(separator)
         name = re.compile(rf"(?is)\s*({'|'.join(map(re.escape, protected))}|.*?)\s*(?:{between}|$)")
-        names = pl.Series([name.findall(cell) for cell in cells.str.normalize("NFC")], dtype=_NAMES)
+        names = _as_lists([name.findall(cell) for cell in cells.str.normalize("NFC")])
     else:
         names = cells.str.split(separator or "\0")
     return names.list.eval(pl.element().filter(pl.element().str.strip_chars() != ""))

@@ -151,15 +151,15 @@ class _Reader:
         at, file = self.columns.named["tags"], self.table.name
         how = self.instructions
         lists = read_lists(self.cells[at], how.separator, how.whole_names, self.table.is_text)
-        is_null = lists.names.is_null().to_numpy()
+        is_null, is_readable = lists.names.is_null().to_numpy(), np.ones(len(self.ids), bool)
         if lists.unreadable is not None:
             fix = 'Write names as a;b or ["a", "b"], or records with the keys `label` and `score`.'
             self._fault(at, lists.unreadable, "cell", "that cannot be read as a list of labels", fix)
-            is_null = is_null & ~lists.unreadable
+            is_readable = ~lists.unreadable
         lengths, names = lengths_of(lists.names), flatten(lists.names)
         self._count_names(names)
-        self.survey.null_lists = Seen.among(is_null, self.ids, file)
-        self.survey.empty_lists = Seen.among((lengths == 0) & lists.names.is_not_null().to_numpy(), self.ids, file)
+        self.survey.null_lists = Seen.among(is_null & is_readable, self.ids, file)
+        self.survey.empty_lists = Seen.among((lengths == 0) & ~is_null & is_readable, self.ids, file)
         if names.has_nulls():
             has_null = lists.names.list.eval(pl.element().is_null()).list.any().fill_null(False).to_numpy()
             self._fault(at, has_null, "list", "with a null in place of a name", "Remove the nulls.")

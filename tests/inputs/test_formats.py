@@ -173,6 +173,13 @@ def test_a_name_with_a_comma_is_not_split_in_silence(project):
     assert counts_by_label(report) == {"Health, Air": (1, 0, 0, 0)}
 
 
+def test_a_known_name_in_brackets_is_no_list(project):
+    report = project.report(
+        {"[Other]": [0.9, 0.1], "a": [0.1, 0.9]}, {"tags": ["[other]", "['a']"]}, truth={"tags": "tags"}
+    )
+    assert counts_by_label(report) == {"[Other]": (1, 0, 0, 1), "a": (1, 0, 0, 1)}
+
+
 def test_two_sheets_with_tables_need_a_choice(project):
     book, path = openpyxl.Workbook(), project.folder / "truth.xlsx"
     for sheet, answer in ((book.active, 0), (book.create_sheet("Final"), 1)):

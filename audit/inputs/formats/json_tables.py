@@ -17,6 +17,7 @@ from audit.wording import quote
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _LARGEST_EXACT_FLOAT = 2**53
+_JSON = json.JSONEncoder(ensure_ascii=False)
 Columns = dict[str, list[Any]]
 
 
@@ -134,4 +135,4 @@ def _as_text(value: Any) -> str | None:
         if value != value:  # pandas' blank
             return None
         return str(int(value)) if value.is_integer() and abs(value) < _LARGEST_EXACT_FLOAT else repr(value)
-    return json.dumps(value, ensure_ascii=False)
+    return str(value).lower() if isinstance(value, int) else _JSON.encode(value)
