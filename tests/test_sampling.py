@@ -139,3 +139,23 @@ def test_no_answers_are_overwritten_or_dropped(project):
         with pytest.raises(AuditError, match=says):
             sample(project, **options)
     assert path.read_bytes() == filled
+
+
+@pytest.mark.parametrize(
+    ("damage", "says"),
+    [
+        (lambda sheet: sheet.with_columns(pl.col("sample_weight").sort()), "other weights than sheet.design.parquet"),
+        (lambda sheet: sheet.drop("sample_weight"), "Put the column back"),
+        (lambda sheet: sheet.drop("reviewed"), "Put the column back"),
+    ],
+)
+def test_a_damaged_sheet_is_caught_by_its_design(project, damage, says):
+    path = fill(sample(project, 200))
+    damage(read(path)).write_csv(path)
+    assert says in project.refusal(SCORES, path)
+
+
+def test_a_sheet_is_read_by_its_own_columns_whatever_the_config_calls_them(project):
+    assert project.report(
+        SCORES, fill(sample(project, 200)), truth={"weight": "w", "reviewed": "done"}
+    ).items.represented

@@ -123,3 +123,34 @@ def test_it_overwrites_only_when_told_to(project):
 def test_files_that_have_nothing_in_common(project):
     with pytest.raises(AuditError, match="no label in common"):
         start(project, SCORES, {"other": TRUTH["label 0"]})
+
+
+@pytest.mark.parametrize("is_one_file", [False, True])
+@pytest.mark.parametrize("is_yes_no", [False, True])
+def test_a_copy_of_the_truth_is_not_taken_for_the_predictions(project, is_one_file, is_yes_no):
+    answers = {f"pred_{name}": column >= 0.5 if is_yes_no else column for name, column in SCORES.items()}
+    both = project.file("both", TRUTH | answers)
+    report = start(project, both, both if is_one_file else TRUTH)[0]
+    assert counts_by_label(report) == counts_by_label(project.report(SCORES, TRUTH))
+
+
+def test_answers_in_other_words_are_not_all_taken_for_yes(project):
+    truth = as_long(TRUTH).with_columns(value=pl.when("value").then(pl.lit("accepted")).otherwise(pl.lit("rejected")))
+    with pytest.raises(AuditError, match="neither yes nor no"):
+        start(project, SCORES, truth)
+
+
+def test_a_row_counter_is_the_last_choice_for_an_id(project):
+    scores, truth = (frame.rename({"id": "doi"}).with_row_index() for frame in (table(SCORES), table(TRUTH).reverse()))
+    assert start(project, scores, truth)[1]["predictions"]["id"] == "doi"
+
+
+def test_a_shuffled_index_is_matched_and_pointed_out(project):
+    scores, truth = (pl.DataFrame(columns).with_row_index("") for columns in (SCORES, TRUTH))
+    report, _, said = start(project, scores.write_csv(), truth.reverse().write_csv())
+    assert counts_by_label(report) == counts_by_label(project.report(SCORES, TRUTH))
+    assert "Please check `id`" in said
+
+
+def test_scores_up_to_a_hundred_get_a_cutoff_of_fifty(project):
+    assert start(project, {"a": [91.5, 3.5]}, {"a": [1, 0]})[1]["decision"]["cutoff"] == 50

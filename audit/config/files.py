@@ -78,9 +78,7 @@ def _override(document: dict[str, Any], dotted_key: str, value: str) -> None:
 
 def _read_cutoffs(path: Path) -> Cutoffs:
     if not path.exists():
-        raise AuditError(
-            f"There is no file {path}. Check the path, or drop `cutoffs` until `tune --write` has made it."
-        )
+        raise AuditError(f"There is no file {path}. Check the path, or drop `cutoffs` until `tune` has written it.")
     document = _read_toml(path)
     if "cutoffs" not in document:
         raise AuditError(f"{path.name} has no [cutoffs] table. Write one with `label-audit tune --write`.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from audit.arrays import Floats
 from audit.config.model import METRICS, Metric, Minimums, Verdict
 from audit.inputs.plan import Plan
 from audit.metrics.figures import Confusion, Tables, macro_value, value_of
@@ -59,10 +60,11 @@ def check_minimums(
         "macro": [minimums.macro.active()],
         "any": [minimums.any.active()],
     }
-    trials = list(_trials(whole, None, demands, names, confidence, doubts.cross_fitted))
+    optimism = _optimism(whole, doubts.cross_fitted)
+    trials = list(_trials(whole, None, demands, names, confidence, optimism))
     demands = {"label": [minimums.slices.active()] * len(names), "micro": [minimums.slices.micro.active()]}
     for where, tables in slices.items():
-        within = _trials(tables, where, demands, names, confidence, None)
+        within = _trials(tables, where, demands, names, confidence, optimism)
         trials += [trial for trial in within if trial.count >= max(1, minimums.min_count)]
     chances = np.nan_to_num([trial.chance for trial in trials], nan=1)
     are_sure = survives_holm(chances, 1 - confidence) if confidence else np.ones(len(trials), bool)
@@ -75,7 +77,7 @@ def _trials(
     demands: Mapping[Scope, Sequence[Mapping[Metric, float]]],
     names: Sequence[str],
     confidence: float | None,
-    cross_fitted: Confusion | None,
+    optimism: Mapping[tuple[Scope, Metric], Floats],
 ) -> Iterator[_Trial]:
     for scope, each in demands.items():
         rows = {}
@@ -85,9 +87,8 @@ def _trials(
                 estimate = tables.estimates[scope, metric]
                 low, high = estimate.limits(1 - confidence) if confidence else estimate.interval
                 chance = estimate.chance_if_at(wanted) if confidence else np.ones(len(wanted))
-                expected = (
-                    estimate.value if cross_fitted is None or scope == "any" else _value(cross_fitted, scope, metric)
-                )
+                flattered_by = optimism.get((scope, metric), 0)
+                expected = np.where(flattered_by, np.round(estimate.value - flattered_by, 12), estimate.value)
                 columns = (wanted, estimate.value, estimate.count, low, high, chance, expected)
                 rows[metric] = list(zip(*(column.tolist() for column in columns), strict=True))
         for at, minimums in enumerate(each):
@@ -95,10 +96,21 @@ def _trials(
                 yield _Trial(scope, names[at] if scope == "label" else None, where, metric, *rows[metric][at])
 
 
-def _value(confusion: Confusion, scope: Scope, metric: Metric) -> np.ndarray:
-    if scope == "macro":
-        return np.array([macro_value(confusion, metric)])
-    return value_of(confusion if scope == "label" else confusion.sum(axis=2, keepdims=True), metric)
+def _optimism(whole: Tables, cross_fitted: Confusion | None) -> dict[tuple[Scope, Metric], Floats]:
+    """How far each figure lies above its cross-fitted one. Slices borrow that from the whole, and `any` from micro."""
+    optimism: dict[tuple[Scope, Metric], Floats] = {}
+    if cross_fitted is None:
+        return optimism
+    for metric in METRICS:
+        expected: dict[Scope, Floats | float] = {
+            "label": value_of(cross_fitted, metric),
+            "micro": value_of(cross_fitted.sum(axis=2, keepdims=True), metric),
+            "macro": macro_value(cross_fitted, metric),
+        }
+        for scope, value in expected.items():
+            optimism[scope, metric] = whole.estimates[scope, metric].value - value
+        optimism["any", metric] = optimism["micro", metric]
+    return optimism
 
 
 def _judge(trial: _Trial, is_sure: bool, minimums: Minimums, doubts: Doubts) -> Check:

@@ -8,13 +8,13 @@ from audit.findings.baseline import compare
 from audit.findings.checks import Doubts, check_minimums, verdict_of
 from audit.inputs.corpus import Corpus
 from audit.inputs.matches import Topic
-from audit.metrics.bias import BIASED_BELOW, chance_of_fair_sample
+from audit.metrics.bias import BIASED_BELOW, chance_of_fair_sample, labels_reviewed_where_flagged
 from audit.metrics.counts import Counted
 from audit.metrics.figures import Confusion, Tables
 from audit.metrics.measurement import Measurement
 from audit.metrics.tally import Counts, Tally
 from audit.report.model import Check, Comparison, Notice, Slice
-from audit.wording import percent
+from audit.wording import percent, quoted
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,35 @@ def judge(corpus: Corpus, measurement: Measurement, counts: Counts) -> Judgement
 
 
 def bias_notice(corpus: Corpus, tally: Tally, counts: Counts) -> Notice | None:
-    scored, reviewed = tally.matches["predictions", Topic.ITEMS].count, counts.sample["reviewed"]
-    if corpus.is_weighted or not 0 < reviewed < scored:
-        return None
-    if chance_of_fair_sample(scored, tally.flagged_items, reviewed, counts.sample["flagged"]) >= BIASED_BELOW:
+    evidence = _evidence_of_bias(corpus, tally, counts)
+    if evidence is None:
         return None
     effect = "[truth] allow_biased lets checks pass anyway" if corpus.config.truth.allow_biased else "no check can pass"
     message = (
-        f"The reviewed items are not a random sample: the model tags {percent(counts.sample['flagged'] / reviewed)} "
-        f"of them, but {percent(tally.flagged_items / scored)} of the corpus. Precision and recall may be far off, "
-        f"and {effect}. `label-audit sample` chooses items that give fair figures."
+        f"What was reviewed is not a random sample: {evidence}. Precision and recall may be far off, and {effect}. "
+        "`label-audit sample` chooses items that give fair figures."
     )
     return Notice(code="biased-sample", message=message)
+
+
+def _evidence_of_bias(corpus: Corpus, tally: Tally, counts: Counts) -> str | None:
+    scored, names = tally.matches["predictions", Topic.ITEMS].count, corpus.plan.labels.names
+    reviewed, flagged = counts.sample["reviewed"], counts.sample["flagged"]
+    is_part = not corpus.is_weighted and 0 < reviewed < scored
+    if is_part and chance_of_fair_sample(scored, tally.flagged_items, reviewed, flagged) < BIASED_BELOW:
+        return (
+            f"the model tags {percent(flagged / reviewed)} of the reviewed items, "
+            f"but {percent(tally.flagged_items / scored)} of the corpus"
+        )
+    if corpus.is_weighted:
+        return None
+    whole = Tables(counts.whole, len(names))
+    labels = labels_reviewed_where_flagged(whole.confusions["label"], tally.tags[0], scored, whole.audited)
+    return (
+        f"the truth answers for {quoted(names[at] for at in labels)} mostly where the model gave the tag"
+        if labels
+        else None
+    )
 
 
 def _flaws(corpus: Corpus, tally: Tally, counts: Counts) -> list[Flaw]:

@@ -13,6 +13,9 @@ from audit.inputs.table import Table
 from audit.names import Names, tidy
 from audit.wording import quote, quoted, suggestion
 
+VALUE_LIKE = re.compile(
+    r"(?i)\s*(value|score|prob\w*|confidence|answer|applies|label_applies|decision|verdict|status)\s*"
+)
 _INDEX = re.compile(r"|__index_level_\d+__|Unnamed: \d+(\.\d+)?|\.\.\.\d+")
 
 
@@ -72,7 +75,9 @@ def find_columns(table: Table, request: Request) -> Columns:
     labels: dict[str, int] = {}
     if request.source and request.source.layout == "wide":
         with problems.gathering():
-            labels = _label_columns(table, request, request.source.columns, taken={*key, *named.values()})
+            # A label that `labels` lists may serve as a slice too.
+            taken = {*key, *(at for purpose, at in named.items() if not purpose.startswith("slice"))}
+            labels = _label_columns(table, request, request.source.columns, taken)
     problems.raise_any()
     return Columns(key, named, labels)
 

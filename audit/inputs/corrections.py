@@ -11,7 +11,7 @@ from audit.hashing import hash_texts
 from audit.inputs.columns import Request, find_columns
 from audit.inputs.digests import digest_file
 from audit.inputs.formats import open_file
-from audit.inputs.ids import as_text, respell
+from audit.inputs.ids import id_text, respell
 from audit.inputs.labels import Labels
 from audit.inputs.locate import File, locate
 from audit.inputs.survey import Seen
@@ -47,7 +47,9 @@ def _read(table: Table) -> pl.DataFrame:
         raise AuditError(f"{table.name} has no column {quoted(absent)}. Corrections have the columns of mistakes.csv.")
     positions = find_columns(table, Request("truth", _COLUMNS)).key
     cells = table.read(positions)
-    return pl.DataFrame({name: unescape(as_text(cells[at])) for name, at in zip(_COLUMNS, positions, strict=True)})
+    return pl.DataFrame(
+        {name: unescape(id_text(cells[at], table.is_text)) for name, at in zip(_COLUMNS, positions, strict=True)}
+    )
 
 
 def _answers(rows: pl.DataFrame, file: File, labels: Labels, key_columns: int) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from audit.arrays import Ints, Mask
 from audit.hashing import as_bytes
 
+_WHOLE_NUMBER = r"^-?([0-9]+|(0|[1-9][0-9]{0,14})\.0|[1-9](\.[0-9]+)?e\+(0[5-9]|1[0-4]))$"
 _EXACT_BITS = {pl.Float16: 11, pl.Float32: 24, pl.Float64: 53}
 
 
@@ -34,12 +35,15 @@ def _may_have_outer_spaces(joined: bytes, lengths: Ints) -> bool:
 
 
 def id_text(column: pl.Series, is_saved_as_text: bool) -> pl.Series:
+    """In a column of whole numbers, pandas may have saved 7 as 7.0, and R 100000 as 1e+05."""
     text = as_text(column)
-    # pandas saves whole numbers as 7.0 once their column has held a blank.
-    looks_like_floats = is_saved_as_text and (text.first(ignore_nulls=True) or "").endswith(".0")  # type: ignore[union-attr, arg-type]
-    if looks_like_floats and text.str.contains(r"^-?(0|[1-9][0-9]{0,14})\.0$").all():
-        return text.str.strip_suffix(".0")
-    return text
+    if not is_saved_as_text or not text.head(100).str.contains(_WHOLE_NUMBER).all():
+        return text
+    is_respelled = text.str.contains(r"[.e]")
+    if not is_respelled.any() or not text.str.contains(_WHOLE_NUMBER).all():
+        return text
+    numbers = text.cast(pl.Float64)
+    return as_text(numbers).zip_with(is_respelled & (numbers == numbers.floor()), text)
 
 
 def inexact(column: pl.Series) -> Mask:

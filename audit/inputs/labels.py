@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from audit import limits
-from audit.config.model import Config
+from audit.config.model import Config, Truth
 from audit.errors import Problems
 from audit.inputs.reader import too_many_labels
 from audit.inputs.source import Input
@@ -13,7 +14,7 @@ from audit.inputs.survey import Kind, Survey
 from audit.names import Names, fold, tidy
 from audit.wording import count, quote, quoted, suggestion
 
-NONE, LEFT_OUT = -1, -2  # in place of a label's position
+NONE, LEFT_OUT, UNSURE = -1, -2, -3  # in place of a label's position
 Value = TypeVar("Value")
 
 _TRUTH_VALUES = (Kind.YES, Kind.NO, Kind.UNKNOWN)
@@ -29,12 +30,20 @@ class Surveyed:
     def is_wide(self) -> bool:
         return self.input.layout == "wide"
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Every name that may be a label. Of several spellings in a list, the commonest comes first."""
         if self.is_wide:
             return self.input.slots
-        return sorted(filter(tidy, self.survey.names), key=lambda name: (fold(name), -self.survey.names[name], name))
+        names = [name for name in self.survey.names if tidy(name) and name not in self.unsure]
+        return sorted(names, key=lambda name: (fold(name), -self.survey.names[name], name))
+
+    @cached_property
+    def unsure(self) -> set[str]:
+        """The names in a truth's lists that [truth] unknown has."""
+        source = self.input.request.source
+        unknown = Names(map(str, source.unknown if isinstance(source, Truth) and source.tags else ()))
+        return {name for name in self.survey.names if name in unknown}
 
     def total(self, name: str, *kinds: Kind) -> int:
         return sum(self.survey.seen(name, kind).count for kind in kinds)
@@ -146,7 +155,7 @@ def _lacking(config: Config, labels: Labels, side: Surveyed) -> list[str]:
     present = set(pairs.values())
     absent = [name for name in labels.names if name not in present]
     if absent:
-        spare = [name for name in side.names if name not in pairs]
+        spare = [name for name in side.names if name not in pairs or _bare(name) == _bare(absent[0])]
         hint = f" {suggestion(absent[0], spare).replace('The choices', 'Its other columns')}" if spare else ""
         fix = "Add it, or take it off `labels`." if config.labels else "Add it, or list the ones to audit in `labels`."
         if not pairs:
@@ -157,6 +166,11 @@ def _lacking(config: Config, labels: Labels, side: Surveyed) -> list[str]:
         )
         problems.append(f"{side.input.name} has no column for {what}.{hint} {fix}")
     return problems + missing_from_some_files(side.input, list(pairs))
+
+
+def _bare(name: str) -> str:
+    """Less the marks that R and databases put in place of spaces."""
+    return "".join(filter(str.isalnum, fold(name)))
 
 
 def missing_from_some_files(wide: Input, columns: list[str]) -> list[str]:

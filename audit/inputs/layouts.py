@@ -7,13 +7,13 @@ import polars as pl
 
 from audit.arrays import Floats, Ints, Mask
 from audit.inputs.cells import NO_CELLS, Answers, Cells, Grid
-from audit.inputs.labels import LEFT_OUT, NONE
+from audit.inputs.labels import NONE, UNSURE
 from audit.inputs.lists import flatten, lengths_of
 from audit.inputs.readings import ModelReading, Reading, TruthReading
 from audit.inputs.scores import DenseScores, Scores, SparseScores
 from audit.inputs.values import BLANK, NO, UNKNOWN, YES
 
-_IGNORED = LEFT_OUT - 1
+_IGNORED = UNSURE - 1
 
 
 @dataclass
@@ -96,6 +96,7 @@ def _listed_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, reading: TruthR
     else:
         complete[rows[(frame["names"].list.drop_nulls().list.len() == 0).fill_null(False).to_numpy()]] = True
         complete[owners[(labels == NONE) & (values == YES)]] = True
+    complete[owners[labels == UNSURE]] = False
     if reading.blank == "unreviewed":
         complete[rows[frame["names"].is_null().to_numpy()]] = False
     if reading.absent == "ambiguous":

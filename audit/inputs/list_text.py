@@ -67,9 +67,9 @@ def _group(tokens: Iterator[tuple[str | None, str]], opening: str, depth: int) -
         elif kind == "bare" and _NUMPY_SCALAR.fullmatch(text):
             members += _group(tokens, next(tokens)[1], depth + 1)
         elif kind == "bare":
-            if "..." in text.split():
-                raise ValueError("NumPy left some out")
-            members += text.split() if re.fullmatch(r"[0-9\s]+", text) else [text]
+            if "..." in text.split() or (opening == "[" and text in ("nan", "None")):
+                raise ValueError("a name is missing")
+            members += text.split() if re.fullmatch(r"[-0-9.e\s]*[0-9.]", text) else [text]
         elif text == ":":
             colons += 1
         elif text != ",":
@@ -107,6 +107,8 @@ def _entry(member: Any) -> Entry:
             raise ValueError("a nested list, not a name and its score")
     else:
         name, score = member, None
+    if isinstance(name, bool):
+        name = str(name)
     if not isinstance(name, str):
         raise ValueError("not a name")
     name.encode()  # half of a surrogate pair is no text

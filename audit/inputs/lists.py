@@ -14,6 +14,8 @@ from audit.names import Names, fold
 
 SEPARATORS = (";", "|", ",")
 _NAMES = pl.List(pl.String)
+_VECTOR_ENTRY = r"(?i)^(-?[01]|-?[0-9]\.[0-9]*(e-[0-9]+)?|[0-9]e-[0-9]+|true|false)$"
+_FLOAT_NAME = r"^(-?[0-9]+)\.0?$"
 _BATCH = 20_000
 
 
@@ -47,6 +49,16 @@ def read_lists(column: pl.Series, separator: str | None, whole_names: Sequence[s
     if column.dtype == pl.String and not is_saved_as_text:
         text = text.fill_null("").zip_with(column.is_not_null(), text)  # here "" and null are different things
     return _from_text(text, separator, whole_names)
+
+
+def are_vectors(column: pl.Series, names: pl.Series, lengths: Ints) -> bool:
+    """Whether the lists hold a value for each label, which would otherwise pass for labels called 0 and 1."""
+    lengths = lengths[lengths > 0]
+    if not len(lengths) or not 1 < lengths.min() == lengths.max():
+        return False
+    is_float = isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_float()
+    first = names.head(10_000).str.strip_chars()
+    return bool(first.str.contains(_VECTOR_ENTRY).all() or (is_float and first.str.contains(".", literal=True).any()))
 
 
 def lengths_of(lists: pl.Series) -> Ints:
@@ -97,6 +109,8 @@ def _from_text(text: pl.Series, separator: str | None, whole_names: Sequence[str
     )
     batches = (bracketed.slice(first, _BATCH) for first in range(0, len(bracketed), _BATCH))
     meanings = pl.concat([split, *map(_parse_each, batches)])
+    if not any(re.match(_FLOAT_NAME, name) for name in whole_names):  # pandas saves the class 1 as 1.0
+        meanings = meanings.with_columns(pl.col("names").list.eval(pl.element().str.replace(_FLOAT_NAME, "$1")))
     rows = pl.DataFrame({"text": text}).join(meanings, on="text", how="left", maintain_order="left")
     is_scored, unreadable = (rows[name].fill_null(False).to_numpy() for name in ("is_scored", "unreadable"))
     return Lists(rows["names"], rows["scores"] if is_scored.any() else None, is_scored, unreadable)

@@ -61,6 +61,7 @@ def locate(location: str, *, may_be_empty: bool = False) -> list[File]:
     matches = [root / match for match in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
     found = {file for match in matches for file in (_tables_under(match) if match.is_dir() else [match])}
     names = {file.relative_to(root).as_posix(): file for file in found if _is_data(file.relative_to(root))}
+    names = {name: file for name, file in names.items() if not _is_an_empty_partition(file)}
     if not names and not may_be_empty:
         raise AuditError(f"There are no data files in {location}. Check the path and the files' endings.")
     folder = f"{root.name}/" if "=" not in root.name else ""
@@ -76,6 +77,11 @@ def _tables_under(folder: Path) -> list[Path]:
     files = [Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names]
     # Hive and Athena give their files no ending, and to pass over those would lose rows in silence.
     return [file for file in files if File("", file.name).suffix in TABLE_SUFFIXES or _is_parquet(file)]
+
+
+def _is_an_empty_partition(file: Path) -> bool:
+    """Spark writes those as empty files. Its marker shows that they are not just unfinished."""
+    return file.with_name("_SUCCESS").exists() and not file.stat().st_size
 
 
 def _is_parquet(file: Path) -> bool:

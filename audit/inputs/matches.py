@@ -30,6 +30,7 @@ class Topic(Enum):
     UNSCORED = auto()  # in this input, and not in the predictions
     LACKING = auto()  # in the predictions, and not in this input
     UNFINISHED = auto()
+    OTHER_WEIGHT = auto()
     ABSENT_PAIRS = auto()
     UNKNOWN_CORRECTION = auto()
     UNSAMPLED_CORRECTION = auto()
@@ -78,6 +79,12 @@ class Matches:
                 f"{names['truth']} has {count(unscored.count, 'reviewed item')} that {names['predictions']} lacks "
                 f'({unscored.examples}). Score them, or set [truth] unscored = "missed" or "skip".'
                 + (f" {self._mismatch('truth', names)}" if self._few_match("truth") else "")
+            )
+        if reweighted := self["design", Topic.OTHER_WEIGHT]:
+            problems.append(
+                f"{names['truth']} has other weights than {names['design']} in {count(reweighted.count, 'row')} "
+                f"({reweighted.examples}). Restore them with `sample --extend`, or move the design away if it is "
+                "another sample's."
             )
         if items := self["truth", Topic.ABSENT_PAIRS]:
             problems.append(absent_pairs_problem(names["truth"], items))

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from audit.config.model import Config, Source, Truth
 from audit.errors import AuditError, Problems
 from audit.inputs.columns import Request, find_columns
@@ -17,10 +19,11 @@ from audit.inputs.source import (
     is_sample_sheet,
     name_of,
     open_files,
-    without_empty_rows,
+    without_outer_empty_rows,
 )
 from audit.inputs.stored import StoredBaseline
 from audit.inputs.table import Hints
+from audit.inputs.values import parse_numbers
 from audit.names import Names
 from audit.wording import count, quote, suggestion
 
@@ -53,6 +56,7 @@ def open_inputs(
             opener.open_items()
     problems.raise_any()
     problems += _absent_columns(config, opener.inputs) + _unequal_lengths(opener.inputs)
+    problems += _scores_with_another_use(config, opener.inputs["predictions"])
     problems.raise_any()
     return opener.inputs
 
@@ -71,17 +75,24 @@ class _Opener:
     def open_truth(self) -> None:
         truth = self.config.truth
         extras = {"weight": truth.weight or "sample_weight", "reviewed": truth.reviewed or "reviewed"}
+        if not truth.reviewed and "reviewed" in Names(self.config.labels or ()):
+            del extras["reviewed"]
         request = self._request("truth", truth, attribute_columns(self.config) | extras)
         files = self._open("truth", truth.path, request, truth.sheet)
         if all(is_sample_sheet(table) for opened in files for table in opened.tables):
             files = [replace(opened, tables=list(map(as_sample_sheet, opened.tables))) for opened in files]
             request = self._sheet_request(files, request)
         self._arrange("truth", truth.path, files, request)
-        if self.inputs["truth"].has("weight") and len(files) == 1 and "truth" not in self.tables:
-            self.open_design(design_beside(Path(files[0].file.location)))
+        if len(files) == 1 and "truth" not in self.tables:
+            self.open_design(design_beside(Path(files[0].file.location)), self.inputs["truth"])
 
-    def open_design(self, path: Path) -> None:
+    def open_design(self, path: Path, sheet: Input) -> None:
         if path.is_file():
+            if not (sheet.has("weight") and sheet.has("reviewed")):
+                raise AuditError(
+                    f"{sheet.name} lacks the column sample_weight or reviewed, although {path.name} shows that it is a "
+                    "sample's sheet. Put the column back, or move the design away if it is another sheet's."
+                )
             request = Request("truth", ["id"], extras={"design_weight": "weight", "chosen": "chosen"})
             self.inputs["design"] = arrange("design", path.name, open_files(str(path), Hints(self.scratch)), request)
 
@@ -117,7 +128,7 @@ class _Opener:
                 columns = find_columns(table, candidate)
             except AuditError:
                 continue
-            if columns.key:
+            if columns.key and {"weight", "reviewed"} <= columns.named.keys():
                 return candidate
         return request
 
@@ -131,7 +142,9 @@ class _Opener:
     def _arrange(self, role: Role, path: str | None, files: list[Opened], request: Request) -> None:
         if not request.key:
             keep = role == "truth" and self.config.truth.blank is not None
-            files = [replace(each, tables=[without_empty_rows(table, keep) for table in each.tables]) for each in files]
+            files = [
+                replace(each, tables=[without_outer_empty_rows(table, keep) for table in each.tables]) for each in files
+            ]
         self.inputs[role] = arrange(role, name_of(path, files), files, request, self.config.items.file_column)
 
 
@@ -156,6 +169,22 @@ def _absent_columns(config: Config, inputs: Inputs) -> list[str]:
             f"{truth.name} is a weighted sample, which already stands for the items that it lacks. "
             'Remove [truth] unlisted = "negative".'
         )
+    return problems
+
+
+def _scores_with_another_use(config: Config, predictions: Input) -> list[str]:
+    """A column with another use is no label, and a label must not drop out of the audit that way unnoticed."""
+    if config.labels or predictions.layout != "wide" or config.predictions.columns != "{label}":
+        return []
+    table, problems = predictions.pieces[0].table, []
+    for name in (*config.items.slices, config.truth.reviewed or "reviewed"):
+        at = Names(table.header).find(name)
+        values = parse_numbers(table.read([at], rows=1000)[at], table.decimal_comma) if at is not None else np.zeros(0)
+        if ((values > 0) & (values < 1)).any():
+            problems.append(
+                f"In {table.name}, {quote(name)} looks like a label's scores, but that name has another use. "
+                "List the labels to audit in `labels`, with it or without."
+            )
     return problems
 
 

@@ -1,17 +1,19 @@
 """Everything that is settled before counting begins: the labels, how each input reads, and each label's demands."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from audit.config.model import Config, Cutoffs, Decision, Metric
 from audit.errors import Problems
+from audit.inputs.columns import VALUE_LIKE
 from audit.inputs.labels import LEFT_OUT, NONE, Labels, Surveyed, choose_labels, missing_from_some_files
 from audit.inputs.readings import ModelReading, TruthReading, read_model, read_truth
 from audit.inputs.source import Role
 from audit.inputs.stored import StoredBaseline
+from audit.inputs.survey import Kind
 from audit.names import Names, fold
 from audit.report.model import Notice
 from audit.wording import count, quote, quoted
@@ -47,6 +49,7 @@ def make_plan(
         baseline, dropped = _read_baseline(config, labels, sides["baseline"], stored, model, cutoffs, problems)
 
     notices = _unused_names(config, labels, positions, problems) if truth else []
+    notices += [notice for side in main for notice in _ignored_columns(side, positions[side.input.role])]
     if labels.left_out:
         left_out = f"{count(len(labels.left_out), 'label')} of the inputs: {quoted(labels.left_out, 100)}"
         notices.append(Notice(code="labels-left-out", message=f"`labels` leaves out {left_out}."))
@@ -106,6 +109,31 @@ def _read_baseline(
     if not reading.has_label.any():
         problems.append(f"The baseline {side.input.name} has none of the audited labels. Check [baseline] path.")
     return reading, dropped
+
+
+def _ignored_columns(side: Surveyed, positions: dict[str, int]) -> Iterator[Notice]:
+    """Columns that the rules pass over, although they look as if they matter."""
+    source, name = side.input.request.source, side.input.name
+    telling = Kind.YES if side.input.role == "truth" else Kind.NUMBER
+    doubtful = [
+        column
+        for column in side.input.slots
+        if column not in positions
+        and 20 * side.total(column, telling) >= max(1, side.total(column, Kind.TEXT, Kind.NUMBER))
+    ]
+    if doubtful:
+        message = (
+            f"Not taken for labels in {name}, because they mostly hold other values: {quoted(doubtful)}. "
+            "If one is a label, list it in `labels`."
+        )
+        yield Notice(code="columns-ignored", message=message)
+    header = side.input.pieces[0].table.header
+    if source and source.label and not source.value and (unused := list(filter(VALUE_LIKE.fullmatch, header))):
+        message = (
+            f"Every row of {name} counts as a yes, and its column {quote(unused[0])} was not read. "
+            f"If that holds scores or answers, name it as [{side.input.request.section}] value."
+        )
+        yield Notice(code="columns-ignored", message=message)
 
 
 def _unused_names(

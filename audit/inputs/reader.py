@@ -20,10 +20,10 @@ from audit.hashing import hash_texts
 from audit.inputs import ids
 from audit.inputs.columns import Request
 from audit.inputs.formats import reading
-from audit.inputs.lists import flatten, lengths_of, read_lists, regroup
+from audit.inputs.lists import are_vectors, flatten, lengths_of, read_lists, regroup
 from audit.inputs.source import Piece
 from audit.inputs.survey import EXAMPLES, Fault, Kind, Seen, Survey
-from audit.inputs.values import Parsed, is_yes, parse_numbers, parse_scores, parse_truth
+from audit.inputs.values import UNKNOWN, YES, Parsed, is_yes, parse_numbers, parse_scores, parse_truth
 from audit.report.spreadsheet import unescape
 
 _NEEDS_EXAMPLES = (Kind.BLANK, Kind.NUMBER, Kind.INFINITE, Kind.TEXT, Kind.WORD, Kind.OUTSIDE)
@@ -63,13 +63,21 @@ class _Reader:
         # Whatever an unreviewed row holds is no answer, so it is neither read nor checked.
         skipped = frame.clear()
         if "reviewed" in frame.columns and not frame["reviewed"].all():
+            skipped = frame.with_columns(**self._unreviewed_pairs()).filter(~pl.col("reviewed"))
             self._keep(frame["reviewed"])
-            skipped, frame = frame.filter(~pl.col("reviewed")), frame.filter("reviewed")
+            frame = frame.filter("reviewed")
         if "weight" in frame.columns:
             self._check_weights(frame["weight"])
         read_labels = {"wide": self._read_wide, "list": self._read_list, "long": self._read_long}[self.source.layout]
         frame = frame.hstack([column.alias(name) for name, column in read_labels().items()])
-        return pl.concat([frame, skipped], how="diagonal") if skipped.height else frame
+        return pl.concat([frame, skipped], how="diagonal_relaxed") if skipped.height else frame
+
+    def _unreviewed_pairs(self) -> dict[str, pl.Series | pl.Expr]:
+        """A row of a long truth is one pair, and the item's other rows may well be reviewed."""
+        if "label" not in self.columns.named:
+            return {}
+        names = ids.id_text(self.cells[self.columns.named["label"]], self.table.is_text)
+        return {"names": names, "values": pl.lit(UNKNOWN, pl.Int8)}
 
     def _is_extra(self, name: str) -> bool:
         return name in self.instructions.request.extras
@@ -89,7 +97,7 @@ class _Reader:
         parts = []
         for at in self.columns.key:
             column = self.cells[at]
-            text = ids.id_text(column, self.table.is_text and not self.table.is_escaped)
+            text = ids.id_text(column, self.table.is_text)
             parts.append(unescape(text) if self.table.is_escaped else text)
             if text.has_nulls():
                 missing = text.is_null().to_numpy() & ~self._empty_rows()
@@ -157,6 +165,10 @@ class _Reader:
             self._fault(at, lists.unreadable, "cell", "that cannot be read as a list of labels", fix)
             is_readable = ~lists.unreadable
         lengths, names = lengths_of(lists.names), flatten(lists.names)
+        if lists.scores is None and are_vectors(self.cells[at], names, lengths):
+            fix = "Save a column for each label, or the names of the labels that apply."
+            self._fault(at, lengths > 0, "list", "of scores or of zeros and ones, not of names", fix)
+            return {"names": lists.names.list.head(0)}
         self._count_names(names)
         self.survey.null_lists = Seen.among(is_null & is_readable, self.ids, file)
         self.survey.empty_lists = Seen.among((lengths == 0) & ~is_null & is_readable, self.ids, file)
@@ -175,7 +187,8 @@ class _Reader:
         names = ids.id_text(self.cells[at], self.table.is_text)
         self._count_names(names)
         if "value" not in self.columns.named:
-            return {"names": names}
+            yes = pl.repeat(YES, len(names), dtype=pl.Int8, eager=True)
+            return {"names": names, "values": yes} if "reviewed" in self.columns.named else {"names": names}
         written = self.cells[self.columns.named["value"]]
         unnamed = (names.is_null() & ids.as_text(written).is_not_null()).to_numpy() if names.has_nulls() else None
         if unnamed is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from audit.arrays import Floats, Mask
 from audit.config.model import DEFAULT_CUTOFF, Decision, Truth
 from audit.errors import Problems
-from audit.inputs.labels import LEFT_OUT, NONE, Surveyed
+from audit.inputs.labels import LEFT_OUT, NONE, UNSURE, Surveyed
 from audit.inputs.survey import Kind, Seen
 from audit.wording import count, quote
 
@@ -112,7 +112,8 @@ def read_truth(side: Surveyed, positions: dict[str, int], truth: Truth, problems
         problems.append(f"{ambiguity} {_BLANK_FIX}")
     absent = (blank or "ambiguous") if says_no else "negative"
     says_no = says_no or not side.is_wide or blank != "unreviewed"
-    return TruthReading(side.is_wide, cells.frame_positions(positions), blank or "negative", absent, says_no)
+    positions = cells.frame_positions(positions) | dict.fromkeys(sorted(side.unsure), UNSURE)
+    return TruthReading(side.is_wide, positions, blank or "negative", absent, says_no)
 
 
 def absent_pairs_problem(name: str, items: Seen) -> str:
@@ -189,7 +190,8 @@ def _is_rival(cells: _Cells, name: str, position: int) -> bool:
     """Labels that are not audited still compete with the none label, unless the column holds no such scores."""
     if position == NONE or not cells.side.is_wide:
         return True
-    is_odd = cells.has(Kind.OUTSIDE, name) and not cells.has(Kind.OUTSIDE)
+    is_like_the_others = cells.has(Kind.OUTSIDE) and cells.has(Kind.FRACTION, name) == cells.has(Kind.FRACTION)
+    is_odd = cells.has(Kind.OUTSIDE, name) and not is_like_the_others
     return not is_odd and not cells.has(Kind.TEXT, name) and not cells.has(Kind.WORD, name)
 
 

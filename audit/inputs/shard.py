@@ -81,6 +81,7 @@ def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataF
     unscored = Stretch(items, {role: indexes[role].rows_of(index, workers) for role in rows}, is_scored=False)
     if "truth" in frames:
         matches.note("truth", Topic.UNFINISHED, Seen.of(_unfinished(frames)))
+        matches.note("design", Topic.OTHER_WEIGHT, Seen.of(_reweighted(frames)))
         corrections = _place(corrections, frames["truth"], indexes, index, row_bits, matches, workers)
     frames |= {role: frames[role].drop("id", "key") for role in rows}
     return Shard(frames, Stretch(predictions.select("id", "key"), rows, is_scored=True), unscored, corrections, matches)
@@ -110,8 +111,9 @@ def _one_row_each(
 
 def _as_lists(long: pl.DataFrame) -> pl.DataFrame:
     """An item whose rows disagree on its title or weight stays several rows, and so is reported as a conflict."""
-    listed = [name for name in ("names", "values") if name in long.columns]
-    return long.group_by([name for name in long.columns if name not in listed], maintain_order=True).agg(listed)
+    gathered = {"names": pl.col("names"), "values": pl.col("values"), "reviewed": pl.col("reviewed").any()}
+    items = long.group_by([name for name in long.columns if name not in gathered], maintain_order=True)
+    return items.agg(how for name, how in gathered.items() if name in long.columns)
 
 
 def _note_overlap(matches: Matches, role: Role, frame: pl.DataFrame, scored: pl.Series, found: Ints) -> Ints:
@@ -133,11 +135,19 @@ def _unfinished(frames: Mapping[Role, pl.DataFrame]) -> pl.Series:
     if "weight" not in truth.columns:
         return truth["id"].clear()
     is_reviewed = pl.col("reviewed") if "reviewed" in truth.columns else pl.lit(True)
-    waiting = truth.filter(~is_reviewed & pl.col("weight").is_not_null())["id"]
+    waiting = truth.filter(~is_reviewed)["id"]
     if "design" not in frames:
         return waiting
     gone = frames["design"].filter("chosen").join(truth.filter(is_reviewed), on="id", how="anti")["id"]
     return pl.concat([waiting, gone]).unique()
+
+
+def _reweighted(frames: Mapping[Role, pl.DataFrame]) -> pl.Series:
+    """Sampled items whose weight is not the design's, give or take a spreadsheet's rounding."""
+    if "design" not in frames:
+        return frames["truth"]["id"].clear()
+    both = frames["truth"].select("id", "weight").join(frames["design"], on="id")
+    return both.filter((pl.col("weight") / pl.col("design_weight") - 1).abs() > 0.01)["id"]
 
 
 def _place(

@@ -123,19 +123,21 @@ def as_sample_sheet(table: Table) -> Table:
     return replace(table, header=unescape(pl.Series(table.header)).to_list(), is_escaped=True)
 
 
-def without_empty_rows(table: Table, keep_if_ambiguous: bool) -> Table:
-    """Without ids, an empty row may be an item that has no marks. It is one unless the table has a way to say no."""
-    if not table.is_text or not table.rows:
+def without_outer_empty_rows(table: Table, keep_if_ambiguous: bool) -> Table:
+    """Without ids, an empty row may be an item with no marks, and to drop one in the middle would shift the rest.
+
+    Those above and below the table are dropped if it has another way to say no.
+    """
+    if not table.is_text or not table.rows or keep_if_ambiguous:
         return table
     cells = pl.DataFrame(list(table.read(range(len(table.header))).values()))
     text = pl.all().str.strip_chars().fill_null("")
-    is_empty = cells.select(pl.all_horizontal(text == "")).to_series()
-    if not is_empty.any() or keep_if_ambiguous:
-        return table
+    filled = cells.select(pl.any_horizontal(text != "")).to_series().arg_true()
     says_no = text.str.contains(r"(?i)^([0-9.,]*0[0-9.,%e-]*|false|no?|\[.*\])$")
-    if not cells.select(pl.any_horizontal(says_no).any()).item():
+    if len(filled) == table.rows or not cells.select(pl.any_horizontal(says_no).any()).item():
         return table
-    return replace(table, source=cells.filter(~is_empty), rows=int((~is_empty).sum()))
+    kept = cells[filled[0] : filled[-1] + 1]
+    return replace(table, source=kept, rows=kept.height)
 
 
 def _stamp(file: File) -> tuple[int, int] | None:

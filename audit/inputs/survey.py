@@ -24,6 +24,7 @@ class Kind(Enum):
     # Each of these also counts as one of the above.
     WORD = auto()  # a yes or no that is not written as a number
     OUTSIDE = auto()  # a number outside 0 to 1
+    FRACTION = auto()  # among the first cells only
     DOUBLE = auto()  # of double precision
 
 

@@ -31,7 +31,8 @@ def parse_scores(column: pl.Series, decimal_comma: bool = False) -> Parsed:
         return Parsed(column.fill_null(False), _boolean_kinds(column) | {Kind.WORD: column.count()})
     numbers, kinds = _read(column, decimal_comma)
     kinds[Kind.DOUBLE] = len(column) * (numbers.dtype == np.float64)
-    if len(numbers) and numbers.min() >= 0 and numbers.max() <= 1 and (numbers[:64] % 1).any():
+    kinds[Kind.FRACTION] = int((np.floor(numbers[:256]) < numbers[:256]).sum())
+    if kinds[Kind.FRACTION] and numbers.min() >= 0 and numbers.max() <= 1:
         return Parsed(pl.Series(numbers), kinds | {Kind.NUMBER: len(numbers)})
     kinds = _number_kinds(numbers, kinds)
     kinds[Kind.OUTSIDE] = np.isfinite(numbers) & ((numbers < 0) | (numbers > 1))

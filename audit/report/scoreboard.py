@@ -25,7 +25,9 @@ Row = list[Cell]
 
 def heading(report: Report) -> str:
     model = f", model {name(report.run.model)}" if report.run.model else ""
-    return f"{name(report.name)}{model}: {report.items.audited:,} of {count(report.items.scored, 'item')} audited"
+    items = report.items
+    known = items.scored + items.unscored
+    return f"{name(report.name)}{model}: {items.audited:,} of {count(known, 'item')} audited"
 
 
 def scoreboard(report: Report) -> tuple[list[str], list[Row]]:

@@ -36,8 +36,9 @@ _OPEN_QUESTIONS = (
     Setting("truth", "unscored", "skip", 'reviewed items without a prediction are left out; or "missed"'),
     Setting("truth", "blank", "unreviewed", 'blanks count for nothing; "negative" if they mean no'),
     Setting("truth", "unknown", [-1], 'taken to mean "not reviewed for this label"'),
-    Setting("decision", "cutoff", 0.0, "the scores are not between 0 and 1; 0 suits logits"),
 )
+_LOGITS = Setting("decision", "cutoff", 0.0, "the scores are not between 0 and 1; 0 suits logits")
+_PERCENTS = Setting("decision", "cutoff", 50.0, "the scores seem to run from 0 to 100")
 _MINIMUMS = (
     Setting("minimums", "precision", 0.9, "the share of tags that must be right; choose your own"),
     Setting("minimums", "recall", 0.85, "the share of true labels that must be found; choose your own"),
@@ -54,9 +55,11 @@ def write_starter_config(predictions: str, truth: str, out: Path, force: bool) -
     with open_workspace(Compute()) as workspace:
         found = guess(locations[0], locations[1], workspace.scratch)
         settings = _settings(found, locations, out.absolute().parent)
+        lowest, highest = found.predictions.profile.score_range(found.predictions.layout.by_column)
+        questions = (*_OPEN_QUESTIONS, _PERCENTS if lowest >= 0 and 10 < highest <= 100 else _LOGITS)
         while True:
             summary, problems = _try(settings, locations, workspace)
-            raised = [each for each in _OPEN_QUESTIONS if any(_is_about(each, problem) for problem in problems)]
+            raised = [each for each in questions if any(_is_about(each, problem) for problem in problems)]
             answers = [each for each in raised if each not in settings]
             if not answers:
                 break
@@ -65,7 +68,7 @@ def write_starter_config(predictions: str, truth: str, out: Path, force: bool) -
     out.write_text(_as_toml([*settings, *_MINIMUMS]), encoding="utf-8")
     if problems:
         raise AuditError(f"Wrote {out}, but it will not run until the following is mended.", *problems)
-    guessed = [each for each in settings if each in _OPEN_QUESTIONS or each.key in ("none_label", "labels")]
+    guessed = [each for each in settings if each.comment and each.section != "items"]
     return [
         _describe("Predictions", found.predictions),
         _describe("Truth", found.truth),
@@ -91,7 +94,10 @@ def _settings(found: Guess, locations: list[str], folder: Path) -> list[Setting]
             settings.append(Setting(section, "sheet", side.profile.sheet))
         if section == "predictions" or side.key_names != found.predictions.key_names:
             key = side.key_names[0] if len(side.key) == 1 else side.key_names or False
-            settings.append(Setting(section, "id", key, "" if side.key else "no shared id: rows match by position"))
+            doubt = "no shared id: rows match by position" if not side.key else ""
+            if side.key == [side.profile.index] and side.key[0] not in side.profile.ids:
+                doubt = "no shared id: rows match by their unnamed index"
+            settings.append(Setting(section, "id", key, doubt))
         settings += [Setting(section, key, value) for key, value in side.layout.keys.items()]
     if none_label:
         settings.append(

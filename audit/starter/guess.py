@@ -1,7 +1,7 @@
 """The likeliest way in which two files fit together."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import combinations, product
 from pathlib import Path
@@ -13,11 +13,13 @@ from audit.inputs.locate import File
 from audit.inputs.source import open_files
 from audit.inputs.table import Hints
 from audit.names import fold
-from audit.starter.profile import Layout, Profile
+from audit.starter.profile import Evidence, Layout, Profile
 from audit.wording import count, quoted
 
 _ID_LIKE = re.compile(r"(?i:(^|[^a-z])(id|key|uuid|index))$|[a-z](Id|ID)$")
 _NONE_LIKE = re.compile(r"none|nothing|negative|(no|not|non|none)[ _-].+")
+_MODEL_LIKE = re.compile(r"(?i)pred|prob|score|conf|logit|model|hat|^p[_.]")
+_ROW_COUNTERS = ("index", "level_0")
 Key = tuple[list[int], list[int]]  # the id's columns in the predictions and in the truth
 
 
@@ -38,6 +40,14 @@ class Side:
         likely = self.profile.scores | self.profile.answers
         return [fold(label) for at, label in self.layout.by_column.items() if at in likely]
 
+    def columns_of(self, names: Set[str]) -> frozenset[int]:
+        by_column = self.layout.by_column
+        return frozenset(at for at in self.layout.columns if at not in by_column or fold(by_column[at]) in names)
+
+    @property
+    def is_named_like_a_model(self) -> bool:
+        return _MODEL_LIKE.search(self.layout.keys.get("columns", "").replace("{label}", "")) is not None
+
 
 @dataclass(frozen=True)
 class Guess:
@@ -56,7 +66,18 @@ class Guess:
         shared = {*self.predictions.likely_labels()} & {*self.truth.likely_labels()}
         repeating = sum(side.layout.is_wide and not side.profile.is_unique(side.key) for side in sides)
         patterns = sum("columns" in side.layout.keys for side in sides)
-        return bool(shared), self.predictions.layout.evidence, len(shared), -repeating, -patterns
+        # Predictions often carry a copy of the truth, which must not be taken for the model's answers.
+        has_scores = self.predictions.columns_of(shared) & self.predictions.profile.scores
+        evidence = (
+            Evidence.SCORES if has_scores and self.predictions.layout.is_wide else self.predictions.layout.evidence
+        )
+        naming = self.predictions.is_named_like_a_model - self.truth.is_named_like_a_model
+        return bool(shared), evidence, len(shared), -repeating, naming, -patterns
+
+    @property
+    def reads_a_column_twice(self) -> bool:
+        shared = {fold(name) for name in self.shared}
+        return bool(self.predictions.columns_of(shared) & self.truth.columns_of(shared))
 
     @property
     def none_label(self) -> str | None:
@@ -69,12 +90,11 @@ class Guess:
         none_label = fold(self.none_label or "")
         ours, theirs = ({*side.likely_labels()} - {none_label} for side in (self.predictions, self.truth))
         usable = self.predictions.layout.names.keys() - {none_label}
+        if not self.truth.layout.is_wide and not self.predictions.layout.is_wide:
+            return []
+        usable &= ours | theirs
         if self.truth.layout.is_wide:
             usable &= self.truth.layout.names.keys()
-        elif self.predictions.layout.is_wide:
-            usable &= ours | theirs
-        else:
-            return []
         is_all = (self.predictions.layout.names.keys() - {none_label}) | theirs <= usable
         if is_all or (not self.predictions.layout.is_wide and ours <= usable):
             return []
@@ -97,9 +117,14 @@ def guess(predictions: str, truth: str, scratch: Path) -> Guess:
         for model, answers in product(models, truths)
         for key in _keys(model, answers)
         for ours, theirs in product(list(model.layouts(key[0])), list(answers.layouts(key[1])))
-        if not (is_one_file and model.sheet == answers.sheet and ours.columns & theirs.columns)
         if not (theirs.is_wide and theirs.columns <= answers.scores)
     ]
+    if is_one_file:
+        guesses = [
+            each
+            for each in guesses
+            if each.predictions.profile.sheet != each.truth.profile.sheet or not each.reads_a_column_twice
+        ]
     best = max(guesses, key=lambda each: each.fit, default=None)
     if best is None or not best.shared:
         lack = (
@@ -149,7 +174,15 @@ def _keys(model: Profile, truth: Profile) -> Iterator[Key]:
         is_most = 2 * shared > min(left.n_unique(), right.n_unique())
         if (is_alike and is_id_like) or (shared and (is_alike or is_most)):
             unique = model.is_unique([ours]) + truth.is_unique([theirs])
-            ranks[ours, theirs] = (bool(shared), is_id_like, unique, is_alike, shared)
+            only_counts = fold(names[0]) in _ROW_COUNTERS
+            ranks[ours, theirs] = (
+                bool(shared),
+                is_id_like and not only_counts,
+                unique,
+                not only_counts,
+                is_alike,
+                shared,
+            )
     pairs = sorted(ranks, key=ranks.__getitem__, reverse=True)[:4]
     has_id = bool(pairs) and ranks[pairs[0]][1:3] != (False, 0)
     if has_id:
@@ -160,6 +193,8 @@ def _keys(model: Profile, truth: Profile) -> Iterator[Key]:
         if could_be_key and (has_id or model.is_unique(left_key) or truth.is_unique(right_key)):
             yield left_key, right_key
     if not has_id:
+        if model.index is not None and truth.index is not None and not truth.only_counts_rows:
+            yield [model.index], [truth.index]
         if model.rows == truth.rows:
             yield [], []
         yield from (([ours], [theirs]) for ours, theirs in pairs)

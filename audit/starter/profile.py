@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from audit.inputs.columns import is_index, label_in
+from audit.inputs.columns import VALUE_LIKE, is_index, label_in
 from audit.inputs.ids import as_text, id_text
 from audit.inputs.lists import find_separator, flatten, read_lists
 from audit.inputs.survey import Kind
@@ -85,8 +85,23 @@ class Profile:
         columns = self.table.read(found[:20], rows=_ID_ROWS)
         return {at: id_text(column, self.table.is_text) for at, column in columns.items()}
 
+    @cached_property
+    def index(self) -> int | None:
+        return next(
+            (at for at, name in enumerate(self.header) if is_index(name) and not self.cells[at].has_nulls()), None
+        )
+
+    @property
+    def only_counts_rows(self) -> bool:
+        """An index that is shuffled or has gaps was carried over from another table, and so can match it."""
+        return self.index is not None and bool((np.diff(self._numbers[self.index]) == 1).all())
+
+    def score_range(self, columns: Iterable[int]) -> tuple[float, float]:
+        numbers = np.concatenate([[0], *(self._numbers[at] for at in columns)])
+        return float(np.nanmin(numbers)), float(np.nanmax(numbers))
+
     def is_unique(self, key: list[int]) -> bool:
-        if key and tuple(key) not in self._is_unique:
+        if key and key != [self.index] and tuple(key) not in self._is_unique:
             rows = pl.DataFrame({str(at): self.ids[at] for at in key}).drop_nulls()
             self._is_unique[tuple(key)] = rows.n_unique() == rows.height or self._repeats_are_exact(key)
         return self._is_unique.get(tuple(key), True)
@@ -102,6 +117,7 @@ class Profile:
         others = [at for at in others if fold(self.header[at]) not in _NOT_LABELS]
         values = [at for at in others if at in self.scores or at in self.answers]
         yield from self._wide([at for at in others if at in values or not np.isnan(self._numbers[at]).all()])
+        values = values or [at for at in others if VALUE_LIKE.fullmatch(self.header[at])]
         for at in (at for at in others if at not in values):
             listed = self._listed(at)
             # One name to a row, beside one value, is long even where no id happens to repeat.
@@ -125,8 +141,7 @@ class Profile:
         for pattern in (pattern for pattern in patterns if pattern.count("{label}") == 1):
             labels = {at: label for at in columns if (label := label_in(self.header[at], pattern))}
             keys = {} if pattern == "{label}" else {"columns": pattern}
-            evidence = Evidence.SCORES if labels.keys() & self.scores else Evidence.LABELS
-            yield Layout(keys, _by_folded(labels.values()), frozenset(labels), evidence, by_column=labels)
+            yield Layout(keys, _by_folded(labels.values()), frozenset(labels), Evidence.LABELS, by_column=labels)
 
     def _listed(self, at: int) -> Layout:
         column = self.cells[at]

@@ -143,3 +143,20 @@ def test_tuning_refuses_what_it_cannot_do(project):
     with pytest.raises(AuditError, match="not a file of cut-offs"):
         project.tune("f1", *from_counts(3)).write(config)
     assert config.read_text() == "[predictions]\n"
+
+
+@pytest.mark.parametrize("scope", ["micro", "macro", "any", "slices"])
+def test_no_scope_escapes_the_cross_fitted_figures(project, scope):
+    scores, truth = synthetic(150, 1, digits=4, noise=2)
+    result = project.tune("f1", scores, truth)
+    result.write(project.folder / "cutoffs.toml")
+    (label,) = result.tuning.labels
+    assert label.cross_fitted.f1 < label.f1
+    options = {"decision": {"cutoffs": str(project.folder / "cutoffs.toml")}, "items": {"slices": ["site"]}}
+    for minimum, verdict in ((label.f1, "inconclusive"), (label.cross_fitted.f1 - 0.001, "pass")):
+        assert (
+            project.report(
+                scores, truth | {"site": ["all"] * 150}, minimums={scope: {"f1": minimum}}, **options
+            ).verdict
+            == verdict
+        )

@@ -95,3 +95,15 @@ def test_a_weak_slice_fails_and_a_tiny_one_is_only_listed(project):
     ]
     assert "small-slices" in codes(report)
     assert '"weak"' in report.labels[0].advice.message
+
+
+@pytest.mark.parametrize("is_biased", [True, False])
+def test_a_truth_that_answers_only_for_the_models_own_tags_cannot_pass(project, is_biased):
+    scores = {"a": [0.9, 0.1] * 200, "b": [0.1, 0.9] * 200}
+    truth = (
+        {"a": [1, None] * 200, "b": [None, 1] * 200}
+        if is_biased
+        else {"a": [1, 0, None, None] * 100, "b": [None, None, 0, 1] * 100}
+    )
+    report = project.report(scores, truth, truth={"blank": "unreviewed"})
+    assert ("biased-sample" in codes(report), report.verdict == "pass") == (is_biased, not is_biased)

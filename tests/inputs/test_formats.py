@@ -217,3 +217,41 @@ def test_a_damaged_file_is_named_with_its_fault(project, name, content, says):
 def test_a_missing_file_gets_a_suggestion(project):
     project.file("truth", {"a": [1]})
     assert 'Did you mean "truth.parquet"' in project.refusal({"a": [0.9]}, project.folder / "turth.parquet")
+
+
+def test_a_folder_as_spark_writes_it(project):
+    for name, content in (
+        ("_SUCCESS.txt", ""),
+        ("part-0.csv", ""),
+        ("part-1.csv", 'id,note,a\nx,"say \\"hi\\", twice",1\n'),
+    ):
+        project.file(f"truth/{name}", content)
+    (project.folder / "truth/_SUCCESS.txt").rename(project.folder / "truth/_SUCCESS")
+    assert counts_by_label(project.report({"id": ["x"], "a": [0.9]}, project.folder / "truth")) == {"a": (1, 0, 0, 0)}
+
+
+@pytest.mark.parametrize(("orient", "is_indexed"), [("index", True), ("columns", True), ("table", False)])
+def test_a_pandas_index_in_json(project, orient, is_indexed):
+    frame = pd.DataFrame({"id": ["x", "y", "z"], "a": [0.9, 0.1, 0.1]})
+    scores = project.file("scores.json", (frame.set_index("id") if is_indexed else frame).to_json(orient=orient))
+    assert counts_by_label(project.report(scores, "id,a\nx,1\ny,0\nz,0\n")) == {"a": (1, 0, 0, 2)}
+
+
+def test_pandas_columns_of_mixed_types_and_sparse_ones(project):
+    truth = pd.DataFrame({"id": ["x", "y"], "a": [1, "no"], "note": [2.5, "fine"]})
+    scores = pd.DataFrame({"id": ["x", "y"], "a": pd.arrays.SparseArray([0.9, 0.0], fill_value=0.0)})
+    assert counts_by_label(audit.run({}, predictions=scores, truth=truth, reports=project.folder)) == {
+        "a": (1, 0, 0, 1)
+    }
+    assert truth["a"].tolist() == [1, "no"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "says"), [('=IF(1=1,"x","")', "never worked out, as in B3"), ("#N/A", '"#N/A"; id y')]
+)
+def test_a_workbooks_cell_without_a_value_is_no_blank(project, cell, says):
+    book = openpyxl.Workbook()
+    for row in (["id", "a"], ["x", "x"], ["y", cell]):
+        book.active.append(row)
+    book.save(project.folder / "truth.xlsx")
+    assert says in project.refusal({"id": ["x", "y"], "a": [0.9, 0.1]}, project.folder / "truth.xlsx")

@@ -266,3 +266,59 @@ def test_one_file_can_hold_both_scores_and_truth(project):
     assert figures(project.report(both, both, truth={"columns": "{label}_true"})) == figures(
         project.report(SCORES, TRUTH)
     )
+
+
+@pytest.mark.parametrize(
+    "vectors", [[[1, 0, 0], [0, 1, 0]], [[2.5, -1.25], [0.5, 3.0]], ["[1. 0.]", "[0. 1.]"], ["[true, false]"] * 2]
+)
+def test_a_vector_of_values_is_not_a_list_of_names(project, vectors):
+    assert "not of names" in project.refusal({"tags": vectors}, {"tags": vectors}, predictions=TAGS, truth=TAGS)
+
+
+def test_class_numbers_match_however_they_were_saved(project):
+    report = project.report(
+        {"tags": [[1], [2, 3], []]}, "id,tags\nitem-0,1.0\nitem-1,[2. 3.]\nitem-2,\n", predictions=TAGS, truth=TAGS
+    )
+    assert counts_by_label(report) == dict.fromkeys("123", (1, 0, 0, 2))
+
+
+def test_an_unknown_in_a_list_leaves_the_items_other_labels_open(project):
+    report = project.report(SCORES | {"b": [0.9] * 3}, {"tags": ["a", "?", "a;?"]}, truth=TAGS | {"unknown": ["?"]})
+    assert counts_by_label(report) == {"a": (1, 0, 1, 0), "b": (0, 1, 0, 0)}
+
+
+@pytest.mark.parametrize("keys", [LONG, {"label": "label"}])
+def test_a_long_truth_may_be_reviewed_pair_by_pair(project, keys):
+    truth = "id,label,value,reviewed\nitem-0,a,1,yes\nitem-0,b,,no\nitem-1,b,1,yes\nitem-2,a,,no\n"
+    report = project.report(SCORES | {"b": [0.9] * 3}, truth, truth=keys)
+    assert counts_by_label(report) == {"a": (1, 1, 0, 0), "b": (1, 0, 0, 0)}
+
+
+def test_columns_that_are_passed_over_but_look_as_if_they_matter_are_named(project):
+    lists = {"tags": [["a"], ["a"], []]}
+    assert "columns-ignored" in codes(project.report(lists, TRUTH | {"b": [1, -1, -1]}, predictions=TAGS))
+    assert "columns-ignored" in codes(project.report(SCORES, as_long(TRUTH), truth={"label": "label"}))
+    assert "columns-ignored" not in codes(project.report(lists, TRUTH | {"year": [2001, 2002, 2003]}, predictions=TAGS))
+
+
+@pytest.mark.parametrize(("name", "items"), [("b", {"slices": ["b"]}), ("Reviewed", {})])
+def test_a_label_does_not_drop_out_because_its_name_has_another_use(project, name, items):
+    inputs = SCORES | {name: SCORES["a"]}, TRUTH | {name: TRUTH["a"]}
+    assert "has another use" in project.refusal(*inputs, items=items)
+    assert counts_by_label(project.report(*inputs, items=items, labels=["a", name])) == RIGHT | {name: RIGHT["a"]}
+
+
+def test_without_ids_an_empty_row_never_shifts_the_rows_below(project):
+    assert "blank or NaN" in project.refusal(
+        "a,b\n.9,.1\n,\n.1,.9\n", "a,b\n1,0\n0,1\n0,0\n", predictions={"id": False}
+    )
+
+
+def test_a_year_is_no_rival_to_the_none_label(project):
+    decision = {"cutoff": 0.0, "none_label": "none", "none_wins": True}
+    report = project.report({"a": [1.6], "none": [2.9], "year": [2020]}, {"a": [1]}, labels=["a"], decision=decision)
+    assert report.labels[0].tagged == 0
+
+
+def test_whole_numbers_as_r_and_pandas_save_them_are_ids(project):
+    assert counts_by_label(project.report(SCORES | {"id": [7, 100_000, 9]}, "id,a\n7,1\n1e+05,0\n9.0,1\n")) == RIGHT

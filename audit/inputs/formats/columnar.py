@@ -53,12 +53,27 @@ def open_in_memory(name: str, table: Any) -> Table:
 
     try:
         if type(table).__module__.startswith("pandas"):
-            table = pyarrow.Table.from_pandas(table.rename(columns=str))
+            table = _from_pandas(table.rename(columns=str))
         arrow = table if isinstance(table, pyarrow.Table) else pyarrow.table(table)
     except (pyarrow.ArrowException, TypeError, ValueError, AttributeError) as error:
         raise AuditError(f"Cannot read {name} ({error}). Pass a path, or a Polars, pandas or Arrow table.") from error
     frame = pl.DataFrame(arrow.rename_columns([str(at) for at in range(arrow.num_columns)]))
     return _with_range_index(from_frame(name, arrow.column_names, frame), (arrow.schema.metadata or {}).get(b"pandas"))
+
+
+def _from_pandas(frame: Any) -> Any:
+    """Arrow takes neither sparse columns nor those of mixed types, which a spreadsheet's columns often are."""
+    import pyarrow
+
+    for at, (_, column) in enumerate(frame.items()):
+        if hasattr(column, "sparse"):
+            frame.isetitem(at, column.sparse.to_dense())
+        elif column.dtype == object:
+            try:
+                pyarrow.array(column, from_pandas=True)
+            except pyarrow.ArrowException:
+                frame.isetitem(at, column.map(str, na_action="ignore"))
+    return pyarrow.Table.from_pandas(frame)
 
 
 def _scanned(file: File, is_arrow: bool) -> Table:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
@@ -26,6 +27,8 @@ class _Dialect:
     header: list[str]
     lines_above_data: int
     fit: tuple[int, bool, float, int]
+    decimal_comma: bool
+    escape: str | None = None
 
 
 def open_delimited(text: Text, hints: Hints) -> list[Table]:
@@ -34,11 +37,17 @@ def open_delimited(text: Text, hints: Hints) -> list[Table]:
 
     def tables(batches: Iterator[pl.DataFrame]) -> list[Table]:
         found = from_text(text.name, dialect.header, batches, hints.scratch)
-        return [replace(table, decimal_comma=dialect.delimiter == ";") for table in found]
+        return [replace(table, decimal_comma=dialect.decimal_comma) for table in found]
 
     if text.path.stat().st_size > limits.MIB and _is_regular(text, dialect):
         return tables(_split_quickly(text, dialect))
-    return tables(_split_carefully(text, dialect))
+    try:
+        return tables(_split_carefully(text, dialect))
+    except AuditError:
+        with text.open() as stream, suppress(AuditError):
+            if any('\\"' in line for line in stream):  # as Spark escapes a quote
+                return tables(_split_carefully(text, replace(dialect, escape="\\")))
+        raise
 
 
 def _sniff(text: Text, wanted: Sequence[str]) -> _Dialect:
@@ -75,11 +84,16 @@ def _try(lines: list[str], delimiter: str, wanted: Sequence[str]) -> _Dialect | 
     if at is None:
         return None
     header, data = rows[at], [row for row in rows[at + 1 :] if row]
-    has_row_names = data and all(len(row) == len(header) + 1 and row[-1].strip() for row in data)
-    if has_row_names and (len(header) > 1 or lines[ends[at] - 1].startswith('"')):
-        header = ["", *header]  # as R's write.table saves them
+    is_quoted = lines[ends[at] - 1].startswith('"')
+    has_extra_cell = data and all(len(row) == len(header) + 1 and row[-1].strip() for row in data)
+    # A stray delimiter adds a cell too, so the header or the first cells must look like R's write.table.
+    could_be_names = len(header) > 1 and (not count_wanted(header, wanted) or all(row[0].isdigit() for row in data))
+    if has_extra_cell and (is_quoted or could_be_names):
+        header = ["", *header]
     regular = sum(len(row) == len(header) for row in data) / max(len(data), 1)
-    return _Dialect(delimiter, header, ends[at], (count_wanted(header, wanted), len(header) > 1, regular, len(header)))
+    fit = count_wanted(header, wanted), len(header) > 1, regular, len(header)
+    decimal_comma = delimiter == ";" or any(re.fullmatch(r"0,[0-9]+", cell) for row in data for cell in row)
+    return _Dialect(delimiter, header, ends[at], fit, decimal_comma)
 
 
 def _is_regular(text: Text, dialect: _Dialect) -> bool:
@@ -108,7 +122,13 @@ def _split_carefully(text: Text, dialect: _Dialect) -> Iterator[pl.DataFrame]:
     width = len(dialect.header)
     with text.open() as stream:
         lines = islice(stream, dialect.lines_above_data, None)
-        reader = csv.reader(lines, delimiter=dialect.delimiter, skipinitialspace=dialect.delimiter != "\t", strict=True)
+        reader = csv.reader(
+            lines,
+            delimiter=dialect.delimiter,
+            escapechar=dialect.escape,
+            skipinitialspace=dialect.delimiter != "\t",
+            strict=True,
+        )
         # With one column, an empty line is an empty cell.
         rows = reader if width == 1 else filter(None, reader)
         try:

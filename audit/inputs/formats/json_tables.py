@@ -108,12 +108,15 @@ def _columns(document: Any, wanted: Sequence[str], name: str) -> Columns:
         )
     if values and all(isinstance(value, dict) for value in values):
         flipped = _columns(values, wanted, name)
-        if count_wanted(list(flipped), wanted) > count_wanted(list(document), wanted):
+        # Failing a known column, go by the shape: a table has more rows than columns.
+        if (count_wanted(list(flipped), wanted), len(document)) > (count_wanted(list(document), wanted), len(flipped)):
             return {"": list(document)} | flipped
         return {"": list(flipped)} | {key: [column.get(row) for row in flipped] for key, column in document.items()}
     tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(tables) == 1 and not count_wanted(list(document), wanted):
-        return _columns(tables[0], wanted, name)
+        columns, schema = _columns(tables[0], wanted, name), document.get("schema")
+        has_index = isinstance(schema, dict) and schema.get("primaryKey") == ["index"] and "index" not in wanted
+        return {"" if has_index and key == "index" else key: column for key, column in columns.items()}
     if all(isinstance(value, list) for value in values):
         if len(set(map(len, values))) > 1:
             raise AuditError(f"{name} has columns of different lengths. Give each a value for every row.")

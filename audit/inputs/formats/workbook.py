@@ -20,12 +20,13 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,7})"[^<>]*?(?<!/)>')
+_UNSOLVED_FORMULA = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f\b[^<>]*>[^<>]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 def open_workbook(file: File, hints: Hints) -> list[Table]:
     import fastexcel
 
-    _check_size(file)
+    _check_content(file)
     try:
         book = fastexcel.read_excel(file.location if file.suffix == ".xlsx" else Path(file.location).read_bytes())
         sheet, header_row, header = _choose_sheet(book, file.name, hints)
@@ -45,8 +46,8 @@ def sheet_names(path: str) -> list[str]:
     return [html.unescape(name) for name in re.findall(r'<(?:\w+:)?sheet [^<>]*?\bname="([^"]*)"', listing)]
 
 
-def _check_size(file: File) -> None:
-    """The reader unpacks a sheet into a full grid, so one far-off cell could exhaust the memory."""
+def _check_content(file: File) -> None:
+    """The reader takes a formula without a result for a blank, and one far-off cell could exhaust its memory."""
     with zipfile.ZipFile(file.location) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
             raise AuditError(
@@ -60,7 +61,12 @@ def _check_size(file: File) -> None:
                     cells = _FILLED_CELL.findall(tail + block)
                     rows = max([rows, *(int(row) for row in {row for _, row in cells})])
                     columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
-                    tail = block[-200:]
+                    if unsolved := _UNSOLVED_FORMULA.search(tail + block):
+                        raise AuditError(
+                            f"{file.name} has formulas that were never worked out, as in {unsolved[1].decode()}. "
+                            "Open it in a spreadsheet and save it again."
+                        )
+                    tail = block[-2000:]
             if rows * columns > limits.WORKBOOK_CELLS:
                 raise AuditError(
                     f"{file.name} has a sheet that spans over {limits.WORKBOOK_CELLS:,} cells, which is the limit. "
@@ -105,5 +111,5 @@ def _exact_text(book: "ExcelReader", sheet: str, first_row: int) -> pl.DataFrame
         columns.append(number.cast(pl.String).zip_with(lost_digits, text))
     for error in errors.errors if errors else ():
         row, column = error.offset_position
-        columns[column].scatter(row, "#ERROR")
+        columns[column].scatter(row, "#N/A" if "Error(NA)" in error.detail else "#ERROR")
     return pl.DataFrame({str(at): column for at, column in enumerate(columns)}).slice(first_row)
