@@ -117,7 +117,7 @@ def events_of(outcomes: Outcomes, answers: Answers, has_flag: Mask, keys: Hashes
 def add_up(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """The result is sorted by its keys."""
     keys, whole = [name for name in tables[0].columns if name not in SUMS], pl.concat(tables)
-    if keys == ["code"] and (codes := whole["code"].to_numpy()).max(initial=0) < len(codes):
+    if keys == ["code"] and (codes := whole["code"].to_numpy()).max(initial=0) < 4 * len(codes):
         # The codes are so crowded that a slot for each is ten times quicker than hashing them.
         slots = pl.DataFrame({name: np.bincount(codes, whole[name].to_numpy()) for name in SUMS})
         return slots.with_row_index("code").filter(pl.col("n") > 0).cast(whole.schema)

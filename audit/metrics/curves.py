@@ -168,8 +168,9 @@ def _at_least(entries: Fields, rising: Floats) -> tuple[Tallies, Floats | Ints]:
         scores, weights = scores[order], weights[order]
     below = np.searchsorted(scores, rising)
     not_above = below.copy()
-    if len(scores):
-        tied = np.flatnonzero(scores[np.minimum(below, len(scores) - 1)] == rising)
+    if len(scores):  # most stops equal one score, their own, and need no second search
+        not_above += scores.take(below, mode="clip") == rising
+        tied = np.flatnonzero(scores.take(not_above, mode="clip") == rising)
         not_above[tied] = np.searchsorted(scores, rising[tied], side="right")
     n, n_above = len(scores) - below[::-1], len(scores) - not_above[::-1]
     if weights is None:
