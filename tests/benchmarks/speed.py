@@ -86,7 +86,7 @@ def compare(case, folder, repeats, skipped):
     runs = defaultdict(list)
     for turn in range(repeats):  # in turns, so that a busy moment hurts all alike
         for name in (OURS, *others):
-            is_hopeless = turn and name not in (OURS, *EXTRAS) and runs[name] and runs[name][0][0] > 60
+            is_hopeless = turn and name not in (OURS, *EXTRAS) and runs[name] and runs[name][0][0] > 40
             if name not in skipped and not is_hopeless:
                 runs[name].append(measure(name, folder))
     counts = {name: results[0][2] for name, results in runs.items() if results and results[0][2]}
@@ -107,7 +107,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; default: all")
     parser.add_argument("--data", type=Path, default=Path("benchmark-data"), help="where the corpora are made and kept")
-    parser.add_argument("--repeats", type=int, default=3, help="a peer that needs over a minute runs once")
+    parser.add_argument("--repeats", type=int, default=3, help="a peer that needs over 40 seconds runs once")
     parser.add_argument("--skip", nargs="*", default=[], metavar="NAME", help="peers to leave out")
     options = parser.parse_args()
     for case in options.cases or CASES:
