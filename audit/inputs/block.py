@@ -130,14 +130,15 @@ class Block:
     def attribute(self, name: str, rows: Ints) -> pl.Series:
         values = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
         for role in self._rules.providers.get(name, ()):
-            found = pl.Series(self._rows_in(role)[rows]).replace(-1, None)
-            values = values.fill_null(self._shard.frames[role][name].gather(found))
+            column = self._shard.frames[role][name]
+            if role != "predictions":
+                values = values.fill_null(column.gather(pl.Series(self._rows_in(role)[rows]).replace(-1, None)))
+            elif self.is_scored:
+                values = values.fill_null(column.slice(self._span.first, self.grid.rows).gather(rows))
         return values.alias(name)
 
     def _rows_in(self, role: Role) -> Ints:
         first, rows = self._span.first, self.grid.rows
-        if role == "predictions" and self.is_scored:
-            return np.arange(first, first + rows)
         found = self._span.stretch.rows.get(role)
         return np.full(rows, -1) if found is None else found[first : first + rows]
 

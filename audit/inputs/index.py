@@ -1,6 +1,6 @@
 """Finding ids among other ids, exactly, in about the time that it takes to sort their hashes."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ from audit.arrays import Ints
 from audit.workspace import Workers
 
 _CHUNK = 250_000
+_MOST_PARTS = 16
 
 
 class IdIndex:
@@ -34,16 +35,26 @@ class IdIndex:
         # Every repeated id is among these rows.
         self.crowded = np.unique(np.concatenate(crowded) & self._row_mask).astype(np.int32)
 
+    @cached_property
+    def _parts(self) -> list[pl.Series]:
+        """Polars gathers quickly only from one chunk, but to join a few large ones would double their memory."""
+        chunks = self.ids.get_chunks() if len(self.ids) else []
+        return chunks if len(chunks) <= _MOST_PARTS else [self.ids.rechunk()]
+
     def rows_of(self, other: "IdIndex", workers: Workers) -> Ints:
         """For each row of `other`, the row here with the same id, or -1."""
         found = np.full(len(other.ids), -1, np.int32)
-        if not len(self.ids):
+        if not len(found) or not self._parts:
             return found
         list(workers.map(partial(self._propose, other, found), other._chunks()))
         mistaken = np.concatenate([found[:0], *workers.map(partial(self._verify, other, found), other._chunks())])
         if len(mistaken):
-            rivals = pl.DataFrame({"id": self.ids.gather(self.crowded), "row": self.crowded})
-            exact = other.ids.gather(mistaken).to_frame().join(rivals, on="id", how="left", maintain_order="left")
+            rivals = pl.DataFrame({"id": self.ids.filter(only(self.crowded, len(self.ids))), "row": self.crowded})
+            exact = (
+                other.ids.filter(only(mistaken, len(found)))
+                .to_frame()
+                .join(rivals, on="id", how="left", maintain_order="left")
+            )
             found[mistaken] = exact["row"].fill_null(-1).to_numpy()
         return found
 
@@ -62,9 +73,18 @@ class IdIndex:
 
     def _verify(self, other: "IdIndex", found: Ints, first: int) -> Ints:
         """The rows whose proposed match has another id."""
-        proposed, wanted = found[first : first + _CHUNK], other.ids.slice(first, _CHUNK)
-        rows = np.flatnonzero(proposed >= 0)
-        if len(rows) < len(proposed):
-            proposed, wanted = proposed[rows], wanted.filter(pl.Series(proposed >= 0))
-        mistaken: Ints = rows[(self.ids.gather(proposed.view(np.uint32)) != wanted).to_numpy()] + first
-        return mistaken
+        proposed, wanted = found[first : first + _CHUNK], other.ids.slice(first, _CHUNK).rechunk()
+        mistaken, start = [], 0
+        for part in self._parts:
+            within = (proposed - start).view(np.uint32)  # a row before this part wraps around, as does -1
+            rows = np.flatnonzero(within < len(part)).astype(np.uint32)
+            mistaken.append(rows[(part.gather(within[rows]) != wanted.gather(rows)).to_numpy()] + first)
+            start += len(part)
+        return np.sort(np.concatenate(mistaken)).astype(np.int32)
+
+
+def only(rows: Ints, among: int) -> pl.Series:
+    """A filter for a few sorted rows. To gather them, Polars would first join every chunk of the column."""
+    mask = np.zeros(among, bool)
+    mask[rows] = True
+    return pl.Series(mask)

@@ -57,7 +57,7 @@ class _Reader:
         if self.ids.has_nulls():
             self._keep(self.ids.is_not_null())
         extras = {name: self._read_extra(name, at) for name, at in self.columns.named.items() if self._is_extra(name)}
-        frame = pl.DataFrame({"id": self.ids, "key": hash_texts(self.ids), **extras})
+        frame = pl.DataFrame({"id": self.ids.rechunk(), "key": hash_texts(self.ids), **extras})
         if self.source is None:
             return frame
         # Whatever an unreviewed row holds is no answer, so it is neither read nor checked.

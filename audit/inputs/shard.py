@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from audit.arrays import Ints
-from audit.inputs.index import IdIndex
+from audit.inputs.index import IdIndex, only
 from audit.inputs.matches import Matches, Topic
 from audit.inputs.parts import Parts
 from audit.inputs.source import Role
@@ -76,26 +76,25 @@ def match_shard(stored: Mapping[Role, Stored], shard: int, corrections: pl.DataF
 
     items = predictions.select("id", "key").clear()
     if "truth" in frames:
-        items = frames["truth"].select("id", "key")[strays["truth"]]
+        items = frames["truth"].select("id", "key").filter(strays["truth"])
     index = IdIndex(items, row_bits)
     unscored = Stretch(items, {role: indexes[role].rows_of(index, workers) for role in rows}, is_scored=False)
     if "truth" in frames:
         matches.note("truth", Topic.UNFINISHED, Seen.of(_unfinished(frames)))
         matches.note("design", Topic.OTHER_WEIGHT, Seen.of(_reweighted(frames)))
         corrections = _place(corrections, frames["truth"], indexes, index, row_bits, matches, workers)
-    frames |= {role: frames[role].drop("id", "key") for role in rows}
+    # The predictions are read in order. The others are read by row, which is quick only from one chunk.
+    frames |= {role: frames[role].drop("id", "key").rechunk() for role in rows}
     return Shard(frames, Stretch(predictions.select("id", "key"), rows, is_scored=True), unscored, corrections, matches)
 
 
 def _one_row_each(
-    frames: dict[Role, pl.DataFrame], stored: Mapping[Role, Stored], row_bits: int, role: Role
+    frames: Mapping[Role, pl.DataFrame], stored: Mapping[Role, Stored], row_bits: int, role: Role
 ) -> tuple[pl.DataFrame, IdIndex, pl.Series, pl.Series]:
     """The frame and its index, with the ids that were repeated exactly and those that were repeated otherwise."""
-    frame = _as_lists(frames.pop(role)) if stored[role].is_long else frames.pop(role)
-    if role != "predictions":  # those are read in order, but the others by row, which is quick only from one chunk
-        frame = pl.DataFrame([column if column.name == "key" else column.rechunk() for column in frame])
+    frame = _as_lists(frames[role]) if stored[role].is_long else frames[role]
     index = IdIndex(frame, row_bits)
-    suspects = frame[index.crowded].with_columns(row=index.crowded)
+    suspects = frame.filter(only(index.crowded, frame.height)).with_columns(row=index.crowded)
     suspects = suspects.filter(suspects["id"].is_duplicated())
     if not suspects.height:
         return frame, index, suspects["id"], suspects["id"]
@@ -116,14 +115,14 @@ def _as_lists(long: pl.DataFrame) -> pl.DataFrame:
     return items.agg(how for name, how in gathered.items() if name in long.columns)
 
 
-def _note_overlap(matches: Matches, role: Role, frame: pl.DataFrame, scored: pl.Series, found: Ints) -> Ints:
-    """Returns the rows of `frame` that count and have no prediction."""
+def _note_overlap(matches: Matches, role: Role, frame: pl.DataFrame, scored: pl.Series, found: Ints) -> pl.Series:
+    """Returns a filter for the rows of `frame` that count and have no prediction."""
     counts = frame["reviewed"].to_numpy() if "reviewed" in frame.columns else np.ones(frame.height, bool)
-    is_stray = counts.copy()
-    is_stray[found[found >= 0]] = False
-    strays, lacking = np.flatnonzero(is_stray), found < 0
+    is_stray = np.append(counts, False)  # the spare place takes the -1s
+    is_stray[found] = False
+    strays, lacking = pl.Series(is_stray[:-1]), found < 0
     matches.note(role, Topic.ITEMS, Seen(int(counts.sum())))
-    matches.note(role, Topic.UNSCORED, Seen.of(frame["id"].gather(strays)))
+    matches.note(role, Topic.UNSCORED, Seen.of(frame["id"].filter(strays)))
     if lacking.any():
         matches.note(role, Topic.LACKING, Seen.of(scored.filter(pl.Series(lacking))))
     return strays
