@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. They run the very jobs that local threads run."""
 
 import logging
+import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +26,7 @@ class DaskWorkers:
 
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         # Jobs are wrapped so that Dask does not look inside them for keys of its own.
-        futures = deque(self._client.submit(_call, partial(work, job), pure=False) for job in jobs)
+        futures = deque(self._client.submit(operator.call, partial(work, job), pure=False) for job in jobs)
         while futures:
             yield self._result(futures.popleft())
 
@@ -39,10 +40,6 @@ class DaskWorkers:
                 raise AuditError("Dask workers keep dying. Give them more memory, or raise [compute] shards.") from None
             except TimeoutError:
                 _await_a_worker(self._client)
-
-
-def _call(job: Callable[[], Result]) -> Result:
-    return job()
 
 
 def _await_a_worker(client: Any) -> None:

@@ -87,9 +87,7 @@ def _mend_elsewhere(failed: Sequence[Check]) -> Advice:
     faults = [f"falls short where {listing(slices, 3)}"] if slices else []
     if any(check.kind == "regression" for check in failed):
         faults.append("does worse than the baseline")
-    return Advice(
-        kind="improve-model", message=f"On this label the model {' and '.join(faults)}. It must improve there."
-    )
+    return Advice(kind="improve-model", message=f"The model must improve: on this label it {' and '.join(faults)}.")
 
 
 def _review_more(unsettled: Sequence[Check], sample: Sample) -> Advice:

@@ -1,6 +1,7 @@
 """The load step: reads every input once, checks it, and leaves it ready to be counted shard by shard."""
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -145,7 +146,7 @@ def _read(
             partial(_read_and_keep, instructions, piece, shards, workspace.scratch, piece.file in remote)
             for piece in each.pieces
         ]
-    results = iter(list(workspace.map("Reading", _call, jobs)))
+    results = iter(list(workspace.map("Reading", operator.call, jobs)))
 
     sides, stored, files = {}, {}, []
     for role, each in inputs.items():
@@ -164,10 +165,6 @@ def _read(
             rows = sum(table.rows for table in opened.tables)
             files.append(InputFile(role=role, path=redact(opened.file.location), sha256=digest, rows=rows))
     return sides, stored, files
-
-
-def _call(job: Callable[[], Any]) -> Any:
-    return job()
 
 
 def _read_and_keep(

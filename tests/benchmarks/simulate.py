@@ -103,7 +103,8 @@ def sampling(project, random, runs=200, size=1500):
         def chosen(seed, scores_file=scores_file, truth=truth, shares=shares):
             design = Design.draw(truth["id"], shares, seed, size)
             sheet = project.file(
-                "sheet", truth.with_columns(sample_weight=design.items["weight"]).filter(design.items["chosen"])
+                "sheet",
+                truth.with_columns(sample_weight=design.items["weight"], reviewed=True).filter(design.items["chosen"]),
             )
             design.write(design_beside(sheet))
             return project.report(scores_file, sheet)
