@@ -103,7 +103,12 @@ class Portal:
         pipe.parent.mkdir(parents=True)
         os.mkfifo(pipe)
         process = start()
-        writer = wait_for(lambda: _open_if_read(pipe))
+
+        def reached_the_pipe():
+            assert process.poll() is None, process.communicate()
+            return _open_if_read(pipe)
+
+        writer = wait_for(reached_the_pipe)
         pipe.unlink()
         pipe.parent.rmdir()
         try:

@@ -28,7 +28,8 @@ def test_serve_survives_every_way_of_being_stopped(portal, serve):
 
     def stalled_run(model):
         arguments = ["trigger", "portal", "--wait", "--model", model]
-        return portal.stalling(lambda: portal.start(*arguments, PREFECT_CLIENT_MAX_RETRIES="0"))
+        # Enough retries for a busy database, and few enough to give up soon on a dead server.
+        return portal.stalling(lambda: portal.start(*arguments, PREFECT_CLIENT_MAX_RETRIES="2"))
 
     with receiving() as receiver:
         far_from_now = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"
