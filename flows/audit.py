@@ -59,6 +59,7 @@ def audit_flow(
     reports: str | Path | None = None,
     baseline: str | Path | None = None,
     dask: str | None = None,
+    baseline_config: str | Path | None = None,
 ) -> State[Any]:
     """Audits a multi-label classifier against the minimums in `config`, and writes the reports.
 
@@ -68,7 +69,7 @@ def audit_flow(
         serve_context.take_effect()
     caller = _caller.get() or _Caller()
     # An event without a key in its payload gives an empty text.
-    optional = (predictions, truth, model, reports, baseline, dask)
+    optional = (predictions, truth, model, reports, baseline, dask, baseline_config)
     request = caller.request or RunRequest(str(config), *(str(value) if value else None for value in optional))
 
     caller.result = result = _audit(request, caller.progress)

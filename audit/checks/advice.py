@@ -1,96 +1,115 @@
 """What to do about a label that does not pass."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
-from audit.common.wording import count, listing, metric_name, percent, quote
-from audit.measure.label_analysis import LabelAnalysis
+from scipy.special import ndtri
+
+from audit.checks.flaws import Flaw
+from audit.checks.search import Impasse, Recommendation
+from audit.checks.weak_slices import describe_slice
+from audit.common.wording import count, listing, metric_name, percent
+from audit.config.schema import DEFAULT_CONFIDENCE, MinimumsSection
 from audit.model.report import Advice, Check, Point
-from audit.stats.intervals import f1_to_jaccard
+from audit.stats.intervals import RateEstimate, divide, f1_to_jaccard
 
-_Z_CONFIDENCE, _Z_POWER = 1.645, 0.8416  # 95% one-sided, and an 80% chance to settle the check
+_Z_POWER = 0.8416  # an 80% chance to settle the check
+_LITTLE_ROOM = 1  # standard errors
 
 
 @dataclass(frozen=True)
 class AdviceBasis:
-    """The size of the truth and the rules, on which the advice to review more items rests."""
+    """The size of the truth and the rules, on which the advice rests."""
 
     reviewed: int
     corpus: int
-    min_count: int
-    confidence: float | None
-    remedy: str | None  # for a truth on which no check can pass
+    rules: MinimumsSection
+    flaws: Sequence[Flaw]
+    must_pin_baseline: bool  # or it would move along with the cut-off
+    estimate_of: Callable[[Check], tuple[RateEstimate, int]]  # a check's figure at today's cut-off, and its entry
 
 
-def advise(checks: Sequence[Check], analysis: LabelAnalysis | None, basis: AdviceBasis) -> Advice | None:
-    """What to do about one label, or None if its `checks` all pass. `analysis` is None for yes/no predictions."""
-    failed = [check for check in checks if check.status == "fail"]
-    unsettled = [check for check in checks if check.status == "inconclusive"]
-    if not failed and not unsettled:
+def flaw_behind(checks: Sequence[Check], flaws: Sequence[Flaw]) -> Flaw | None:
+    """The first flaw of the truth that bears on any of these checks."""
+    return next((flaw for flaw in flaws if any(flaw.bears_on(check.label, check.metric) for check in checks)), None)
+
+
+def advise(
+    checks: Sequence[Check], found: Recommendation | Impasse | None, has_scores: bool, basis: AdviceBasis
+) -> Advice | None:
+    """What to do about one label, or None if its `checks` all pass. `found` is what other cut-offs would do."""
+    unmet = [check for check in checks if check.status != "pass"]
+    if not unmet:
         return None
-    if basis.remedy:
-        return Advice(kind="review-fairly", message=basis.remedy)
-    if analysis and analysis.range:
-        return _move(*analysis.range)
-    own = [check for check in checks if check.kind == "minimum" and check.slice is None]
-    never_tags = any(check.value is None for check in own) and analysis and analysis.nearest
-    if any(check.status == "fail" for check in own) or never_tags:
-        return _improve(own, analysis)
-    return _mend_elsewhere(failed) if failed else _review_more(unsettled, basis)
+    if flaw := flaw_behind(checks, basis.flaws):
+        return Advice(kind="review-fairly", message=flaw.remedy)
+    if isinstance(found, Recommendation):
+        return _move(found, checks, basis)
+    has_failed = any(check.status == "fail" for check in unmet)
+    if found and (has_failed or found.is_ruled_out or any(check.value is None for check in unmet)):
+        return _no_way_out(found, checks, basis)
+    if not has_failed:
+        return _review_more(unmet, basis)
+    why = "No cut-off would catch a true item" if has_scores else "The model gives only yes or no"
+    if ruled_out := [check for check in unmet if _is_ruled_out(check, basis)]:
+        message = f"{why}, so the model itself must improve{_where(ruled_out[0])}."
+        return Advice(kind="improve-model", message=message, blocking=ruled_out[0])
+    return _too_few_to_tell(f"{why}, and it falls short on the reviewed items.", unmet, basis, blocking=unmet[0])
 
 
-def items_to_settle(value: float, minimum: float) -> float:
+def items_to_settle(value: float, minimum: float, confidence: float) -> float:
     """The denominator at which a check is likely to be decided."""
     if value == minimum:
         return math.inf
     gap = abs(value - minimum)
-    spread = _Z_CONFIDENCE * math.sqrt(minimum * (1 - minimum)) + _Z_POWER * math.sqrt(value * (1 - value))
+    spread = float(ndtri(confidence)) * math.sqrt(minimum * (1 - minimum)) + _Z_POWER * math.sqrt(value * (1 - value))
     return math.ceil((spread / gap) ** 2 + 1 / gap)
 
 
-def _move(lowest: Point, highest: Point) -> Advice:
-    assert lowest.cutoff is not None and highest.cutoff is not None
-    low, high = _rounded_inwards(lowest.cutoff, highest.cutoff)
-    where = low if low == high else f"between {low} and {high}"
-    message = f"Move the cut-off to {where}, where the reviewed items meet the minimums."
-    return Advice(kind="move-cutoff", message=message, low=lowest.cutoff, high=highest.cutoff)
+def _move(found: Recommendation, checks: Sequence[Check], basis: AdviceBasis) -> Advice:
+    point = found.point
+    rates = _rates_at(point, checks)
+    message = f"Move the cut-off to {point.cutoff!r}, where this label passes all its checks, with {rates}."
+    if found.room < _LITTLE_ROOM and not basis.rules.confidence:
+        message += " No cut-off leaves much room, so confirm it on newly reviewed items."
+    if basis.must_pin_baseline:
+        message += " First give the baseline its own cut-offs under [baseline], or they move too."
+    return Advice(kind="move-cutoff", message=message, cutoff=point.cutoff, low=found.low, high=found.high)
 
 
-def _rounded_inwards(low: float, high: float) -> tuple[str, str]:
-    for digits in range(3, 17):
-        above = Context(digits, ROUND_CEILING).plus(Decimal(repr(low)))
-        below = Context(digits, ROUND_FLOOR).plus(Decimal(repr(high)))
-        if above < below:
-            return repr(float(above)), repr(float(below))
-    return repr(low), repr(high)
+def _no_way_out(found: Impasse, checks: Sequence[Check], basis: AdviceBasis) -> Advice:
+    nearest, blocking = found.nearest, found.unmet[0]
+    about = f"a cut-off of about {nearest.cutoff:.3g}"
+    if nearest.meets_minimums:
+        lead = "No cut-off passes all this label's checks"
+        reason = blocking.reason if blocking.metric == "f1" else blocking.reason[0].lower() + blocking.reason[1:]
+        detail = f"The nearest is {about}. There,{_where(blocking)}{',' * bool(blocking.slice)} {reason}"
+    else:
+        own = [check for check in checks if check.kind == "minimum" and check.slice is None]
+        lead = f"No cut-off meets {'both minimums' if len(own) == 2 else 'the minimums'}"
+        detail = f"The nearest it gets is {_rates_at(nearest, checks)}, at {about}."
+    if found.is_ruled_out:
+        message = f"{lead}, so the model must improve. {detail}"
+        return Advice(kind="improve-model", message=message, nearest=nearest, blocking=blocking)
+    return _too_few_to_tell(f"{lead} on the reviewed items. {detail}", found.hopeful, basis, blocking, nearest)
 
 
-def _improve(checks: Sequence[Check], analysis: LabelAnalysis | None) -> Advice:
-    nearest = analysis.nearest if analysis else None
-    if nearest is None or nearest.cutoff is None:
-        why = "The model gives only yes or no" if analysis is None else "No cut-off would catch a true item"
-        return Advice(kind="improve-model", message=f"{why}, so the model itself must improve.")
-    minimums = {"precision": None, "recall": None} | {check.metric: check.minimum for check in checks}
-    figures = [
-        f"{percent(getattr(nearest, metric), beside)} {metric_name(metric)}" for metric, beside in minimums.items()
-    ]
-    message = (
-        f"No cut-off meets {'both minimums' if len(checks) == 2 else 'the minimums'}, so the model must improve. "
-        f"The nearest it gets is {listing(figures)}, at a cut-off of about {nearest.cutoff:.3g}."
+def _too_few_to_tell(
+    lead: str, unmet: Sequence[Check], basis: AdviceBasis, blocking: Check, nearest: Point | None = None
+) -> Advice:
+    more = max(_more_items(check, basis) for check in unmet)
+    is_in_reach = more <= basis.corpus - basis.reviewed
+    step = (
+        f"Review about {_reviews(more, unmet)}"
+        if is_in_reach
+        else "Review more items"
+        if basis.reviewed < basis.corpus
+        else "Score and review more items"
     )
-    return Advice(kind="improve-model", message=message, nearest=nearest)
-
-
-def _mend_elsewhere(failed: Sequence[Check]) -> Advice:
-    slices = list(
-        dict.fromkeys(f"{check.slice.column} is {quote(check.slice.value)}" for check in failed if check.slice)
-    )
-    faults = [f"falls short where {listing(slices, 3)}"] if slices else []
-    if any(check.kind == "regression" for check in failed):
-        faults.append("does worse than the baseline")
-    return Advice(kind="improve-model", message=f"The model must improve: on this label it {' and '.join(faults)}.")
+    message = f"{lead} That could be chance. {step} before you give up on this model."
+    more_items = int(more) if is_in_reach else None
+    return Advice(kind="review-more", message=message, nearest=nearest, blocking=blocking, more_items=more_items)
 
 
 def _review_more(unsettled: Sequence[Check], basis: AdviceBasis) -> Advice:
@@ -99,24 +118,55 @@ def _review_more(unsettled: Sequence[Check], basis: AdviceBasis) -> Advice:
             "No reviewed item bears on this label yet. Review items that may have it; `label-audit sample` finds them."
         )
         return Advice(kind="review-more", message=message)
-    more = max(_more_items(check, basis) for check in unsettled)
-    if more > basis.corpus - basis.reviewed:
-        message = "Too close to settle: it would take more reviews than the corpus has items left."
-        if any(check.count < basis.min_count for check in unsettled):
-            message = (
-                "The corpus has too few such items to reach `min_count`. Lower that, or turn this label's checks off."
-            )
-        return Advice(kind="too-close", message=message)
-    return Advice(
-        kind="review-more", message=f"Review about {count(more, 'more item')} to settle it.", more_items=int(more)
-    )
+    blocking = max(unsettled, key=lambda check: _more_items(check, basis))
+    more = _more_items(blocking, basis)
+    if more <= basis.corpus - basis.reviewed:
+        message = f"Review about {_reviews(more, unsettled)} to settle it."
+        return Advice(kind="review-more", message=message, blocking=blocking, more_items=int(more))
+    message = "Too close to settle: it would take more reviews than the corpus has items left."
+    if any((check.groups or check.count) < basis.rules.min_count for check in unsettled):
+        such = "groups" if blocking.groups else "such items"
+        message = f"The corpus has too few {such} to reach `min_count`. Lower that, or turn this label's checks off."
+    return Advice(kind="too-close", message=message, blocking=blocking)
 
 
 def _more_items(check: Check, basis: AdviceBasis) -> float:
-    assert check.value is not None and check.minimum is not None
-    value, minimum = check.value, check.minimum
+    """By how many items the truth must grow for the check to reach `min_count`, and then to be decided."""
+    if check.value is None or check.minimum is None or check.kind == "regression":
+        return math.inf
+    rules, value, minimum = basis.rules, check.value, check.minimum
     if check.metric == "f1":
         value, minimum = f1_to_jaccard(value), f1_to_jaccard(minimum)
-    only_too_few = basis.confidence is None and check.count < basis.min_count
-    needed = basis.min_count if only_too_few else max(basis.min_count, items_to_settle(value, minimum))
-    return math.inf if math.isinf(needed) else math.ceil(max(needed - check.count, 1) * basis.reviewed / check.count)
+    evidence = check.groups or check.count
+    more = (rules.min_count - evidence) * basis.reviewed / evidence
+    if rules.confidence or evidence >= rules.min_count or value < minimum:
+        # Weights and groups make an item worth less than one independent trial.
+        estimate, at = basis.estimate_of(check)
+        trials = check.count * round(float(divide(estimate.trials[at], estimate.count[at], 1)), 9)
+        needed = items_to_settle(value, minimum, rules.confidence or DEFAULT_CONFIDENCE)
+        more = max(more, max(needed - trials, 1) * basis.reviewed / trials)
+    return math.inf if math.isinf(more) else math.ceil(more)
+
+
+def _is_ruled_out(check: Check, basis: AdviceBasis) -> bool:
+    """Whether a check is missed by more than chance explains."""
+    if check.kind == "regression":
+        return True
+    estimate, at = basis.estimate_of(check)
+    return bool(estimate.interval[1][at] < check.minimum)
+
+
+def _rates_at(point: Point, checks: Sequence[Check]) -> str:
+    own = {check.metric: check.minimum for check in checks if check.kind == "minimum" and check.slice is None}
+    minimums = {"precision": None, "recall": None} | own
+    return listing(
+        [f"{percent(getattr(point, each), beside)} {metric_name(each)}" for each, beside in minimums.items()]
+    )
+
+
+def _where(check: Check) -> str:
+    return f" where {describe_slice(check.slice)}" if check.slice else ""
+
+
+def _reviews(more: float, checks: Sequence[Check]) -> str:
+    return count(more, "more item") + (", from other groups," if any(check.groups for check in checks) else "")

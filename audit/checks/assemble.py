@@ -5,21 +5,19 @@ import polars as pl
 from audit.checks.figures import ReportFields, figures_of, summary_of
 from audit.checks.labels import label_entries
 from audit.checks.notices import audit_notices
+from audit.checks.summary import summarise_verdict
 from audit.checks.verdict import Judgement, judge
-from audit.common.wording import listing, metric_name, shorten
+from audit.checks.weak_slices import find_weak_slices
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.mistakes import in_users_terms, surety
 from audit.model.report import Confusion, Items, Mistake, Mistakes, Report, Run
-from audit.model.terms import Verdict
 from audit.stats.counts import FN, FP
 from audit.stats.rates import N
 
 _CONFUSIONS_SHOWN = 20
 _OTHER_LABELS_SHOWN = 8
-_NOT_KNOWN = "It is not yet known whether these tags can be published"
-_AVERAGE_PHRASES = {"micro": "over all tags", "macro": "averaged over the labels", "any": "of having any tag"}
 
 
 def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Report:
@@ -31,21 +29,23 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     labels = label_entries(dataset, measurement, judgement, items)
     worst_first = sorted(labels, key=lambda entry: entry["rank"])
     blocking = [entry["label"] for entry in worst_first if entry["status"] == judgement.verdict != "pass"]
+    weak = find_weak_slices(judgement.whole, judgement.slices, dataset.spec, config.minimums)
 
     fields: ReportFields = {
         "name": config.name,
         "verdict": judgement.verdict,
-        "summary": _summary(judgement, blocking),
+        "summary": summarise_verdict(judgement, blocking, weak),
         "blocking": blocking,
         "run": run,
         "items": items,
+        "coverage": judgement.growth.as_reported(dataset, tally, run.id),
         "rule": config.decision.rule,
         "min_count": config.minimums.min_count,
         "confidence": config.minimums.confidence,
         "labels": labels,
         **{scope: figures_of(judgement.whole, scope)[0] for scope in ("micro", "macro", "any")},
         "checks": judgement.checks,
-        "warnings": audit_notices(dataset, measurement, judgement, uncorrected, mistakes),
+        "warnings": audit_notices(dataset, measurement, judgement, uncorrected, mistakes, weak),
         "slices": [
             {"column": where.column, "value": where.value, "items": tables.audited, **summary_of(tables, names)}
             for where, tables in judgement.slices.items()
@@ -62,31 +62,8 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     return Report.model_validate(fields)
 
 
-def _summary(judgement: Judgement, blocking: list[str]) -> str:
-    verdict: Verdict = judgement.verdict
-    if verdict == "pass":
-        return "These tags can be published: they meet every minimum."
-    if not judgement.checks:
-        return f"{_NOT_KNOWN}, because nothing was checked against a minimum."
-    if verdict == "inconclusive" and judgement.flaws:
-        return f"{_NOT_KNOWN}, because {judgement.flaws[0].doubt}."
-    deciding = [check for check in judgement.checks if check.status == verdict]
-    averages = (
-        f"{metric_name(check.metric)} {_AVERAGE_PHRASES[check.scope]}" for check in deciding if check.label is None
-    )
-    culprits = [shorten(name) for name in blocking] or list(dict.fromkeys(averages))
-    if verdict == "inconclusive":
-        return f"{_NOT_KNOWN}: there is too little evidence on {listing(culprits)}."
-    short = {check.label or check.scope for check in deciding if check.kind == "minimum"}
-    are_short = [(check.label or check.scope) in short for check in deciding if check.label or not blocking]
-    is_one = len(culprits) == 1
-    faults = {True: "falls short" if is_one else "fall short", False: f"{'is' if is_one else 'are'} worse than before"}
-    fault = " or ".join(text for is_short, text in faults.items() if is_short in are_short)
-    return f"These tags should not be published yet: {listing(culprits)} {fault}."
-
-
 def _items(dataset: Dataset, measurement: Measurement, judgement: Judgement) -> Items:
-    join_stats = measurement.tally.join_stats
+    join_stats, counted = measurement.tally.join_stats, judgement.whole.counted
     scored = join_stats["predictions", JoinTopic.ITEMS].count
     return Items(
         scored=scored,
@@ -94,7 +71,8 @@ def _items(dataset: Dataset, measurement: Measurement, judgement: Judgement) -> 
         audited=judgement.whole.audited,
         unlisted=scored - measurement.tally.counts.sample["reviewed"],
         unscored=join_stats["truth", JoinTopic.UNSCORED].count,
-        represented=float(judgement.whole.counted.items["w"].to_numpy().sum()) if dataset.is_weighted else None,
+        groups=len(counted.groups) if counted.is_grouped else None,
+        represented=float(counted.items["w"].to_numpy().sum()) if dataset.is_weighted else None,
     )
 
 

@@ -22,9 +22,10 @@ def defined(value: float) -> float | None:
 def rates_of(estimate: RateEstimate, reason: str) -> list[ReportFields]:
     """The fields of a `Rate` for each entry of an estimate. An undefined one gets the `reason`."""
     columns = (column.tolist() for column in (estimate.value, *estimate.interval))
+    groups = [None] * len(estimate.value) if estimate.groups is None else estimate.groups.tolist()
     return [
-        {"reason": reason} if math.isnan(value) else {"value": value, "low": low, "high": high}
-        for value, low, high in zip(*columns, strict=True)
+        {"reason": reason} if math.isnan(value) else {"value": value, "low": low, "high": high, "groups": behind}
+        for value, low, high, behind in zip(*columns, groups, strict=True)
     ]
 
 

@@ -1,49 +1,67 @@
-"""Flaws of the truth that keep checks from passing, such as a biased or unfinished sample."""
+"""Flaws of the truth that keep checks from passing, such as a biased, outdated or unfinished sample."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from audit.common.wording import percent, quoted
+import numpy as np
+
+from audit.checks.outdated import Growth
+from audit.checks.remedies import review_anew, review_new_items
+from audit.common.wording import count, percent, quote
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
-from audit.measure.tally import Tally, TruthCounts
+from audit.measure.tally import Tally
 from audit.model.terms import METRICS, Metric
-from audit.stats.bias import BIASED_BELOW, chance_of_fair_sample, labels_reviewed_where_flagged
-from audit.stats.rates import RateTable
 
 
 @dataclass(frozen=True)
 class Flaw:
     """Something about the truth that keeps checks from passing."""
 
-    metrics: tuple[Metric, ...]
     doubt: str
     remedy: str
+    metrics: tuple[Metric, ...] = METRICS
+    labels: frozenset[str | None] | None = None  # if not all; None among them stands for the averages
+
+    def bears_on(self, label: str | None, metric: Metric) -> bool:
+        """Whether it holds back this check of a label, or of an average."""
+        return metric in self.metrics and (self.labels is None or label in self.labels)
 
 
-def find_flaws(dataset: Dataset, tally: Tally, counts: TruthCounts) -> list[Flaw]:
-    """The flaws of the truth behind `counts`, the one to mend first at the front."""
+def flaw_of(flaws: Sequence[Flaw], label: str | None, metric: Metric) -> Flaw | None:
+    """The first flaw that holds back this check of a label, or of an average."""
+    return next((flaw for flaw in flaws if flaw.bears_on(label, metric)), None)
+
+
+def find_flaws(dataset: Dataset, tally: Tally, growth: Growth, is_biased: bool) -> list[Flaw]:
+    """The flaws of the truth, the one to mend first at the front."""
     flaws = []
     if tally.join_stats["truth", JoinTopic.UNFINISHED]:
-        flaws.append(Flaw(METRICS, "the sample is not finished", "Finish reviewing the sample first."))
-    if not dataset.config.truth.allow_biased and evidence_of_bias(dataset, tally, counts):
-        remedy = "Review a fair sample first; `label-audit sample` chooses one."
-        flaws.append(Flaw(METRICS, "the reviewed items are not a random sample", remedy))
+        flaws.append(Flaw("the sample is not finished", "Finish reviewing the sample first."))
+    if growth.is_outdated.any():
+        names = [*dataset.spec.labels.names, None]
+        labels = frozenset(names[at] for at in np.flatnonzero(growth.is_outdated))
+        doubt = f"the review does not cover {uncovered_part(dataset, growth, dataset.config.truth.max_new)}"
+        flaws.append(Flaw(doubt, f"Bring the review up to date. {review_new_items(dataset, tally)}", labels=labels))
+    if is_biased and not dataset.config.truth.allow_biased:
+        remedy = f"Review a fair sample first. {review_anew(dataset, tally)}"
+        flaws.append(Flaw("the reviewed items are not a random sample", remedy))
     if dataset.spec.truth and not dataset.spec.truth.says_no:
         remedy = 'Mark the noes in the truth, or remove [truth] blank = "unreviewed".'
-        flaws.append(Flaw(("precision", "f1"), "the truth never says no, so no tag could count as wrong", remedy))
+        flaws.append(Flaw("the truth never says no, so no tag could count as wrong", remedy, ("precision", "f1")))
     return flaws
 
 
-def evidence_of_bias(dataset: Dataset, tally: Tally, counts: TruthCounts) -> str | None:
-    """What shows that the reviewed items are not a random sample, in words, if anything does."""
-    if dataset.is_weighted:
-        return None
-    scored, names = tally.join_stats["predictions", JoinTopic.ITEMS].count, dataset.spec.labels.names
-    reviewed, flagged = counts.sample["reviewed"], counts.sample["flagged"]
-    if 0 < reviewed < scored and chance_of_fair_sample(scored, tally.flagged_items, reviewed, flagged) < BIASED_BELOW:
-        in_sample, in_corpus = percent(flagged / reviewed), percent(tally.flagged_items / scored)
-        return f"the model tags {in_sample} of the reviewed items, but {in_corpus} of the corpus"
-    whole = RateTable(counts.whole, len(names))
-    if labels := labels_reviewed_where_flagged(whole.confusions["label"], tally.tags[0], scored, whole.audited):
-        return f"the truth answers for {quoted(names[at] for at in labels)} mostly where the model gave the tag"
-    return None
+def uncovered_part(dataset: Dataset, growth: Growth, limit: float) -> str:
+    """In words: the share of the items that is uncovered, or of a label's tags where only that is past `limit`."""
+    shares = growth.of_tags[:-1]
+    worst, past = int(np.argmax(shares)), int((shares > limit).sum())
+    if growth.of_items > limit or not past:
+        return f"{_above(growth.of_items, limit)} of today's items"
+    others = f", nor enough of those for {count(past - 1, 'other label')}" if past > 1 else ""
+    return f"{_above(shares[worst], limit)} of the tags for {quote(dataset.spec.labels.names[worst])}{others}"
+
+
+def _above(value: float, limit: float) -> str:
+    return percent(float(value), beside=math.nextafter(limit, 2))

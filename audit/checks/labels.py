@@ -1,30 +1,82 @@
 """The report's entry for each label, and the order in which they need attention."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
-from audit.checks.advice import AdviceBasis, advise
+from audit.checks.advice import AdviceBasis, advise, flaw_behind
+from audit.checks.detail import judge_detail
 from audit.checks.figures import ReportFields, figures_of, rates_of
-from audit.checks.verdict import Judgement
+from audit.checks.search import Impasse, Recommendation, search_cutoffs
+from audit.checks.verdict import Judgement, rules_by_label
+from audit.checks.what_if import LabelRules
 from audit.common import limits
+from audit.common.arrays import Floats
 from audit.dataset.load import Dataset
-from audit.measure.label_curve import point_fields
+from audit.measure.label_curve import map_curves, point_fields
 from audit.measure.measurement import Measurement
 from audit.model.report import Check, Items
 from audit.model.terms import gravest, severity_rank
 from audit.stats.counts import FN, TP
+from audit.stats.intervals import RateEstimate
 from audit.stats.rates import N, W
 
 
 def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgement, items: Items) -> list[ReportFields]:
     """The fields of each label's `LabelFigures`, in the labels' order."""
-    spec, tables, minimums = dataset.spec, judgement.whole, dataset.config.minimums
-    checks: dict[str | None, list[Check]] = defaultdict(list)
-    for check in judgement.checks:
-        checks[check.label].append(check)
-    remedy = judgement.flaws[0].remedy if judgement.flaws else None
-    sample = AdviceBasis(items.audited, items.scored, minimums.min_count, minimums.confidence, remedy)
+    spec, checks = dataset.spec, judgement.checks_by_label
+    entries = _plain_entries(dataset, measurement, judgement, items)
+    rules = rules_by_label(dataset, measurement, judgement)
+    found = _search_failing(measurement, judgement, rules)
+    basis = _advice_basis(dataset, judgement, items)
+    for at, name in enumerate(spec.labels.names):
+        entries[at]["advice"] = advise(checks[name], found.get(at), at in rules, basis)
 
+    order = sorted(range(len(entries)), key=lambda at: _need(entries[at], checks[entries[at]["label"]]))
+    for rank, at in enumerate(order):
+        entries[at].update(rank=rank, detailed=rank < limits.DETAILED_LABELS)
+    for at, detail in measurement.details(order[: limits.DETAILED_LABELS]).items():
+        curve, trade_off = judge_detail(detail, rules[at], entries[at]["status"], found.get(at))
+        entries[at].update(curve=curve, trade_off=trade_off)
+        if spec.prices:
+            entries[at]["prices"]["other_ratios"] = detail.other_ratios
+    return entries
+
+
+def _search_failing(
+    measurement: Measurement, judgement: Judgement, rules: Mapping[int, LabelRules]
+) -> dict[int, Recommendation | Impasse | None]:
+    """What other cut-offs would do for each label that does not pass, unless the truth must be mended first."""
+    wanted = {
+        at: own
+        for at, own in rules.items()
+        if _is_worth_a_search(judgement.checks_by_label[own.label], own, measurement.curve_inputs.confusion[N, :, at])
+    }
+    search = partial(search_cutoffs, wanted)
+    return map_curves(measurement.curve_inputs, list(wanted), False, search, measurement.workspace) if wanted else {}
+
+
+def _is_worth_a_search(checks: Sequence[Check], rules: LabelRules, counts: Floats) -> bool:
+    statuses = {check.status for check in checks} - {"pass"}
+    # With too few true items for recall no cut-off can pass, and most of a large taxonomy's labels are so.
+    is_too_rare = "recall" in rules.minimums and counts[TP] + counts[FN] < rules.section.min_count
+    return bool(statuses) and not flaw_behind(checks, rules.flaws) and ("fail" in statuses or not is_too_rare)
+
+
+def _advice_basis(dataset: Dataset, judgement: Judgement, items: Items) -> AdviceBasis:
+    positions: dict[str | None, int] = {name: at for at, name in enumerate(dataset.spec.labels.names)}
+
+    def estimate_of(check: Check) -> tuple[RateEstimate, int]:
+        tables = judgement.slices[check.slice] if check.slice else judgement.whole
+        return tables.estimates["label", check.metric], positions[check.label]
+
+    must_pin = judgement.comparison is not None and judgement.comparison.cutoffs_from == "candidate"
+    return AdviceBasis(items.audited, items.scored, dataset.config.minimums, judgement.flaws, must_pin, estimate_of)
+
+
+def _plain_entries(
+    dataset: Dataset, measurement: Measurement, judgement: Judgement, items: Items
+) -> list[ReportFields]:
+    spec, tables = dataset.spec, judgement.whole
     entries = figures_of(tables, "label")
     accuracy = rates_of(tables.accuracy(), "no item was reviewed for this label")
     npv = rates_of(tables.npv(), "no reviewed item is left untagged")
@@ -35,7 +87,7 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
         total = sum(weights[at])
         entry.update(
             label=name,
-            status=gravest(check.status for check in checks[name]),
+            status=gravest(check.status for check in judgement.checks_by_label[name]),
             minimums=spec.minimums[at],
             cutoff=cutoffs[at] if analysis else None,
             tagged=tagged[at],
@@ -43,8 +95,8 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
             accuracy=accuracy[at],
             npv=npv[at],
             prevalence=(weights[at][TP] + weights[at][FN]) / total if total else None,
-            advice=advise(checks[name], analysis, sample),
-            **{key: getattr(analysis, key, None) for key in ("average_precision", "roc_auc", "cross_fitted")},
+            cross_fitted=analysis.cross_fit.point if analysis and analysis.cross_fit else None,
+            **{key: getattr(analysis, key, None) for key in ("average_precision", "roc_auc")},
         )
         for key, tags in (("flag_everything", items.scored), ("flag_nothing", 0)):
             number, weight = (_all_or_nothing(sums[at], tags > 0) for sums in (counts, weights))
@@ -52,14 +104,6 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
         if prices:
             entry["cost"] = point_fields(counts[at], weights[at], {}, prices)["cost"]
             entry["prices"] = {"miss": prices[0], "false_alarm": prices[1], "cheapest": analysis and analysis.cheapest}
-
-    order = sorted(range(len(entries)), key=lambda at: _need(entries[at], checks[entries[at]["label"]]))
-    for rank, at in enumerate(order):
-        entries[at].update(rank=rank, detailed=rank < limits.DETAILED_LABELS)
-    for at, detail in measurement.details(order[: limits.DETAILED_LABELS]).items():
-        entries[at].update(curve=detail.curve, trade_off=detail.trade_off)
-        if spec.prices:
-            entries[at]["prices"]["other_ratios"] = detail.other_ratios
     return entries
 
 

@@ -1,12 +1,18 @@
 """Warnings: what the reader should know before trusting the figures. docs/reports.md lists their codes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from audit.checks.flaws import evidence_of_bias
-from audit.checks.regression import baseline_notices
+from audit.checks.baseline import baseline_notices
+from audit.checks.flaws import uncovered_part
+from audit.checks.outdated import Growth
+from audit.checks.remedies import review_anew, review_new_items
 from audit.checks.verdict import Judgement
+from audit.checks.weak_slices import WeakFigure, describe_slice
 from audit.common import limits
-from audit.common.wording import count, quoted
+from audit.common.wording import count, listing, quoted, share
+from audit.config.schema import DEFAULT_MAX_NEW
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally
@@ -15,27 +21,59 @@ from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N
 
 _ITEMS_FOR_SOUND_INTERVALS = 300
+_ITEMS_TOO_GOOD = 100
 
 
-def input_notices(dataset: Dataset, tally: Tally) -> Notices:
+def input_notices(dataset: Dataset, tally: Tally, judgement: Judgement) -> Notices:
     """The warnings about the inputs alone, which `tune` gives too."""
-    notices, is_allowed = Notices(), dataset.config.truth.allow_biased
-    if evidence := evidence_of_bias(dataset, tally, tally.counts):
-        effect = "[truth] allow_biased lets checks pass anyway" if is_allowed else "no check can pass"
+    notices = Notices()
+    _about_growth(dataset, tally, judgement.growth, notices)
+    if earlier := judgement.growth.all_reviewed_before:
+        notices.add(
+            "corpus-first-seen",
+            f"An earlier run scored only the {count(earlier, 'reviewed item')}, and this one scores "
+            f"{tally.coverage.scored.total:,}. The figures hold for the rest only if the reviewed ones were drawn at "
+            f"random from them all, which later runs will take for granted. If not: {review_anew(dataset, tally)}",
+        )
+    if judgement.bias:
+        effect = "no check can pass unless [truth] allow_biased is set"
+        if dataset.config.truth.allow_biased:
+            effect = "[truth] allow_biased lets checks pass anyway"
         notices.add(
             "biased-sample",
-            f"What was reviewed is not a random sample: {evidence}. Precision and recall may be far off, and {effect}. "
-            "`label-audit sample` chooses items that give fair figures.",
+            f"What was reviewed is not a random sample: {judgement.bias}. That happens when items are picked by hand, "
+            f"or when the model was trained on them. The figures may be far off, and {effect}. "
+            f"{review_anew(dataset, tally)}{_hint_at_groups(dataset)}",
         )
     notices += tally.join_stats.notices(dataset.config, dataset.shards.names) + dataset.spec.notices
     return notices
 
 
 def audit_notices(
-    dataset: Dataset, measurement: Measurement, judgement: Judgement, uncorrected: Judgement | None, mistakes: Mistakes
+    dataset: Dataset,
+    measurement: Measurement,
+    judgement: Judgement,
+    uncorrected: Judgement | None,
+    mistakes: Mistakes,
+    weak: Sequence[WeakFigure],
 ) -> list[Notice]:
     """All of a report's warnings, in the order in which they are shown."""
-    notices = input_notices(dataset, measurement.tally)
+    notices = input_notices(dataset, measurement.tally, judgement)
+    if weak:
+        own = f"{weak[0].metric} = {weak[0].minimum:g}"
+        own = own if weak[0].label is not None else f"micro = {{ {own} }}"
+        notices.add(
+            "weak-slice",
+            f"The model fails part of the corpus: {listing([str(figure) for figure in weak], 3)}. No minimum applies "
+            f"within slices, so the verdict ignores this. To make it count, set [minimums] slices = {{ {own} }}. "
+            "A 0 there turns this warning off.",
+        )
+    if _is_too_good(dataset, uncorrected or judgement):
+        notices.add(
+            "predictions-equal-truth",
+            f"The model has not one mistake in {count(judgement.whole.audited, 'item')}. Check that the predictions "
+            "are not a copy of the truth, nor the truth of them. If they are not, set [truth] allow_equal = true.",
+        )
     if not judgement.checks:
         notices.add("no-minimums", "Nothing was checked. Set [minimums], such as precision = 0.9 and recall = 0.85.")
     if uncorrected and uncorrected.verdict != judgement.verdict:
@@ -66,6 +104,35 @@ def audit_notices(
     return notices + baseline_notices(dataset, judgement.comparison)
 
 
+def _about_growth(dataset: Dataset, tally: Tally, growth: Growth, notices: Notices) -> None:
+    """An owner who allows more than the default still hears of it. A sample's sheet is easily topped up, so always."""
+    max_new = dataset.config.truth.max_new
+    limit = max_new if growth.is_outdated.any() else min(max_new, DEFAULT_MAX_NEW)
+    if max(growth.of_items, growth.of_tags.max()) <= (0 if dataset.has_design else limit):
+        return
+    cause = f"The corpus has gained {count(growth.new_items, 'item')} since the review"
+    if growth.slices:
+        cause = f"No item was reviewed where {listing([describe_slice(each) for each in growth.slices], 3, 'or')}"
+    effect = f"[truth] max_new allows {share(max_new)}"
+    effect += ", so the checks that this touches cannot pass" if growth.is_outdated.any() else ", so the verdict stands"
+    instead = f" Or add {count(growth.more_reviews, 'such item')}, picked at random, to the truth."
+    notices.add(
+        "sample-outdated",
+        f"{cause}, so the figures say nothing about {uncovered_part(dataset, growth, limit)}. {effect}. "
+        f"{review_new_items(dataset, tally)}{'' if dataset.is_weighted else instead}",
+    )
+
+
+def _hint_at_groups(dataset: Dataset) -> str:
+    return "" if dataset.config.items.group else " If whole families of items were drawn at random, set [items] group."
+
+
+def _is_too_good(dataset: Dataset, judgement: Judgement) -> bool:
+    whole, is_flawless = judgement.whole, not judgement.whole.confusions["micro"][N, [FP, FN]].any()
+    is_watched = dataset.spec.model.is_yes_no.all() and not dataset.config.truth.allow_equal
+    return bool(is_watched and is_flawless and whole.audited >= _ITEMS_TOO_GOOD)
+
+
 def _about_the_figures(dataset: Dataset, judgement: Judgement, notices: Notices) -> None:
     counts, names = judgement.whole.confusions["label"][N], np.array(dataset.spec.labels.names, object)
     is_true, is_tagged = counts[TP] + counts[FN] > 0, counts[TP] + counts[FP] > 0
@@ -88,5 +155,5 @@ def _about_the_figures(dataset: Dataset, judgement: Judgement, notices: Notices)
         notices.add(
             "small-slices",
             f"{skipped:,} of {count(wanted, 'figure')} within slices rest on fewer than {max(1, minimums.min_count):,} "
-            "items, and were not checked.",
+            f"{'groups' if dataset.config.items.group else 'items'}, and were not checked.",
         )

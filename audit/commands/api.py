@@ -18,6 +18,7 @@ def run(
     model: str | None = None,
     reports: str | os.PathLike[str] | None = None,
     baseline: object = None,
+    baseline_config: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Audits in this process, writes the reports and returns the result, whatever its verdict.
 
@@ -27,7 +28,7 @@ def run(
     inputs = {"predictions": predictions, "truth": truth, "baseline": baseline}
     paths = {role: given for role, given in inputs.items() if isinstance(given, str | os.PathLike)}
     tables = {role: given for role, given in inputs.items() if given is not None and role not in paths}
-    overrides = {f"{role}.path": path for role, path in paths.items()}
+    overrides = {"baseline.config": baseline_config} | {f"{role}.path": path for role, path in paths.items()}
     settings = load_config(config, overrides | {"predictions.model": model, "reports": reports})
     for role in tables:
         # The table replaces the file, which the report must then not name as its source.

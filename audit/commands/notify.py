@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 _PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 _MENTION_OR_LINK = re.compile(r"[@<\]](?=\S)")  # @everyone, <!channel>, [text](address)
 _MOST_PROBLEMS = 5
+_SENT_WARNINGS = (
+    "sample-outdated",
+    "biased-sample",
+    "weak-slice",
+    "predictions-equal-truth",
+    "baseline-cutoffs-assumed",
+)
 _is_sending = ContextVar("is_sending", default=False)  # Apprise hands it on to its own threads
 
 
@@ -50,13 +57,14 @@ def _compose(report: Report, page: Path | None) -> tuple[str, str]:
     lines = [report.summary, *report.problems[:_MOST_PROBLEMS]]
     if report.blocking:
         lines.append(f"Blocking labels: {quoted(report.blocking, 10)}")
+    lines += dict.fromkeys(f"Warning: {each.message}" for each in report.warnings if each.code in _SENT_WARNINGS)
     where = f"Report: {printable(str(page))}" if page else "No report could be written."
     return _inert(f"{report.name}{model}: {report.verdict}"), "\n".join([*map(_inert, lines), where])
 
 
 def _inert(text: str) -> str:
     """A zero-width space keeps a label such as @everyone from paging a whole channel."""
-    return _MENTION_OR_LINK.sub("\\g<0>\u200b", shorten(printable(text), 500))
+    return _MENTION_OR_LINK.sub("\\g<0>\u200b", shorten(printable(text), 700))
 
 
 def _expand(template: str, number: int) -> str:

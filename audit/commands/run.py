@@ -61,7 +61,9 @@ def record_killed_runs(config: Config) -> list[RunResult]:
 
 def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResult:
     config, dataset = context.config, wrap(steps.load)(context)
-    if scheduled and (last := same_audit(config, RunStore.of(config).runs(), context.run, dataset.inputs)):
+    if scheduled and (
+        last := same_audit(config, RunStore.of(config).runs(), context.run, dataset.inputs, dataset.record)
+    ):
         return RunResult(last.report, last.page, repeated=True)
     measurement = wrap(steps.measure)(context, dataset)
     report = wrap(steps.check)(context, dataset, measurement)

@@ -1,7 +1,8 @@
 """The four steps of an audit. The in-process path and the Prefect flow call these same functions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,7 @@ from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.load import Dataset, load_dataset
 from audit.measure.measurement import Measurement, measure_dataset
+from audit.model.corpus import CorpusRecord
 from audit.model.report import Report, Run
 from audit.render.html.report import render_report
 from audit.render.mistakes_csv import render_mistakes
@@ -31,9 +33,18 @@ class RunContext:
 
 def load(context: RunContext) -> Dataset:
     """Chooses the baseline, and reads and checks every input."""
-    config = context.config
-    baseline = choose_baseline(None if "baseline" in context.tables else config.baseline, RunStore.of(config).runs())
-    return load_dataset(config, context.workspace, context.tables, baseline)
+    return load_with_history(context.config, context.workspace, context.tables)
+
+
+def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str, object]) -> Dataset:
+    """The inputs, with what earlier runs add to them: the baseline, and the record of the corpus."""
+    store = RunStore.of(config)
+    baseline = choose_baseline(None if "baseline" in tables else config.baseline, store.runs())
+    dataset = load_dataset(config, workspace, tables, baseline)
+    if dataset.has_design:
+        return dataset
+    first_items = cache(partial(store.first_items, dataset.inputs))
+    return replace(dataset, record=store.corpus_record(dataset.inputs), first_items=first_items)
 
 
 def measure(context: RunContext, dataset: Dataset) -> Measurement:
@@ -47,7 +58,11 @@ def check(context: RunContext, dataset: Dataset, measurement: Measurement) -> Re
 
 
 def write(context: RunContext, report: Report, measurement: Measurement) -> StoredRun:
-    """Stores the run."""
+    """Stores the run, and its corpus if later runs are to be held against that."""
+    if report.coverage and report.coverage.remembered_by == report.run.id:
+        counts = measurement.tally.coverage
+        record = CorpusRecord(report.run.id, counts.scored, counts.reviewed)
+        RunStore.of(context.config).remember_corpus(report.run.inputs, record)
     return save_run(context.config, report, measurement.mistakes, measurement.decisions)
 
 

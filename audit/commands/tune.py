@@ -1,29 +1,36 @@
 """The `tune` command: proposes a cut-off for each label, and writes them to a file that a config can name."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import tomli_w
 
+from audit.checks.flaws import flaw_of
 from audit.checks.notices import input_notices
+from audit.checks.search import Recommendation, search_cutoffs
+from audit.checks.verdict import judge, rules_by_label
+from audit.checks.what_if import LabelRules, WhatIf
+from audit.commands.steps import load_with_history
 from audit.common.errors import AuditError
 from audit.common.files import replace_file
 from audit.common.wording import quoted
-from audit.compute.workspace import Progress, open_workspace
+from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config, CutoffFile, TunedOn
-from audit.dataset.load import load_dataset
+from audit.dataset.load import Dataset
 from audit.measure import fingerprint
-from audit.measure.counting import count_dataset
+from audit.measure.cutoff_counts import count_at_cutoffs
+from audit.measure.label_analysis import cross_fit_label
 from audit.measure.label_curve import LabelCurve, map_curves
-from audit.measure.measurement import curve_inputs_of
-from audit.measure.tally import TallyOptions
-from audit.model.report import Point
+from audit.measure.measurement import measure_dataset
+from audit.model.report import Notices
 from audit.model.terms import Goal
 from audit.model.tuning import TunedLabel, Tuning
-from audit.stats.cutoffs import choose_cutoff, cross_fit
+from audit.render.baseline import as_comment, lines_to_pin
+from audit.stats.cutoffs import choose_cutoff
 
 _CUTOFFS_TABLE = re.compile(rb"(?m)^\W*\[cutoffs\]")
 _PREAMBLE = """\
@@ -42,55 +49,89 @@ class TuneResult:
     def write(self, path: Path) -> None:
         """Saves the cut-offs as TOML. It replaces no file but one of cut-offs."""
         cutoffs = {each.label: each.cutoff for each in self.tuning.labels if each.cutoff is not None}
-        text = _PREAMBLE + tomli_w.dumps(CutoffFile(cutoffs=cutoffs, tuned_on=self.tuned_on).model_dump())
+        document = CutoffFile(cutoffs=cutoffs, tuned_on=self.tuned_on).model_dump()
+        if not self.tuned_on.kept:  # so that an earlier version can still read the file
+            del document["tuned_on"]["kept"]
+        text = _PREAMBLE + as_comment(self.tuning.baseline_lines) + tomli_w.dumps(document)
         if path.is_file() and path.stat().st_size and not _CUTOFFS_TABLE.search(path.read_bytes()):
             raise AuditError(f"{path} exists and is not a file of cut-offs. Choose another name for --write.")
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, text.encode())
 
 
-def tune(config: Config, goal: Goal = "safe", progress: Progress | None = None) -> TuneResult:
-    """Chooses a cut-off for each label that has scores."""
+def tune(
+    config: Config, goal: Goal = "safe", progress: Progress | None = None, only_failing: bool = False
+) -> TuneResult:
+    """Chooses a cut-off for each label that has scores, or `only_failing` for those that do not pass today."""
     if goal == "cost" and config.costs is None:
         raise AuditError("The goal `cost` needs prices. Add [costs] with `miss` and `false_alarm` to the config.")
-    config = config.model_copy(update={"baseline": None})
     with open_workspace(config.compute, progress) as workspace:
-        dataset = load_dataset(config, workspace)
+        dataset, warnings = _load(config, workspace)
         names, is_yes_no = dataset.spec.labels.names, dataset.spec.model.is_yes_no
         files = dataset.shards.names
         if is_yes_no.all():
             raise AuditError(f"{files['predictions']} holds only yes and no. Save the scores to tune on them.")
         scored = np.flatnonzero(~is_yes_no).tolist()
-        tally = count_dataset(dataset, TallyOptions(tuned_labels={at: names[at] for at in scored}), workspace)
-        proposed = map_curves(curve_inputs_of(dataset, tally), scored, True, partial(_propose, goal), workspace)
+        measurement = measure_dataset(dataset, workspace, to_tune={at: names[at] for at in scored})
+        tally = measurement.tally
+        judgement = judge(dataset, measurement, tally.counts)
+        checks = judgement.checks_by_label
+        kept = {at for at in scored if only_failing and all(check.status == "pass" for check in checks[names[at]])}
+        propose = partial(_propose, goal, rules_by_label(dataset, measurement, judgement), kept)
+        labels = list(map_curves(measurement.curve_inputs, scored, True, propose, workspace).values())
 
-    labels = [TunedLabel.model_validate({"label": names[at], **fields}) for at, fields in proposed.items()]
-    warnings = input_notices(dataset, tally)
+    warnings += input_notices(dataset, tally, judgement)
     if yes_no := quoted(names[at] for at in np.flatnonzero(is_yes_no)):
         warnings.add("yes-no-labels", f"No cut-off applies to {yes_no}: the model says yes or no.")
     if blind := quoted(each.label for each in labels if not each.tp + each.fn):
         warnings.add("no-true-items", f"No reviewed item has {blind}, so there is nothing to tune on.")
-    if any(notice.code == "biased-sample" for notice in warnings) and not config.truth.allow_biased:
-        labels = [each.model_copy(update={"certified": False}) for each in labels]
+    if tally.counts.whole.group_size > 1 and goal == "safe":
+        warnings.add(
+            "not-certified", "No cut-off is certified: that takes independent items, and these come in groups."
+        )
     tuned_on = TunedOn(
         goal=goal,
         rule=config.decision.rule,
         truth=files["truth"],
         predictions=files["predictions"],
-        items=int(tally.counts.whole.items["n"].sum()),
-        fingerprint=fingerprint.sketch_text(tally.fingerprint),
+        items=judgement.whole.audited,
+        fingerprint=fingerprint.sketch_text(tally.fingerprints[-1]),
+        # A cut-off that an earlier `tune` chose on this truth stays as doubtful as it was.
+        kept=[names[at] for at in sorted(kept) if not measurement.analyses[at].cross_fit],
     )
-    return TuneResult(Tuning(goal=goal, labels=labels, warnings=warnings), tuned_on)
+    lines = lines_to_pin(judgement.comparison, {each.label: each.today.cutoff for each in labels})
+    return TuneResult(Tuning(goal=goal, labels=labels, warnings=warnings, baseline_lines=lines), tuned_on)
 
 
-def _propose(goal: Goal, curve: LabelCurve) -> dict[str, object]:
-    sweep, targets = curve.sweep, curve.targets
-    choice = choose_cutoff(sweep, goal, targets)
-    tagged, tagged_today = curve.tagged([choice.stop, targets.today]).tolist()
-    return curve.fields(choice.stop) | {
-        "tagged": tagged,
-        "feasible": not targets.minimums or bool((sweep.meets(targets.minimums) & sweep.is_step).any()),
-        "certified": choice.is_certified,
-        "today": curve.today(tagged_today),
-        "cross_fitted": Point(**curve.fields_from(cross_fit(curve.exact, goal, targets)), cutoff=None),
-    }
+def _load(config: Config, workspace: Workspace) -> tuple[Dataset, Notices]:
+    """Cut-offs can be chosen before the baseline's file is at hand."""
+    warnings = Notices()
+    try:
+        return load_with_history(config, workspace, {}), warnings
+    except AuditError as error:
+        if config.baseline is None:
+            raise
+        warnings.add("no-baseline", f"The cut-offs were not held against the baseline. {error.problems[0]}")
+    return load_with_history(config.model_copy(update={"baseline": None}), workspace, {}), warnings
+
+
+def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int], curve: LabelCurve) -> TunedLabel:
+    sweep, targets, rules = curve.sweep, curve.targets, rules_of[curve.label]
+    today = curve.today(int(curve.tagged([targets.today])[0]))
+    is_feasible = not targets.minimums or bool((sweep.meets(targets.minimums) & sweep.is_step).any())
+    fields = {"label": rules.label, "feasible": is_feasible, "today": today}
+    if curve.label in kept:
+        return TunedLabel.model_validate(
+            dict(today) | fields | {"certified": False, "kept": True, "cross_fitted": None}
+        )
+
+    # The file will carry this truth's fingerprint, so the proposal is judged as an audit would then judge it.
+    cross_fit, choice = cross_fit_label(curve, goal), choose_cutoff(sweep, goal, targets)
+    rules = replace(rules, cross_fit=cross_fit)
+    point = curve.point(choice.stop, int(curve.tagged([choice.stop])[0]))
+    obstacle = WhatIf(rules, count_at_cutoffs(curve, sweep.stops[[choice.stop]])).obstacles[0]
+    is_certified = choice.is_certified and not any(flaw_of(rules.flaws, rules.label, each) for each in targets.minimums)
+    if obstacle and goal == "safe" and isinstance(found := search_cutoffs({curve.label: rules}, curve), Recommendation):
+        point, obstacle, is_certified = found.point, None, False
+    fields |= {"certified": is_certified, "blocked_by": obstacle, "cross_fitted": cross_fit.point}
+    return TunedLabel.model_validate(dict(point) | fields)

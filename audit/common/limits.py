@@ -16,6 +16,8 @@ WORKBOOK_BYTES = 512 * MIB
 WORKBOOK_CELLS = 50_000_000
 WORKBOOK_FREE_CELLS = 2_000_000  # past this, a quarter of a sheet's span must be in rows and columns that are used
 
+REMEMBERED_IDS = 1_000_000
+
 SLICES = 500
 SLICE_CELLS = 100_000  # slices times labels
 

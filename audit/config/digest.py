@@ -4,7 +4,7 @@ from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from audit.common.hashing import digest_json
-from audit.config.schema import Config, Section
+from audit.config.schema import BaselineSection, Config, Section
 
 # These say where things are and when they run, and change with every model. They do not change how it is judged.
 _INCIDENTAL = {"name", "reports", "schedule", "notify", "compute", "path", "model"}
@@ -33,7 +33,8 @@ def _without_later_defaults(table: dict[str, JsonValue], section: type[Section])
     for key, value in table.items():
         field = section.model_fields.get(key)
         default = field.get_default(call_default_factory=True) if field else None
-        if key in _FORMAT_1_KEYS.split() or value != to_jsonable_python(default, serialize_unknown=True):
+        is_older = key in _FORMAT_1_KEYS.split() and (section, key) != (BaselineSection, "cutoff")
+        if is_older or value != to_jsonable_python(default, serialize_unknown=True):
             inner = section.subsection(key) or section
             kept[key] = _without_later_defaults(value, inner) if isinstance(value, dict) else value
     return kept

@@ -15,13 +15,22 @@ from audit.common.encoding import guess_encoding
 from audit.common.errors import AuditError, Problems
 from audit.common.redaction import is_url, redact
 from audit.common.wording import quote, suggestion
-from audit.config.schema import Config, CutoffFile, Section
+from audit.config.schema import Config, CutoffFile, DeployedConfig, Section
 from audit.model.report import Notices
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 SectionT = TypeVar("SectionT", bound=Section)
 
-_PATH_KEYS = ("predictions.path", "truth.path", "truth.corrections", "items.path", "baseline.path", "compute.scratch")
+_PATH_KEYS = (
+    "predictions.path",
+    "truth.path",
+    "truth.corrections",
+    "items.path",
+    "baseline.path",
+    "baseline.config",
+    "compute.scratch",
+)
+_REPLACED_KEYS = {"baseline.path": ("run",), "baseline.config": ("run", "path", "cutoff", "cutoffs")}
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,7 @@ class RunRequest:
     reports: str | None = None
     baseline: str | None = None
     dask: str | None = None
+    baseline_config: str | None = None
 
     def without_secrets(self) -> "RunRequest":
         """The same request without the credentials in its URLs."""
@@ -47,6 +57,7 @@ class RunRequest:
             "predictions.model": self.model,
             "truth.path": self.truth,
             "reports": self.reports,
+            "baseline.config": self.baseline_config,
             "baseline.path": self.baseline,
             "compute.dask": self.dask,
         }
@@ -62,20 +73,29 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
         path = Path(source).absolute()
         document, folder, origin = {"name": path.stem} | _read_toml(path, notices), path.parent, path.name
     _resolve_paths(document, folder)
-    for key, value in (overrides or {}).items():
-        if value is not None:
-            _override(document, key, os.fspath(value))
+    given = {key: os.fspath(value) for key, value in (overrides or {}).items() if value is not None}
+    for key, value in given.items():
+        _override(document, key, value)
 
-    problems = Problems()
+    problems, cutoff_files = Problems(), []
     for section in ("decision", "baseline"):
-        table = document.get(section)
-        if isinstance(table, dict) and isinstance(table.get("cutoffs"), str):
-            with problems.gathering():
-                table["cutoffs"] = _read_cutoffs(folder / table.pop("cutoffs"), notices)
+        with problems.gathering():
+            cutoff_files += _inline_cutoff_file(document.get(section), folder, notices)
+    with problems.gathering():
+        cutoff_files += _inline_deployed_config(document.get("baseline"), notices)
     with problems.gathering():
         config = _validate(Config, document, origin)
     problems.raise_any()
+    if len(set(cutoff_files)) < len(cutoff_files) and config.baseline and config.baseline.path:
+        notices.add(
+            "baseline-cutoffs-assumed",
+            f"The baseline takes its cut-offs from this model's own file, {cutoff_files[0].name}, so a loss from "
+            "changing them cannot show. Name a copy of the deployed ones as [baseline] cutoffs, or in its own config.",
+        )
     config.notices.extend(notices)
+    if not isinstance(source, Mapping):
+        predictions = given.get("predictions.path")
+        config.arguments.extend([os.fspath(source), *(["--predictions", redact(predictions)] if predictions else [])])
     return config
 
 
@@ -101,9 +121,35 @@ def _override(document: dict[str, Any], dotted_key: str, value: str) -> None:
     section, _, key = dotted_key.rpartition(".")
     table = document.setdefault(section, {}) if section else document
     if isinstance(table, dict):
-        table[key] = absolute_location(value, Path.cwd()) if value and key in ("path", "reports") else value
-        if section == "baseline":
-            table.pop("run", None)
+        for replaced in _REPLACED_KEYS.get(dotted_key, ()):
+            table.pop(replaced, None)
+        table[key] = absolute_location(value, Path.cwd()) if value and key in ("path", "reports", "config") else value
+
+
+def _inline_cutoff_file(table: object, folder: Path, notices: Notices) -> list[Path]:
+    """Replaces a section's `cutoffs` with the file that it names, if it names one, and returns that."""
+    if not (isinstance(table, dict) and isinstance(table.get("cutoffs"), str)):
+        return []
+    path = folder / table.pop("cutoffs")
+    table["cutoffs"] = _read_cutoffs(path, notices)
+    return [path.resolve()]
+
+
+def _inline_deployed_config(baseline: object, notices: Notices) -> list[Path]:
+    """Replaces [baseline] config with what that file says of its model, and returns its file of cut-offs, if any."""
+    if not (isinstance(baseline, dict) and isinstance(baseline.get("config"), str)):
+        return []
+    path = Path(baseline.pop("config"))
+    document = _read_toml(path, notices)
+    _resolve_paths(document, path.parent)
+    cutoff_files = _inline_cutoff_file(document.get("decision"), path.parent, notices)
+    wanted = {key: document[key] for key in DeployedConfig.model_fields if key in document}
+    deployed = _validate(DeployedConfig, wanted, f"the baseline's config {path.name}")
+    if not baseline.setdefault("path", deployed.predictions.path):
+        raise AuditError(f"The baseline's config {path.name} has no [predictions] path. Add it, or pass --baseline.")
+    layout = deployed.predictions.model_copy(update={"path": None, "model": None})
+    baseline["config"] = deployed.model_copy(update={"predictions": layout})
+    return cutoff_files
 
 
 def _read_cutoffs(path: Path, notices: Notices) -> CutoffFile:

@@ -13,6 +13,8 @@ from audit.model.report import Notice
 from audit.model.terms import METRICS, Goal, Metric, Verdict
 
 DEFAULT_CUTOFF = 0.5
+DEFAULT_MAX_NEW = 0.1
+DEFAULT_CONFIDENCE = 0.95  # of advice and of certified cut-offs, where checks have none
 
 
 def _share(value: float) -> float:
@@ -149,6 +151,8 @@ class TruthSection(SourceSection):
     blank: Literal["negative", "unreviewed"] | None = None
     unknown: list[int | float | str] = []
     allow_biased: bool = False
+    allow_equal: bool = False
+    max_new: Share = DEFAULT_MAX_NEW
     weight: OptionalColumn | None = None
     reviewed: Name | None = None
     corrections: Name | None = None
@@ -160,6 +164,7 @@ class ItemsSection(TableSection):
     title: Name | None = None
     link: Name | None = None
     slices: list[Name] = []
+    group: Name | None = None
     file_column: Name | None = None
 
 
@@ -172,6 +177,7 @@ class TunedOn(Section):
     predictions: str = ""
     items: int = 0
     fingerprint: str = ""
+    kept: list[str] = []
 
 
 class CutoffFile(Section):
@@ -256,11 +262,21 @@ class CostsSection(Section):
     labels: dict[str, LabelCosts] = {}
 
 
+class DeployedConfig(Section):
+    """The part of another config that says how its model's scores are laid out, and how they become tags."""
+
+    labels: LabelList | None = None
+    predictions: PredictionsSection = Field(default_factory=PredictionsSection)
+    decision: DecisionSection = Field(default_factory=DecisionSection)
+
+
 class BaselineSection(Section):
     """[baseline]: the model to compare with."""
 
     path: Name | None = None
     run: Name | None = None
+    config: DeployedConfig | None = None
+    cutoff: float | None = None
     cutoffs: CutoffTable | None = None
     max_drop: Share = 0
     keep: Annotated[int, Field(ge=1)] = 10
@@ -269,6 +285,8 @@ class BaselineSection(Section):
     def _one_baseline(self) -> Self:
         if self.path and self.run:
             raise ValueError("has both `path` and `run`. Keep one.")
+        if self.config and (self.cutoff is not None or self.cutoffs):
+            raise ValueError("has cut-offs beside `config`, which brings its own. Keep one or the other.")
         return self
 
 
@@ -328,11 +346,26 @@ class Config(Section):
     compute: ComputeSection = Field(default_factory=ComputeSection)
     aliases: dict[Name, Values] = {}
     _notices: list[Notice] = PrivateAttr(default_factory=list)
+    _arguments: list[str] = PrivateAttr(default_factory=list)
 
     @property
     def notices(self) -> list[Notice]:
         """Warnings about the files that the config was read from."""
         return self._notices
+
+    @property
+    def arguments(self) -> list[str]:
+        """The config's path and any --predictions, for the commands that messages suggest. Empty for a mapping."""
+        return self._arguments
+
+    def as_deployed(self) -> "Config":
+        """The config by which the baseline's file is read, and its scores become tags."""
+        baseline = self.baseline or BaselineSection()
+        if other := baseline.config:
+            return self.model_copy(update={**dict(other), "labels": other.labels or self.labels})
+        own: dict[str, object] = {} if baseline.cutoff is None else {"cutoff": baseline.cutoff, "cutoffs": None}
+        own |= {"cutoffs": baseline.cutoffs} if baseline.cutoffs else {}
+        return self.model_copy(update={"decision": self.decision.model_copy(update=own)})
 
     def key_of(self, section: TableSection) -> list[str]:
         """The id columns of a table; none when rows match by position."""
@@ -344,6 +377,9 @@ class Config(Section):
         for name, section in (("truth", self.truth), ("items", self.items)):
             if len(self.key_of(section)) != len(key):
                 raise ValueError(f"[{name}] id must have as many columns as [predictions] id, or both be false.")
+        deployed = self.as_deployed()
+        if len(deployed.key_of(deployed.predictions)) != len(key):
+            raise ValueError("The baseline's config must have as many columns in [predictions] id as this one.")
         if not key and "long" in (self.predictions.layout, self.truth.layout):
             raise ValueError("The long layout has several rows for an item, so `id` cannot be false. Name a column.")
         others = [fold(other) for label, names in self.aliases.items() for other in {*map(fold, names)} - {fold(label)}]

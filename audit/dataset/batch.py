@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from audit.common.arrays import Floats, Hashes, Ints, Mask
+from audit.common.hashing import buckets_of, hash_texts, mix
 from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in
 from audit.dataset.frames import RowIssues, to_answers, to_scores
 from audit.dataset.join_stats import JoinStats, JoinTopic
@@ -72,6 +73,11 @@ class Batch:
         return self.scores.at_least(self.spec.model.lowest_flagged())
 
     @cached_property
+    def flagged_rows(self) -> Ints:
+        """The row of each of those."""
+        return self.grid.row_of(self.flagged)
+
+    @cached_property
     def in_baseline(self) -> Mask:
         """Which rows both models scored."""
         return (self._rows_in("baseline") >= 0) & self.is_scored
@@ -121,8 +127,27 @@ class Batch:
         """The weight that each item would have had in the sample; 0 for one that could not be drawn."""
         return self._numbers("design", "design_weight")
 
+    @cached_property
+    def reviewed_rows(self) -> Ints:
+        """The rows that have an answer."""
+        return np.flatnonzero(self.answers.known_per_row)
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        """A key for each reviewed row's group, or None without [items] group. A blank is a group of its own."""
+        if "group" not in self.spec.providers:
+            return None
+        keys, values = mix(self.keys), self.attribute("group", self.reviewed_rows)
+        keys[self.reviewed_rows[values.is_not_null().to_numpy()]] = hash_texts(values.drop_nulls())
+        return (keys >> np.uint64(1)).astype(np.int64)
+
+    @cached_property
+    def buckets(self) -> Ints:
+        """Each row's bucket, which all of a group share."""
+        return buckets_of(self.keys if self.groups is None else self.groups.view(np.uint64))
+
     def attribute(self, name: str, rows: Ints) -> pl.Series:
-        """The title, link or slice of these rows, from the first input that has a value for each."""
+        """The title, link, group or slice of these rows, from the first input that has a value for each."""
         values = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
         for role in self.spec.providers.get(name, ()):
             column = self._shard.frames[role][name]

@@ -129,12 +129,6 @@ class JoinStats:
                 f"The sample has {count(unfinished.count, 'item')} still to be reviewed ({unfinished.examples}). "
                 "Its weights hold only when all are done, so no check can pass yet.",
             )
-        if newer := self["design", JoinTopic.LACKING]:
-            notices.add(
-                "sample-outdated",
-                f"The corpus has gained {count(newer.count, 'item')} since the sample was drawn ({newer.examples}). "
-                "The figures say nothing about those. Draw a new sample to cover them.",
-            )
         return notices
 
     def _few_match(self, role: Role) -> bool:

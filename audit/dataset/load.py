@@ -32,8 +32,9 @@ from audit.inputs.parsing import parse_chunk
 from audit.inputs.semantics import PredictionSemantics
 from audit.inputs.sources import Input
 from audit.inputs.spec import AuditSpec, make_spec
+from audit.model.corpus import CorpusRecord
 from audit.model.records import NO_BASELINE, BaselineChoice
-from audit.model.report import InputFile
+from audit.model.report import InputFile, Items
 from audit.model.terms import Role
 from audit.readers.file import File, explaining_errors
 from audit.readers.opened import digest_input
@@ -52,6 +53,12 @@ class Dataset:
     inputs: list[InputFile]
     is_weighted: bool
     baseline: BaselineChoice
+    record: CorpusRecord | None = None  # of the corpus as it was, for a truth without a design
+    first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
+
+    @property
+    def has_design(self) -> bool:
+        return "design" in self.shards.loaded
 
 
 def load_dataset(

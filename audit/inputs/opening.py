@@ -32,7 +32,7 @@ Inputs = dict[Role, Input]
 
 def attribute_columns(config: Config) -> dict[str, str]:
     """The columns that describe items, by their name in the engine."""
-    described = {"title": config.items.title, "link": config.items.link}
+    described = {"title": config.items.title, "link": config.items.link, "group": config.items.group}
     described |= {f"slice {at}": column for at, column in enumerate(config.items.slices)}
     return {name: column for name, column in described.items() if column}
 
@@ -74,8 +74,9 @@ class _Opener:
         self.inputs: Inputs = {}
 
     def open_model(self, role: Role, path: str | None) -> None:
-        extras = attribute_columns(self.config) if role == "predictions" else {}
-        options = self._options("predictions", self.config.predictions, extras)
+        config = self.config if role == "predictions" else self.config.as_deployed()
+        extras = attribute_columns(config) if role == "predictions" else {}
+        options = _parse_options(config, "predictions", config.predictions, extras)
         self._arrange(role, path, self._open(role, path, options), options)
 
     def open_truth(self) -> None:
@@ -85,7 +86,7 @@ class _Opener:
             del extras["reviewed"]
         if truth.weight is False:
             del extras["weight"]
-        options = self._options("truth", truth, attribute_columns(self.config) | extras)
+        options = _parse_options(self.config, "truth", truth, attribute_columns(self.config) | extras)
         opened = self._open("truth", truth.path, options)
         if all(map(is_sample_sheet, opened.tables)):
             opened = replace(opened, tables=list(map(as_sample_sheet, opened.tables)))
@@ -113,18 +114,6 @@ class _Opener:
         source = SourceSection.model_construct(**{key: getattr(items, key) for key in TableSection.model_fields})
         options = ParseOptions("items", self.config.key_of(items), source, False, attribute_columns(self.config))
         self._arrange("items", items.path, self._open("items", items.path, options), options)
-
-    def _options(self, section: str, source: SourceSection, extras: dict[str, str]) -> ParseOptions:
-        config = self.config
-        other = config.truth if section == "predictions" else config.predictions
-        uses = [*attribute_columns(config).values(), config.items.file_column, *layout_columns(other).values()]
-        uses += [*config.key_of(other), config.truth.weight or WEIGHT_COLUMN, config.truth.reviewed or REVIEWED_COLUMN]
-        # The other input's pattern can only claim columns from one that has no pattern of its own.
-        pattern = other.columns if source.columns == "{label}" != other.columns and source.path == other.path else None
-        listed = Names(config.labels or ())
-        other_uses = [name for name in uses if name and name not in listed]
-        key, aliases = config.key_of(source), Aliases(config.aliases)
-        return ParseOptions(section, key, source, True, extras, other_uses, pattern, config.labels, aliases)
 
     def _sheet_options(self, table: Table, options: ParseOptions) -> ParseOptions:
         """A sheet from `sample` is a truth as it is, however the config's usual truth is laid out."""
@@ -164,6 +153,18 @@ class _Opener:
         name = next(iter(opened.stamps)).name if len(opened.stamps) == 1 or not path else Path(redact(path)).name
         rows, file_column = self.workspace.sizes.chunk_rows, self.config.items.file_column
         self.inputs[role] = arrange(role, name, opened, options, rows, file_column)
+
+
+def _parse_options(config: Config, section: str, source: SourceSection, extras: dict[str, str]) -> ParseOptions:
+    other = config.truth if section == "predictions" else config.predictions
+    uses = [*attribute_columns(config).values(), config.items.file_column, *layout_columns(other).values()]
+    uses += [*config.key_of(other), config.truth.weight or WEIGHT_COLUMN, config.truth.reviewed or REVIEWED_COLUMN]
+    # The other input's pattern can only claim columns from one that has no pattern of its own.
+    pattern = other.columns if source.columns == "{label}" != other.columns and source.path == other.path else None
+    listed = Names(config.labels or ())
+    other_uses = [name for name in uses if name and name not in listed]
+    key, aliases = config.key_of(source), Aliases(config.aliases)
+    return ParseOptions(section, key, source, True, extras, other_uses, pattern, config.labels, aliases)
 
 
 def staging_in(workspace: Workspace) -> Staging:

@@ -47,6 +47,8 @@ def _parse_extra(parser: ChunkParser, name: str, at: int) -> pl.Series:
         return pl.Series(parse_weights(parser.cells[at], parser.table.decimal), nan_to_null=True)
     if name in _LONGEST_SHOWN:
         return parser.text(at).str.slice(0, _LONGEST_SHOWN[name])
+    if name == "group":  # two spellings of one patient must not count as two
+        return parser.text(at).str.normalize("NFC").str.to_lowercase()
     text = parser.text(at)
     if (spellings := text.alias("value").drop_nulls().value_counts()).height <= limits.SLICE_CELLS:
         parser.cell_stats.slice_values.update({(name, value): times for value, times in spellings.iter_rows()})

@@ -59,7 +59,7 @@ def make_spec(
     baseline: PredictionSemantics | None = None
     dropped: list[str] = []
     if "baseline" in sides:
-        baseline, dropped = _read_baseline(config, labels, sides["baseline"], stored, model, cutoffs, problems)
+        baseline, dropped = _read_baseline(config, labels, sides["baseline"], stored, model, problems)
 
     problems += used_column_problems(sides, positions)
     notices = Notices(
@@ -73,7 +73,7 @@ def make_spec(
     if labels.left_out:
         left_out = f"{count(len(labels.left_out), 'label')} of the inputs: {quoted(labels.left_out, 100)}"
         notices.add("labels-left-out", f"`labels` leaves out {left_out}.")
-    if stored and config.baseline and config.baseline.cutoffs:
+    if stored and config.baseline and (config.baseline.cutoffs or config.baseline.cutoff is not None):
         message = "[baseline] cutoffs has no effect: an earlier run is compared by the decisions that it made."
         notices.add("baseline-cutoffs-unused", message)
 
@@ -120,9 +120,11 @@ def _read_baseline(
     side: ParsedInput,
     stored: StoredBaseline | None,
     candidate: PredictionSemantics,
-    cutoffs: dict[int, float],
     problems: Problems,
 ) -> tuple[PredictionSemantics, list[str]]:
+    deployed = config.as_deployed().decision
+    if deployed.none_label:
+        labels = replace(labels, none_label=labels.aliases[deployed.none_label])
     positions = labels.positions_in(side, problems)
     audited, left_out = Names([*labels.names, labels.none_label or ""]), Names(labels.left_out)
     names = [labels.aliases[name] for name in stored.labels] if stored else list(positions)
@@ -132,13 +134,11 @@ def _read_baseline(
         known = Names(names)
         return replace(semantics, has_label=np.array([name in known for name in labels.names], bool)), dropped
 
-    if config.baseline and config.baseline.cutoffs:
-        gone = Names(dropped)
-        table = {
-            name: value for name, value in config.baseline.cutoffs.cutoffs.items() if labels.aliases[name] not in gone
-        }
-        cutoffs = labels.keyed(table, "[baseline] cutoffs", problems)
-    semantics = prediction_semantics(side, positions, labels, config.decision, cutoffs, problems)
+    gone, table = Names([*dropped, *labels.left_out]), deployed.cutoffs.cutoffs if deployed.cutoffs else {}
+    table = {name: value for name, value in table.items() if labels.aliases[name] not in gone}
+    is_borrowed = deployed.cutoffs is config.decision.cutoffs  # and so its faults are reported already
+    cutoffs = labels.keyed(table, "[baseline] cutoffs", Problems() if is_borrowed else problems)
+    semantics = prediction_semantics(side, positions, labels, deployed, cutoffs, problems)
     if side.is_dense:
         problems += missing_from_some_files(side.input, [name for name, at in positions.items() if at != LEFT_OUT])
     else:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from audit.common.arrays import Floats
+from audit.common.arrays import Floats, Ints
+from audit.measure.bands import count_bands
+from audit.measure.cutoff_counts import CutoffCounts, count_at_cutoffs
 from audit.measure.label_curve import LabelCurve, tidy_cost
-from audit.measure.rankings import scores_of
 from audit.model.report import Curve, Option, Point, PriceRatio
-from audit.model.terms import METRICS, Goal
-from audit.stats.cutoffs import best_stop, cheapest_stop, choose_cutoff, cross_fit, widest_range
+from audit.model.terms import METRICS, Goal, Metric
+from audit.stats.cutoffs import best_stop, cheapest_stop, choose_cutoff, cross_fit, evenly, widest_range
 
 _STOPS_ALONG_THE_CURVE = 100
 _STOPS_NEAR_THE_MINIMUMS = 60
@@ -24,7 +25,8 @@ class CurveOptions:
 
     tuned_goal: Goal | None = None  # if the cut-offs of `tuned_labels` were tuned on this very truth
     tuned_labels: frozenset[int] = frozenset()
-    design: tuple[float, float] = (0, 0)  # how many items a sample was drawn from, and the sum of their weights
+    tags: Ints | None = None  # of each label, if the truth is to be tested by bands
+    items: tuple[int, int] = (0, 0)  # scored, and reviewed
     in_detail: bool = False
 
 
@@ -35,35 +37,45 @@ class LabelDetail:
     curve: Curve
     trade_off: list[Option]
     other_ratios: list[PriceRatio]
+    option_points: list[int]  # the point of the curve for each row of the trade-off
+    meeting: list[int]  # the points of the curve that meet the minimums
+    counts: CutoffCounts | None  # at those, if there are any
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """What to expect on new data of a cut-off that was tuned on this truth, unless it is the certified one."""
+
+    point: Point
+    outcomes: Floats  # the number and the weight of each
+    certified: float | None  # the lowest score that the certified cut-off tags
 
 
 @dataclass(frozen=True)
 class LabelAnalysis:
-    """What one label's curve says: its areas, and the cut-offs that would serve better."""
+    """What one label's curve says: its areas, its cheapest cut-off, and what the guards need."""
 
     average_precision: float | None = None
     roc_auc: float | None = None
     cheapest: Point | None = None
-    range: tuple[Point, Point] | None = None  # at the lowest and the highest of the cut-offs that meet the minimums
-    nearest: Point | None = None  # if there are none
-    cross_fitted: Point | None = None
-    cross_fitted_outcomes: Floats | None = None  # only where the cut-off is not certified
-    guards: dict[str, float] = field(default_factory=dict)
+    cross_fit: CrossFit | None = None
+    guards: dict[Metric, Floats] = field(default_factory=dict)
+    bands: Ints | None = None
     detail: LabelDetail | None = None
 
 
 def analyse_label(options: CurveOptions, curve: LabelCurve) -> LabelAnalysis:
-    """Works out a label's areas, its cheapest cut-off, and which cut-offs would meet its minimums."""
+    """Works out a label's areas, its cheapest cut-off, and what the guards need."""
     sweep, targets = curve.sweep, curve.targets
     found: dict[str, Any] = {}
     if targets.prices:
         found["cheapest"] = curve.point(cheapest_stop(sweep, targets.prices, targets.nothing))
-    if targets.minimums and sweep.is_step.any():
-        found |= _way_out(curve)
     if options.tuned_goal and curve.label in options.tuned_labels:
-        found |= _cross_fitted(curve, options.tuned_goal)
-    if options.design[0]:
-        found["guards"] = _design_guards(curve, *options.design)
+        found["cross_fit"] = cross_fit_label(curve, options.tuned_goal)
+    if curve.design:
+        found["guards"] = curve.design.guards(sweep.stops[[targets.today]])
+    if options.tags is not None and options.tags[curve.label]:
+        found["bands"] = count_bands(curve.rankings, curve.label, int(options.tags[curve.label]), *options.items)
     detail = detail_label(curve) if options.in_detail else None
     return LabelAnalysis(*curve.exact.areas(curve.negatives), detail=detail, **found)
 
@@ -88,6 +100,7 @@ def detail_label(curve: LabelCurve) -> LabelDetail:
     points = {stop: curve.fields(stop) | {"tagged": tagged[stop]} for stop, _ in options.values()}
     points[targets.today] = curve.today(tagged[targets.today]).model_dump()
     false_alarm = (targets.prices[1] if targets.prices else 0) or 1
+    meeting = np.flatnonzero(sweep.meets(targets.minimums)[stops])
     return LabelDetail(
         _curve(curve, stops, list(tagged.values())),
         [
@@ -98,6 +111,9 @@ def detail_label(curve: LabelCurve) -> LabelDetail:
             PriceRatio(ratio=ratio, cheapest=curve.point(stop, tagged[stop], (ratio * false_alarm, false_alarm)))
             for ratio, stop in ratios.items()
         ],
+        [stops.index(stop) for stop, _ in options.values()],
+        meeting.tolist(),
+        count_at_cutoffs(curve, sweep.stops[stops][meeting]) if len(meeting) else None,
     )
 
 
@@ -127,47 +143,14 @@ def _stops_to_draw(curve: LabelCurve) -> list[int]:
     steps = np.flatnonzero(sweep.is_step)
     floors = {metric: max(0, 2 * minimum - 1.05) for metric, minimum in curve.targets.minimums.items()}
     near = np.flatnonzero(sweep.is_step & sweep.meets(floors))
-    picks = [
-        among[np.linspace(0, len(among) - 1, min(most, len(among))).round().astype(int)].tolist()
-        for among, most in ((steps, _STOPS_ALONG_THE_CURVE), (near, _STOPS_NEAR_THE_MINIMUMS))
-    ]
-    return [*picks[0], *picks[1], *(widest_range(curve.exact, curve.targets.minimums) or ())]
+    picks = np.concatenate([evenly(steps, _STOPS_ALONG_THE_CURVE), evenly(near, _STOPS_NEAR_THE_MINIMUMS)])
+    return [*picks.tolist(), *(widest_range(curve.exact, curve.targets.minimums) or ())]
 
 
-def _way_out(curve: LabelCurve) -> dict[str, Any]:
-    minimums = curve.targets.minimums
-    if curve.sweep.meets(minimums)[curve.targets.today]:
-        return {}
-    found = widest_range(curve.exact, minimums)
-    if found:
-        return {"range": (curve.point(found[1]), curve.point(found[0]))}
-    stop = choose_cutoff(curve.sweep, "f1" if list(minimums) == ["f1"] else "precision", curve.targets).stop
-    return {"nearest": curve.point(stop)}
-
-
-def _cross_fitted(curve: LabelCurve, goal: Goal) -> dict[str, Any]:
-    """Certification is worked out anew, as the file may have been edited, or the minimums changed."""
+def cross_fit_label(curve: LabelCurve, goal: Goal) -> CrossFit:
+    """Cross-fits a goal. Certification is worked out anew, as the file may be edited, or the minimums changed."""
     goal = "f1" if goal == "cost" and curve.targets.prices is None else goal
     flagged = cross_fit(curve.exact, goal, curve.targets)
     safe = choose_cutoff(curve.sweep, "safe", curve.targets)
-    is_certified = safe.is_certified and safe.stop == curve.targets.today
-    return {
-        "cross_fitted": Point(**curve.fields_from(flagged), cutoff=None),
-        "cross_fitted_outcomes": None if is_certified else curve.outcomes(flagged),
-    }
-
-
-def _design_guards(curve: LabelCurve, items: float, total_weight: float) -> dict[str, float]:
-    """The weight that a hidden false alarm, and a hidden miss, would likely have had in the sample."""
-    corpus = next(scores_of(curve.rankings, "design", curve.label))
-    order = np.argsort(corpus["score"])
-    scores, weights = corpus["score"][order], corpus["weight"][order]
-    unflagged = int(np.searchsorted(scores, curve.sweep.stops[curve.targets.today]))
-    present = int(np.searchsorted(scores, -np.inf, side="right"))
-    ranks = len(scores) - np.searchsorted(scores, scores[present:unflagged])
-    # Absent pairs tie for the last rank.
-    pull = np.append(1.0 / ranks**2, 1 / items**2)
-    weight = np.append(weights[present:unflagged], total_weight - weights[present:].sum()) @ pull
-    number = np.append(np.ones(len(ranks)), items - (len(scores) - present)) @ pull
-    guards = {"precision": float(weights[unflagged:].mean())} if unflagged < len(scores) else {}
-    return guards | ({"recall": float(weight / number)} if number > 0 else {})
+    certified = float(curve.sweep.stops[safe.stop]) if safe.is_certified else None
+    return CrossFit(Point(**curve.fields_from(flagged), cutoff=None), curve.outcomes(flagged), certified)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from audit.common.arrays import Floats, Ints
 from audit.compute.workers import Result, SerialWorkers
 from audit.compute.workspace import Workspace
 from audit.inputs.spec import AuditSpec
+from audit.measure.guards import DesignScores
 from audit.measure.rankings import Ranking, preload
 from audit.measure.tracing import count_unreviewed, trace_curve
-from audit.model.report import Point
+from audit.model.report import Point, Slice
 from audit.model.terms import Metric, PricePair
 from audit.stats.counts import FN, FP, TN, TP
 from audit.stats.cutoffs import LabelTargets
@@ -34,6 +35,12 @@ class CurveInputs:
     lowest_flagged: Floats
     highest: Floats
     risk: float
+    can_certify: bool
+    design: tuple[float, float]  # how many items a sample was drawn from, and the sum of their weights
+    heaviest: float  # the largest weight of a reviewed item, or 0 without weights
+    slices: Mapping[Slice, tuple[str, int]]  # in which each label has minimums: the field, and the value's hash
+    is_grouped: bool
+    is_all_paired: bool  # the baseline scored every item, or there is none
 
 
 def tidy_cost(cost: float) -> float:
@@ -64,7 +71,7 @@ class LabelCurve:
     """One label's exact curve and targets, and the `Point` at any stop: a score at which a cut-off could be set."""
 
     def __init__(self, inputs: CurveInputs, rankings: Sequence[Ranking], label: int, with_folds: bool) -> None:
-        self.label, self.rankings, self._model = label, rankings, inputs.spec.model
+        self.inputs, self.rankings, self.label, self._model = inputs, rankings, label, inputs.spec.model
         self._type = np.float64 if self._model.is_double[label] else np.float32
         self._confusion = inputs.confusion[:, :, label]
         self.negatives = float(self._confusion[W, FP] + self._confusion[W, TN])
@@ -74,7 +81,17 @@ class LabelCurve:
         self.sweep, self.todays_cutoff = self.exact.sweep, float(self._model.cutoffs[label])
         prices = inputs.spec.prices[label] if inputs.spec.prices else None
         stops = self.sweep.index_of(today), self.sweep.index_of(nothing)
-        self.targets = LabelTargets(inputs.spec.minimums[label], prices, inputs.risk, *stops)
+        self.targets = LabelTargets(inputs.spec.minimums[label], prices, inputs.risk, *stops, inputs.can_certify)
+
+    @cached_property
+    def design(self) -> DesignScores | None:
+        """The label's scores in the sample's design, if there is one."""
+        return DesignScores(self.rankings, self.label, *self.inputs.design) if self.inputs.design[0] else None
+
+    def lowest_flagged(self, cutoff: float) -> float:
+        """The lowest score that a cut-off in a config would flag."""
+        score = self._type(cutoff)
+        return float(np.nextafter(score, np.inf) if self._model.is_strict else score)
 
     def cutoff(self, stop: int) -> float:
         """The number to write in a config in order to flag exactly the scores from this stop up."""
@@ -109,6 +126,21 @@ class LabelCurve:
     def point(self, stop: int, tagged: int | None = None, prices: PricePair | None = None) -> Point:
         """The `Point` at a stop."""
         return Point(**self.fields(stop, prices), tagged=tagged)
+
+    def point_at(self, cutoff: float, flagged: Floats) -> Point:
+        """The `Point` at any cut-off, from the number and the weight of its catches and false alarms."""
+        lowest = np.array([self.lowest_flagged(cutoff)], self.sweep.stops.dtype)
+        tagged = flagged[N].sum() + count_unreviewed(self.rankings, self.label, lowest)[0]
+        return Point(**self.fields_from(flagged), cutoff=cutoff, tagged=int(tagged))
+
+    def gap_around(self, score: float) -> tuple[float, float]:
+        """The highest reviewed score under this one, and the lowest from it up. All between give the same counts."""
+        below, above = -np.inf, np.inf
+        for scores in (ranking["reviewed"].of(self.label)["score"] for ranking in self.rankings):
+            is_under = scores < score
+            below = max(below, float(scores.max(where=is_under, initial=-np.inf)))
+            above = min(above, float(scores.min(where=~is_under, initial=np.inf)))
+        return below, above
 
     def today(self, tagged: int | None = None) -> Point:
         """The `Point` at the cut-off in use."""

@@ -1,6 +1,7 @@
 """The measure step: the counts, then each label's curve."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,19 +10,21 @@ import numpy as np
 import polars as pl
 
 from audit.common import limits
+from audit.common.arrays import Floats
+from audit.common.hashing import hash_texts
 from audit.compute.workspace import Workspace
+from audit.config.schema import DEFAULT_CONFIDENCE
 from audit.dataset.load import Dataset
 from audit.measure import fingerprint
 from audit.measure.counting import count_dataset
+from audit.measure.guards import choose_guards
 from audit.measure.label_analysis import CurveOptions, LabelAnalysis, LabelDetail, analyse_label, detail_label
 from audit.measure.label_curve import CurveInputs, map_curves
 from audit.measure.mistakes import as_listed
 from audit.measure.tally import Tally, TallyOptions
-from audit.stats.counts import FP, TP
-from audit.stats.intervals import divide
-from audit.stats.rates import Guards, N, W, confusion_of
-
-_DEFAULT_CONFIDENCE = 0.95
+from audit.model.report import Slice
+from audit.model.terms import Metric
+from audit.stats.rates import Guards, confusion_of
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,11 @@ class Measurement:
     @cached_property
     def guards(self) -> Guards:
         """The weight of a mistake that a sample may hide: by its design if known, else by its own weights."""
-        flagged = self.curve_inputs.confusion[:, [TP, FP]].sum(axis=1)
-        guards = {"precision": divide(flagged[W], flagged[N], 0), "recall": self.tally.heaviest_unflagged.copy()}
+        by_design: dict[Metric, Floats] = defaultdict(lambda: np.full(len(self.tally.highest), np.nan))
         for label, analysis in self.analyses.items():
             for metric, weight in analysis.guards.items():
-                guards[metric][label] = weight
-        return {"precision": guards["precision"], "recall": guards["recall"], "f1": guards["recall"]}
+                by_design[metric][label] = weight[0]
+        return choose_guards(by_design, self.curve_inputs.confusion, self.tally.heaviest_unflagged)
 
     def details(self, labels: Sequence[int]) -> dict[int, LabelDetail]:
         """The details of these labels. Among many, which need attention is known only after the checks."""
@@ -60,28 +62,61 @@ class Measurement:
         return known | map_curves(self.curve_inputs, missing, False, detail_label, self.workspace)
 
 
-def measure_dataset(dataset: Dataset, workspace: Workspace) -> Measurement:
-    """Counts every item's outcomes, then analyses the curve of each label that has scores."""
+def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int, str] | None = None) -> Measurement:
+    """Counts every item's outcomes, then analyses the curve of each label that has scores.
+
+    With labels `to_tune`, it takes their fingerprint last, and leaves out what only a report needs.
+    """
     config, spec = dataset.config, dataset.spec
     tuned_on = config.decision.cutoffs.tuned_on if config.decision.cutoffs else None
-    decisions = workspace.scratch / "decisions" if config.baseline else None
+    decisions = workspace.scratch / "decisions" if config.baseline and not to_tune else None
     if decisions:
         decisions.mkdir(exist_ok=True)
-    options = TallyOptions(config.items.slices, workspace.sizes, spec.own_cutoffs if tuned_on else {}, decisions)
+    options = TallyOptions(
+        config.items.slices,
+        mistakes=None if to_tune else workspace.sizes,
+        tuned_labels=[labels for labels in (spec.own_cutoffs if tuned_on else {}, to_tune) if labels],
+        decisions=decisions,
+        record=dataset.record,
+        has_slice_minimums=bool(config.minimums.slices.active()),
+    )
     tally = count_dataset(dataset, options, workspace)
 
-    curve_inputs = curve_inputs_of(dataset, tally)
-    goal = tuned_on.goal if tuned_on and fingerprint.is_mostly_within(tally.fingerprint, tuned_on.fingerprint) else None
-    in_detail = len(spec.labels.names) <= limits.DETAILED_LABELS
-    curve_options = CurveOptions(goal, frozenset(spec.own_cutoffs), tuple(tally.design), in_detail)
-    scored = np.flatnonzero(~spec.model.is_yes_no).tolist()
-    analyses = map_curves(curve_inputs, scored, goal is not None, partial(analyse_label, curve_options), workspace)
+    goal, tuned = None, frozenset[int]()
+    if tuned_on and spec.own_cutoffs and fingerprint.is_mostly_within(tally.fingerprints[0], tuned_on.fingerprint):
+        tuned = frozenset(at for at, name in spec.own_cutoffs.items() if name not in tuned_on.kept)
+        goal = tuned_on.goal if tuned else None
+    items = tally.coverage.scored.total, tally.coverage.reviewed.total
+    tags = tally.tags[0] if 0 < items[1] < items[0] and tally.is_evenly_weighted else None
+    in_detail = len(spec.labels.names) <= limits.DETAILED_LABELS and not to_tune
+    analyse = partial(analyse_label, CurveOptions(goal, tuned, tags, items, in_detail))
+    curve_inputs, scored = _curve_inputs(dataset, tally), np.flatnonzero(~spec.model.is_yes_no).tolist()
+    analyses = map_curves(curve_inputs, scored, goal is not None, analyse, workspace)
     return Measurement(tally, curve_inputs, analyses, goal is not None, decisions, workspace)
 
 
-def curve_inputs_of(dataset: Dataset, tally: Tally) -> CurveInputs:
-    """Gathers what tracing the curves needs."""
-    spec = dataset.spec
-    confusion = confusion_of(tally.counts.whole, len(spec.labels.names))
-    risk = (1 - (dataset.config.minimums.confidence or _DEFAULT_CONFIDENCE)) / 2
-    return CurveInputs(spec, tally.rankings, confusion, spec.model.lowest_flagged(), tally.highest, risk)
+def _curve_inputs(dataset: Dataset, tally: Tally) -> CurveInputs:
+    config, spec, counted = dataset.config, dataset.spec, tally.counts.whole
+    slices = {
+        Slice(column=column, value=value): (f"slice {at}", key)
+        for at, column in enumerate(config.items.slices if config.minimums.slices.active() else ())
+        for value, key in _with_hashes(tally.slice_values[at])
+    }
+    return CurveInputs(
+        spec,
+        tally.rankings,
+        confusion_of(counted, len(spec.labels.names)),
+        spec.model.lowest_flagged(),
+        tally.highest,
+        risk=(1 - (config.minimums.confidence or DEFAULT_CONFIDENCE)) / 2,
+        can_certify=not dataset.is_weighted and counted.group_size == 1,
+        design=tuple(tally.design),
+        heaviest=tally.heaviest,
+        slices=slices,
+        is_grouped=counted.is_grouped,
+        is_all_paired=tally.counts.pairs is None or tally.counts.pairs.items["n"].sum() == counted.items["n"].sum(),
+    )
+
+
+def _with_hashes(values: set[str]) -> Iterator[tuple[str, int]]:
+    return zip(sorted(values), hash_texts(pl.Series(sorted(values))).tolist(), strict=True)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from audit.common.arrays import Floats, Hashes, Ints, Mask
-from audit.common.hashing import BUCKETS, buckets_of
-from audit.dataset.cells import Answers, Cells, Grid, overlap
+from audit.common.arrays import Floats, Ints, Mask
+from audit.common.hashing import BUCKETS
+from audit.dataset.batch import Batch
+from audit.dataset.cells import Answers, Cells, overlap
 from audit.stats.counts import EXCLUDED, FN, FP, INCLUDED, LEFT_OUT_OF_ANY, STATES, TN, TP, CountTables, count_by
 
 
@@ -36,31 +37,31 @@ class CellEvents:
     code_rows: Ints
     per_item: Mapping[str, Ints]
     item_rows: Ints
+    groups: Ints | None  # of each row
 
     @classmethod
-    def of(
-        cls, grid: Grid, keys: Hashes, states: Mapping[int, Cells], per_row: Mapping[str, Ints], counts: Mask
-    ) -> "CellEvents":
+    def of(cls, batch: Batch, states: Mapping[int, Cells], per_row: Mapping[str, Ints], counts: Mask) -> "CellEvents":
         """One event for each cell, coded by its label, bucket and state. `counts` marks the rows that are items."""
-        rows = np.concatenate(list(states.values()))
+        grid, rows = batch.grid, np.concatenate(list(states.values()))
         codes = grid.label_of(rows)  # these two arrays are large, so they are worked out in place
         rows -= codes * grid.rows
         codes *= BUCKETS
-        codes += buckets_of(keys)[rows]
+        codes += batch.buckets[rows]
         codes *= STATES
         codes += np.repeat(np.array(list(states), np.uint8), [len(each) for each in states.values()])
         item_rows = np.flatnonzero(counts)
         per_item = per_row if counts.all() else {name: values[item_rows] for name, values in per_row.items()}
-        return cls(codes, rows, per_item, item_rows)
+        return cls(codes, rows, per_item, item_rows, batch.groups)
 
     def count(self, weights: Floats | None, slices: pl.Series | None = None) -> CountTables:
         """Sums the events, separately for each value of `slices` if that is given."""
         names = None if slices is None else slices.unique().sort()
-        groups = None if slices is None or names is None else slices.cast(pl.Enum(names)).to_physical().to_numpy()
+        places = None if slices is None or names is None else slices.cast(pl.Enum(names)).to_physical().to_numpy()
 
         def table_by(keys: Mapping[str, Ints], rows: Ints) -> pl.DataFrame:
-            sliced = {} if groups is None else {"slice": groups[rows]}
-            table = count_by({**sliced, **keys}, None if weights is None else weights[rows])
+            sliced = {} if places is None else {"slice": places[rows]}
+            grouped = {} if self.groups is None else {"group": self.groups[rows]}
+            table = count_by({**sliced, **keys, **grouped}, None if weights is None else weights[rows])
             return (
                 table if names is None else table.with_columns(slice=names.cast(pl.Categorical).gather(table["slice"]))
             )
@@ -68,7 +69,7 @@ class CellEvents:
         return CountTables(table_by({"code": self.codes}, self.code_rows), table_by(self.per_item, self.item_rows))
 
 
-def events_of(outcomes: OutcomeCells, answers: Answers, has_flag: Mask, keys: Hashes) -> CellEvents:
+def events_of(batch: Batch, outcomes: OutcomeCells, answers: Answers, has_flag: Mask) -> CellEvents:
     """The events of a batch's outcomes, for each label and for `any`."""
     grid, known = answers.grid, answers.known_per_row
     states = {TP: outcomes.caught, FP: outcomes.false_alarms, FN: outcomes.missed}
@@ -77,5 +78,7 @@ def events_of(outcomes: OutcomeCells, answers: Answers, has_flag: Mask, keys: Ha
     any_outcome = TN - has_label.view(np.uint8) - 2 * has_flag.view(np.uint8)  # TP, FP, FN and TN are 0 to 3
     any_outcome[~has_label & (known < grid.labels)] = LEFT_OUT_OF_ANY
     per_row = {"tp": tp, "fp": fp, "fn": fn, "any": any_outcome, "complete": answers.complete.view(np.uint8)}
+    if batch.groups is not None:
+        per_row["flagged"] = has_flag.view(np.uint8)
     states |= {EXCLUDED: answers.unknown[known[grid.row_of(answers.unknown)] > 0], INCLUDED: answers.piecemeal}
-    return CellEvents.of(grid, keys, states, per_row, counts=known > 0)
+    return CellEvents.of(batch, states, per_row, counts=known > 0)

@@ -20,7 +20,7 @@ def count_pairs(batch: Batch, answers: Answers) -> CountTables:
     by_state = {state: cells[states == state] for state in range(1, STATES)}
     per_row = {str(state): grid.per_row(each) for state, each in by_state.items()}
     counts = batch.in_baseline & (answers.known_per_row > 0)
-    return CellEvents.of(grid, batch.keys, by_state, per_row, counts).count(batch.weights)
+    return CellEvents.of(batch, by_state, per_row, counts).count(batch.weights)
 
 
 def moved_tags(batch: Batch) -> Ints:

@@ -1,19 +1,23 @@
 """Each batch's scores, by label and by what the truth says. Curves need all of a label's, from every shard."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
-from audit.common.arrays import Ints
-from audit.common.hashing import FOLDS, buckets_of
+from audit.common.arrays import Hashes, Ints
+from audit.common.hashing import FOLDS, hash_texts
 from audit.dataset.batch import Batch
+from audit.dataset.cells import overlap
 from audit.dataset.scores import FlatLabelScores, LabelScores, ScoreArrays
 
-ScoreGroup = Literal["positives", "reviewed", "unreviewed", "design"]
+# "reviewed" and "unreviewed" hold every score once. "audited" is all cells of the reviewed items, where some of those
+# lack an answer. "deployed" is the baseline's false alarms.
+ScoreGroup = Literal["positives", "reviewed", "unreviewed", "audited", "deployed", "design"]
 
 
 @dataclass(frozen=True)
@@ -39,21 +43,45 @@ class DiskLabelScores:
 Ranking = Mapping[ScoreGroup, LabelScores | DiskLabelScores]
 
 
-def rank_batch(batch: Batch, with_folds: bool) -> Ranking:
-    """Groups a batch's scores by label, and by whether their cells are true, reviewed or unreviewed."""
-    answers, scores = batch.answers, batch.scores
-    per_row: dict[str, np.ndarray] = {} if batch.weights is None else {"weight": batch.weights}
-    if with_folds:
-        per_row["fold"] = buckets_of(batch.keys) % FOLDS
+def rank_batch(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> Ranking:
+    """Groups a batch's scores by label and by what the truth says, with what the checks need of each reviewed row."""
+    grid, answers, scores = batch.grid, batch.answers, batch.scores
+    per_row = _describe_rows(batch, slices, with_folds)
+    positives = FlatLabelScores.at(grid, answers.yes, scores.at(answers.yes), per_row)
     ranking: dict[ScoreGroup, LabelScores] = {
-        "positives": FlatLabelScores.at(batch.grid, answers.yes, scores.at(answers.yes), per_row),
+        "positives": positives,
         "reviewed": scores.take(answers.complete, per_row, also=answers.piecemeal, but=answers.unknown),
     }
     if not answers.knows_all:
         ranking["unreviewed"] = scores.take(~answers.complete, {}, also=answers.unknown, but=answers.piecemeal)
+    if len(answers.unknown) or len(answers.piecemeal):
+        ranking["audited"] = scores.take(answers.known_per_row > 0, {})
+    if batch.spec.baseline:
+        was_caught, is_true = overlap(answers.yes, batch.baseline_flagged)
+        wrong = batch.baseline_flagged[~is_true]
+        wrong = wrong[answers.knows(wrong)]
+        ranking["positives"] = replace(positives, fields={**positives.fields, "before": was_caught})
+        ranking["deployed"] = FlatLabelScores.at(grid, wrong, scores.at(wrong), per_row)
     if batch.design_weights is not None:
         ranking["design"] = scores.take(batch.design_weights > 0, {"weight": batch.design_weights})
     return ranking
+
+
+def _describe_rows(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> ScoreArrays:
+    fields = {
+        "weight": batch.weights,
+        "group": batch.groups,
+        "fold": batch.buckets % FOLDS if with_folds else None,
+        "paired": batch.in_baseline if batch.spec.baseline else None,
+        **{values.name: _hash_slices(values) for values in slices},
+    }
+    return {name: values for name, values in fields.items() if values is not None}
+
+
+def _hash_slices(values: pl.Series) -> Hashes:
+    """Hashes mean the same in every batch. There are few distinct values, so only those are hashed."""
+    distinct = values.unique()
+    return hash_texts(distinct).take(values.cast(pl.Enum(distinct)).to_physical().to_numpy())
 
 
 def spill(ranking: Ranking, scratch: Path) -> Ranking:
@@ -81,9 +109,13 @@ def preload(rankings: Sequence[Ranking], labels: range) -> Sequence[Ranking]:
 
 
 def scores_of(
-    rankings: Sequence[Ranking], group: ScoreGroup, label: int, size: float = np.inf
+    rankings: Sequence[Ranking],
+    group: ScoreGroup,
+    label: int,
+    size: float = np.inf,
+    only: Container[str] | None = None,
 ) -> Iterator[ScoreArrays]:
-    """Yields one label's scores in one group, in fresh arrays of about `size` each."""
+    """Yields one label's scores in one group, in fresh arrays of about `size` each, with all fields or `only` some."""
     held: list[ScoreArrays] = []
     length = 0
     for ranking in rankings:
@@ -91,6 +123,7 @@ def scores_of(
             held.append(ranking[group].of(label))
             length += len(held[-1]["score"])
         if held and (length >= size or ranking is rankings[-1]):
-            entries = {name: np.concatenate([fields[name] for fields in held]) for name in held[0]}
+            names = [name for name in held[0] if only is None or name in only]
+            entries = {name: np.concatenate([fields[name] for fields in held]) for name in names}
             held, length = [], 0
             yield entries

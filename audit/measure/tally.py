@@ -3,7 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
@@ -18,14 +18,17 @@ from audit.dataset.batch import Batch
 from audit.dataset.cells import Answers, is_in
 from audit.dataset.join_stats import JoinStats
 from audit.measure import fingerprint
+from audit.measure.coverage import CoverageCounts, count_coverage, tags_in
 from audit.measure.decisions import write_decisions
 from audit.measure.mistakes import MistakeTables, find_mistakes
 from audit.measure.outcomes import OutcomeCells, events_of
 from audit.measure.pairs import count_pairs, moved_tags
 from audit.measure.rankings import Ranking, rank_batch, spill
-from audit.stats.counts import CountTables
+from audit.model.corpus import CorpusRecord
+from audit.stats.counts import SUMS, CountTables
 
 NO_SLICE = "(blank)"
+_EVEN_WITHIN = 0.01  # the weights' standard deviation, as a share of their mean
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,10 @@ class TallyOptions:
 
     slices: Sequence[str] = ()
     mistakes: Sizes | None = None  # which says how many to keep
-    tuned_labels: Mapping[int, str] = field(
-        default_factory=dict
-    )  # whose cut-offs are, or may have been, tuned on this truth
+    tuned_labels: Sequence[Mapping[int, str]] = ()  # a fingerprint is taken of each of these sets of labels
     decisions: Path | None = None
+    record: CorpusRecord | None = None
+    has_slice_minimums: bool = False  # for each label
     spill_to: Path | None = None
 
 
@@ -69,14 +72,22 @@ class Tally:
     counts: TruthCounts
     uncorrected: TruthCounts | None
     slice_values: list[set[str]]  # in the whole corpus
-    tags: Ints  # for each label: in the corpus, appearing, and disappearing
+    tags: Ints  # for each label: in the corpus, appearing, disappearing, and on reviewed items
+    coverage: CoverageCounts
     flagged_items: int
     design: Floats  # how many items the sample was drawn from, and the sum of their weights
     highest: Floats  # each label's highest score
+    heaviest: float  # the largest weight of a reviewed item
     heaviest_unflagged: Floats
-    fingerprint: Hashes
+    fingerprints: list[Hashes]
     mistakes: MistakeTables | None
     rankings: list[Ranking]
+
+    @property
+    def is_evenly_weighted(self) -> bool:
+        """Whether the reviewed items have no weights, or weights that differ by no more than rounding."""
+        n, total, squares = (self.counts.whole.items[name].to_numpy().sum() for name in SUMS)
+        return bool(n * squares <= total**2 * (1 + _EVEN_WITHIN**2))
 
     @classmethod
     def merge(cls, parts: Sequence["Tally"]) -> "Tally":
@@ -89,11 +100,13 @@ class Tally:
             TruthCounts.merge(uncorrected) if uncorrected else None,
             [set().union(*column) for column in zip(*(part.slice_values for part in parts), strict=True)],
             np.sum([part.tags for part in parts], axis=0),
+            CoverageCounts.merge([part.coverage for part in parts]),
             sum(part.flagged_items for part in parts),
             np.sum([part.design for part in parts], axis=0),
             np.max([part.highest for part in parts], axis=0),
+            max(part.heaviest for part in parts),
             np.max([part.heaviest_unflagged for part in parts], axis=0),
-            fingerprint.merge_sketches([part.fingerprint for part in parts]),
+            [fingerprint.merge_sketches(each) for each in zip(*(part.fingerprints for part in parts), strict=True)],
             MistakeTables.merge(mistakes) if mistakes else None,
             [ranking for part in parts for ranking in part.rankings],
         )
@@ -106,10 +119,10 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
     distinct = [values.unique() for values in slices]
     refuse_too_many_slices(dict(zip(options.slices, map(len, distinct), strict=True)), grid.labels)
     has_flag = np.zeros(grid.rows, bool)
-    has_flag[grid.row_of(batch.flagged)] = True
+    has_flag[batch.flagged_rows] = True
 
     def count(answers: Answers, outcomes: OutcomeCells) -> TruthCounts:
-        events = events_of(outcomes, answers, has_flag, batch.keys)
+        events = events_of(batch, outcomes, answers, has_flag)
         reviewed = events.item_rows if batch.is_scored else events.item_rows[:0]
         return TruthCounts(
             events.count(batch.weights),
@@ -121,7 +134,7 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
     if options.decisions and batch.is_scored:
         write_decisions(batch, options.decisions)
     outcomes = OutcomeCells.of(batch.flagged, batch.answers)
-    ranking = rank_batch(batch, with_folds=bool(options.tuned_labels))
+    ranking = rank_batch(batch, slices if options.has_slice_minimums else (), with_folds=bool(options.tuned_labels))
     moved = moved_tags(batch) if batch.spec.baseline else np.zeros((2, grid.labels), np.int64)
     design = np.zeros(0) if batch.design_weights is None or not batch.is_scored else batch.design_weights
     return Tally(
@@ -129,12 +142,14 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
         count(batch.answers, outcomes),
         count(batch.uncorrected, OutcomeCells.of(batch.flagged, batch.uncorrected)) if has_corrections else None,
         [set(values) for values in distinct],
-        np.array([grid.per_label(batch.flagged), *moved]),
+        np.array([grid.per_label(batch.flagged), *moved, tags_in(batch, batch.answers.known_per_row > 0)]),
+        count_coverage(batch, options.record, slices),
         int(has_flag.sum()),
         np.array([np.count_nonzero(design), design.sum()]),
         batch.scores.highest(),
+        0 if batch.weights is None else float(batch.weights[batch.reviewed_rows].max(initial=0)),
         _heaviest_unflagged(batch),
-        fingerprint.sketch(batch, options.tuned_labels) if options.tuned_labels else np.zeros(0, np.uint64),
+        [fingerprint.sketch(batch, labels) for labels in options.tuned_labels],
         find_mistakes(batch, outcomes, slices, options.mistakes) if options.mistakes else None,
         [spill(ranking, options.spill_to) if options.spill_to else ranking],
     )
@@ -156,8 +171,7 @@ def _heaviest_unflagged(batch: Batch) -> Floats:
     grid, heaviest = batch.grid, np.zeros(batch.grid.labels)
     if batch.weights is None:
         return heaviest
-    reviewed = np.flatnonzero(batch.answers.known_per_row)
-    reviewed = reviewed[np.argsort(-batch.weights[reviewed])]
+    reviewed = batch.reviewed_rows[np.argsort(-batch.weights[batch.reviewed_rows])]
     labels, first, step = np.arange(grid.labels), 0, 8
     while len(labels) and first < len(reviewed):
         rows = reviewed[first : first + step]

@@ -12,13 +12,14 @@ from audit.dataset.scores import ScoreArrays
 from audit.measure.rankings import Ranking, scores_of
 from audit.stats.curves import Cumulative, ExactCurve, Sweep
 
-_SCORES_AT_ONCE = 16_000_000
+SCORES_AT_ONCE = 16_000_000
+_TRACED = ("score", "weight", "fold")
 _SCORES_WORTH_A_FILTER = 50_000
 
 
 def trace_curve(rankings: Sequence[Ranking], label: int, also_at: Iterable[float], with_folds: bool) -> ExactCurve:
     """One label's curve, with a stop at each true item's score and at those of `also_at`."""
-    positives = next(scores_of(rankings, "positives", label))
+    positives = next(scores_of(rankings, "positives", label, only=_TRACED))
     scores = np.sort(np.concatenate([positives["score"], np.array([*also_at, -np.inf], positives["score"].dtype)]))
     rising = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
     folds = range(FOLDS) if with_folds else [None]
@@ -34,11 +35,11 @@ def trace_curve(rankings: Sequence[Ranking], label: int, also_at: Iterable[float
         return totals, above
 
     caught, positives_above = tally([positives])
-    flagged, above = tally(scores_of(rankings, "reviewed", label, _SCORES_AT_ONCE))
+    flagged, above = tally(scores_of(rankings, "reviewed", label, SCORES_AT_ONCE, _TRACED))
     false_alarms = [everything - true for everything, true in zip(flagged, caught, strict=True)]
-    stops, is_weighted = rising[::-1], "weight" in positives
-    whole = Sweep(stops, sum(caught[1:], caught[0]), sum(false_alarms[1:], false_alarms[0]), is_weighted)
-    parts = [Sweep(stops, *pair, is_weighted) for pair in zip(caught, false_alarms, strict=True)]
+    stops = rising[::-1]
+    whole = Sweep(stops, sum(caught[1:], caught[0]), sum(false_alarms[1:], false_alarms[0]))
+    parts = [Sweep(stops, *pair) for pair in zip(caught, false_alarms, strict=True)]
     return ExactCurve(whole, np.maximum(above - positives_above, 0), parts if with_folds else [])
 
 
@@ -46,7 +47,7 @@ def count_unreviewed(rankings: Sequence[Ranking], label: int, stops: Floats) -> 
     """How many of a label's unreviewed items score at least as high as each stop."""
     counts, lowest = np.zeros(len(stops), np.int64), float(stops.min())
     for scores in (ranking["unreviewed"].of(label)["score"] for ranking in rankings if "unreviewed" in ranking):
-        tagged = np.sort(_scores_from(scores, lowest))
+        tagged = np.sort(scores_from(scores, lowest))
         counts += len(tagged) - np.searchsorted(tagged, stops)
     return counts
 
@@ -58,7 +59,7 @@ def _in_fold(entries: ScoreArrays, fold: int | None) -> ScoreArrays:
     return {name: values[rows] for name, values in entries.items() if name != "fold"}
 
 
-def _scores_from(scores: Floats, lowest: float) -> Floats:
+def scores_from(scores: Floats, lowest: float) -> Floats:
     """The scores that reach `lowest`, read-only. Polars filters several times faster than NumPy."""
     column = pl.Series(scores)
     return column.filter(column >= lowest).to_numpy()
@@ -68,7 +69,7 @@ def _sort_for_search(scores: Floats, rising: Floats) -> None:
     """Sorts in place. Scores between the two lowest stops, often most, count alike and all become the lowest score."""
     low = 0
     if len(scores) > _SCORES_WORTH_A_FILTER and len(rising) > 1 and (lowest := scores.min()) > rising[0]:
-        kept = _scores_from(scores, float(rising[1]))
+        kept = scores_from(scores, float(rising[1]))
         low = len(scores) - len(kept)
         scores[low:], scores[:low] = kept, lowest
     scores[low:].sort()

@@ -71,6 +71,7 @@ class StoredBaseline:
     run_id: str
     model: str | None
     labels: list[str]
+    cutoffs: list[float | None]  # of each of those
     decisions: Path  # a folder of Parquet files with the columns `id` and `tags`
     is_pinned: bool
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from audit.model.terms import EXIT_CODES, Metric, Scope, Status, Verdict
+from audit.model.terms import EXIT_CODES, Metric, Obstacle, Scope, Status, Verdict
 
 
 class Record(BaseModel):
@@ -57,8 +57,23 @@ class Items(Record):
     """Items that are scored, but not reviewed."""
     unscored: int = 0
     """Items that are reviewed, but not scored."""
+    groups: int | None = None
+    """The groups that the audited items belong to; null without [items] group."""
     represented: float | None = None
     """The sum of the audited items' weights; null when the truth has none."""
+
+
+class Coverage(Record):
+    """How far the corpus has outgrown the truth."""
+
+    new_items: int
+    """Scored items that the truth had no chance to include. Past a million items it is an estimate."""
+    uncovered: float
+    """Their share of the corpus, less what reviews of such items make up for."""
+    outdated_labels: list[str]
+    """The labels whose checks cannot pass, because too much is uncovered."""
+    remembered_by: str | None
+    """The run whose corpus later runs are held against; null if there is none, or the truth has a design."""
 
 
 class Rate(Record):
@@ -72,6 +87,8 @@ class Rate(Record):
     """The upper end of the interval."""
     reason: str | None = None
     """Why the value is undefined."""
+    groups: int | None = None
+    """How many groups stand behind it; null without [items] group."""
 
 
 class Rates(Record):
@@ -167,6 +184,8 @@ class Curve(Record):
     """Its tags among all scored items."""
     meets_minimums: list[bool]
     """Whether its rates meet the label's minimums."""
+    blocked_by: list[Obstacle | None] = []
+    """What would keep the label from passing there; null where it would pass all its checks."""
     today: int
     """The position of the cut-off in use."""
 
@@ -174,10 +193,52 @@ class Curve(Record):
 class Option(Point):
     """A row of the trade-off table."""
 
-    choice: Literal["today", "precision alone", "precision within the minimums", "safe", "cheapest"]
+    choice: Literal["today", "precision alone", "precision within the minimums", "safe", "cheapest", "recommended"]
     """What this cut-off was chosen for."""
     certified: bool = False
     """Whether it is proven to meet the minimums on new data."""
+    blocked_by: Obstacle | None = None
+    """What would keep the label from passing there; null if it would pass all its checks."""
+
+
+class Slice(Record):
+    """The items that have one value in one column."""
+
+    column: str
+    """A column of [items] slices."""
+    value: str
+    """The value, or "(blank)"."""
+
+
+class Check(Record):
+    """One metric held against one minimum."""
+
+    kind: Literal["minimum", "regression"]
+    """Whether the minimum comes from the config or from the baseline."""
+    scope: Scope
+    """Whether it is about one label, or about which average."""
+    label: str | None = None
+    """The label; null for an average."""
+    slice: Slice | None = None
+    """The slice; null for all items."""
+    metric: Metric
+    """The metric that was checked."""
+    minimum: float | None
+    """The lowest acceptable value. For a regression: the baseline's value less `max_drop`."""
+    value: float | None
+    """The metric's value; null where it is undefined."""
+    count: int
+    """The metric's denominator, in reviewed items."""
+    groups: int | None = None
+    """How many groups those belong to; null without [items] group, and for a regression."""
+    bound: float | None = None
+    """With `confidence`: the one-sided bound that decided."""
+    status: Status
+    """How the check ended."""
+    close_call: bool = False
+    """Whether it was judged by its estimate, while its interval straddles the minimum."""
+    reason: str
+    """Why, in one sentence."""
 
 
 class Advice(Record):
@@ -187,14 +248,23 @@ class Advice(Record):
     """The kind of remedy."""
     message: str
     """The advice in words."""
+    cutoff: float | None = None
+    """The one cut-off to move to, at which the label passes all its checks; null if there is none."""
     low: float | None = None
-    """The lowest of a range of cut-offs that all meet the minimums."""
+    """The lowest of a range of cut-offs around it that all meet the minimums."""
     high: float | None = None
     """The highest of that range."""
     nearest: Point | None = None
     """The closest that any cut-off gets."""
+    blocking: Check | None = None
+    """The check that keeps the label from passing there."""
     more_items: int | None = None
     """About how many more items to review."""
+
+    @property
+    def is_about_the_truth(self) -> bool:
+        """Whether it is the same for every label that a flaw of the truth holds back."""
+        return self.kind == "review-fairly"
 
 
 class PriceRatio(Record):
@@ -264,15 +334,6 @@ class LabelFigures(LabelCounts):
     """Today's cut-off beside those that other goals would choose."""
 
 
-class Slice(Record):
-    """The items that have one value in one column."""
-
-    column: str
-    """A column of [items] slices."""
-    value: str
-    """The value, or "(blank)"."""
-
-
 class SliceFigures(Slice):
     """The figures within one slice."""
 
@@ -284,35 +345,6 @@ class SliceFigures(Slice):
     """The figures of the labels' counts added up."""
     macro: Rates
     """The means of the labels' values."""
-
-
-class Check(Record):
-    """One metric held against one minimum."""
-
-    kind: Literal["minimum", "regression"]
-    """Whether the minimum comes from the config or from the baseline."""
-    scope: Scope
-    """Whether it is about one label, or about which average."""
-    label: str | None = None
-    """The label; null for an average."""
-    slice: Slice | None = None
-    """The slice; null for all items."""
-    metric: Metric
-    """The metric that was checked."""
-    minimum: float | None
-    """The lowest acceptable value. For a regression: the baseline's value less `max_drop`."""
-    value: float | None
-    """The metric's value; null where it is undefined."""
-    count: int
-    """The metric's denominator, in reviewed items."""
-    bound: float | None = None
-    """With `confidence`: the one-sided bound that decided."""
-    status: Status
-    """How the check ended."""
-    close_call: bool = False
-    """Whether it was judged by its estimate, while its interval straddles the minimum."""
-    reason: str
-    """Why, in one sentence."""
 
 
 class Notice(Record):
@@ -367,6 +399,9 @@ class Movement(Record):
 class LabelMovement(Movement, Named):
     """The pairs of one label on which the two models differ."""
 
+    cutoff: float | None = None
+    """The cut-off at which the baseline was judged; null for yes/no predictions."""
+
 
 class Comparison(Movement):
     """The candidate against the baseline."""
@@ -375,6 +410,8 @@ class Comparison(Movement):
     """The baseline's file, or its run's id."""
     model: str | None = None
     """The name of the baseline's model, if it is a stored run that has one."""
+    cutoffs_from: Literal["baseline", "candidate", "run"] | None = None
+    """Whether its cut-offs are its own, are wholly or partly the candidate's, or are those of its stored run."""
     items: int
     """Audited items that both models scored."""
     changes: list[Change]
@@ -487,6 +524,8 @@ class Report(Record):
     """Where the report came from."""
     items: Items = Items()
     """How many items were scored, reviewed and audited."""
+    coverage: Coverage | None = None
+    """How far the corpus has outgrown the truth."""
     rule: Literal[">=", ">"] = ">="
     """How a score is compared with its cut-off."""
     min_count: int = 20

@@ -10,6 +10,7 @@ Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["pass", "fail", "inconclusive", "error"]
 ReviewDecision = Literal["accepted", "rejected"]
 Role = Literal["predictions", "truth", "items", "baseline", "design"]
+Obstacle = Literal["minimum", "evidence", "slice", "baseline", "tuning", "truth"]  # to a pass at some cut-off
 PricePair = tuple[float, float]  # of a miss and of a false alarm
 VerdictT = TypeVar("VerdictT", bound=Verdict)
 
@@ -17,6 +18,7 @@ METRICS: tuple[Metric, ...] = ("precision", "recall", "f1")
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
 WEIGHT_COLUMN = "sample_weight"  # of a sample's sheet, and by default of any truth
 REVIEWED_COLUMN = "reviewed"  # likewise
+SHEET_SUFFIXES = (".csv", ".xlsx")
 
 _GRAVEST_FIRST = ("error", "fail", "inconclusive", "pass", None)
 

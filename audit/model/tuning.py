@@ -1,7 +1,7 @@
 """What `tune` proposes, which is also the format of its JSON output."""
 
 from audit.model.report import Named, Notice, Point, Record
-from audit.model.terms import Goal
+from audit.model.terms import Goal, Obstacle
 
 
 class TunedLabel(Point, Named):
@@ -10,6 +10,10 @@ class TunedLabel(Point, Named):
     feasible: bool
     """Whether any cut-off meets the label's minimums."""
     certified: bool
+    blocked_by: Obstacle | None = None
+    """What would keep the label from passing there; null if it would pass all its checks."""
+    kept: bool = False
+    """Whether --failing left it at today's cut-off."""
     today: Point
     cross_fitted: Point | None
     """What to expect on new data."""
@@ -21,3 +25,5 @@ class Tuning(Record):
     goal: Goal
     labels: list[TunedLabel]
     warnings: list[Notice]
+    baseline_lines: str | None = None
+    """The TOML that keeps a baseline's file at today's cut-offs, unless it has its own."""

@@ -8,8 +8,18 @@ from datetime import UTC, datetime
 from markupsafe import Markup, escape
 
 from audit.common.wording import printable, shorten
+from audit.model.terms import Obstacle
 
-_CODE = re.compile(r"`([a-z_ .-]+)`")
+_CODE = re.compile(r"`([a-z_ .-]+|label-audit [^`]+)`")
+OBSTACLES: dict[Obstacle | None, str] = {  # how a label would end at a cut-off
+    None: "passes",
+    "minimum": "misses a minimum",
+    "slice": "falls short in a slice",
+    "baseline": "worse than the baseline",
+    "evidence": "too few reviews to be sure",
+    "tuning": "tuned on these very items",
+    "truth": "the review needs mending first",
+}
 
 
 def short_name(text: str, length: int = 120) -> str:

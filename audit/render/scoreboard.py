@@ -1,11 +1,13 @@
 """The short form of a report, as plain text, which the terminal and the Markdown both show."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from audit.common.wording import count, percent, share
 from audit.model.report import Check, LabelFigures, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, Status, gravest, severity_rank
+from audit.render.baseline import judged_at
 from audit.render.formatting import sentence, short_name
 
 MOST_ROWS = 20
@@ -29,7 +31,8 @@ def heading(report: Report) -> str:
     model = f", model {short_name(report.run.model)}" if report.run.model else ""
     items = report.items
     known = items.scored + items.unscored
-    return f"{short_name(report.name)}{model}: {items.audited:,} of {count(known, 'item')} audited"
+    groups = "" if items.groups is None else f", in {count(items.groups, 'group')}"
+    return f"{short_name(report.name)}{model}: {items.audited:,} of {count(known, 'item')} audited{groups}"
 
 
 def scoreboard(report: Report) -> tuple[list[str], list[TextRow]]:
@@ -61,7 +64,7 @@ def findings(report: Report) -> list[str]:
         lines.append(
             f"Since {short_name(comparison.model or comparison.baseline)}: {count(comparison.fixed, 'mistake')} fixed, "
             f"{comparison.broken:,} new; {count(comparison.appear, 'tag')} would appear, "
-            f"{comparison.disappear:,} disappear."
+            f"{comparison.disappear:,} disappear. It was judged {judged_at(comparison)}."
         )
     return lines
 
@@ -89,16 +92,22 @@ def _status(status: Status | None) -> TextCell:
 
 
 def _shortfalls(report: Report) -> Iterator[str]:
-    unmet: dict[str | None, list[Check]] = {}
+    """A flaw of the truth holds back many checks alike. The verdict names it, so only its remedy is listed, once."""
+    remedies = {
+        each.label: each.advice.message for each in report.labels if each.advice and each.advice.is_about_the_truth
+    }
+    unmet: dict[str | None, list[Check]] = defaultdict(list)
     for check in report.checks:
-        if check.status != "pass":
-            unmet.setdefault(check.label, []).append(check)
-    for check in _worst_three(unmet.get(None, [])):
+        is_explained = check.label in remedies if check.label else bool(remedies)
+        if check.status == "fail" or (check.status == "inconclusive" and not is_explained):
+            unmet[check.label].append(check)
+    yield from map(sentence, dict.fromkeys(remedies.values()))
+    for check in _worst_three(unmet[None]):
         yield _describe_check(_AVERAGE_TITLES[check.scope].strip("()").capitalize(), check)
     for label in _worst_first(report):
-        for check in _worst_three(unmet.get(label.label, [])):
+        for check in _worst_three(unmet[label.label]):
             yield _describe_check(short_name(label.label), check)
-        if label.label in unmet and label.advice:
+        if label.advice and label.label not in remedies:
             yield f"  {sentence(label.advice.message)}"
 
 

@@ -13,7 +13,7 @@ from audit.config.schema import MinimumsSection
 from audit.model.report import Notice, Point, Report
 from audit.model.terms import METRICS, Metric
 from audit.model.tuning import TunedLabel, Tuning
-from audit.render.formatting import format_cutoff, short_name
+from audit.render.formatting import OBSTACLES, format_cutoff, short_name
 from audit.render.scoreboard import MOST_ROWS, TextCell, TextRow, findings, heading, scoreboard
 
 _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red", None: ""}
@@ -41,7 +41,9 @@ def format_report(report: Report, *, for_terminal: bool = False) -> str:
 def format_tuning(tuning: Tuning, minimums: MinimumsSection, *, for_terminal: bool = False) -> str:
     """A table of each label's cut-off today, the proposed one, and what to expect of it."""
     console = Console(file=(text := io.StringIO()), force_terminal=for_terminal)
-    shown = sorted(tuning.labels, key=lambda label: (label.feasible, label.today.meets_minimums))[:_MOST_TUNED]
+    shown = sorted(tuning.labels, key=lambda label: (label.kept, label.feasible, label.today.meets_minimums))[
+        :_MOST_TUNED
+    ]
     priced = any(label.cost is not None for label in shown)
     header = ["Label", "", "Cut-off", "Precision", "Recall", "F1", "Tags", *(["Cost"] if priced else []), ""]
     rows = [row for label in shown for row in _tuned_rows(label, _minimums_of(label.label, minimums), priced)]
@@ -65,12 +67,14 @@ def _tuned_rows(label: TunedLabel, minimums: dict[Metric, float], priced: bool) 
             "" if point.tagged is None else f"{point.tagged:,}",
             *([number(point.cost)] if priced else []),
         ]
-        remark = remark or ("" if point.meets_minimums else "misses a minimum")
-        return [*map(TextCell, (first, stage, *figures)), TextCell(remark, "pass" if point.meets_minimums else "fail")]
+        is_good = point.meets_minimums and not (point is label and label.blocked_by)
+        remark = remark or ("" if point.meets_minimums else OBSTACLES["minimum"])
+        return [*map(TextCell, (first, stage, *figures)), TextCell(remark, "pass" if is_good else "fail")]
 
-    yield row(short_name(label.label, 40), "today", label.today)
-    remark = "no cut-off meets the minimums" if not label.feasible else "certified" if label.certified else ""
-    yield row("", "proposed", label, remark)
+    yield row(short_name(label.label, 40), "today", label.today, "passes, and is kept" if label.kept else "")
+    remark = OBSTACLES[label.blocked_by] if label.blocked_by else "certified" if label.certified else ""
+    if not label.kept:
+        yield row("", "proposed", label, remark if label.feasible else "no cut-off meets the minimums")
     if label.cross_fitted:
         yield row("", "expect", label.cross_fitted)
 

@@ -3,13 +3,16 @@
 import math
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import chdtrc, gammaln, xlogy
 
-from audit.common.arrays import Ints
+from audit.common.arrays import Floats, Ints
 from audit.stats.counts import FP, TP
+from audit.stats.intervals import divide
 from audit.stats.rates import ConfusionArray, N
 
+BANDS = 6
 BIASED_BELOW = 0.001
+_Z_BIASED = 3.29  # the same chance, on both sides of a normal curve
 
 
 def chance_of_fair_sample(corpus: int, flagged: int, reviewed: int, reviewed_flagged: int) -> float:
@@ -38,3 +41,28 @@ def labels_reviewed_where_flagged(confusion: ConfusionArray, tagged: Ints, corpu
         if chance_of_fair_sample(corpus, int(tagged[label]), int(reviewed[label]), int(flagged[label])) * len(tagged)
         < BIASED_BELOW
     ]
+
+
+def edge_ranks(tags: int, corpus: int) -> Ints:
+    """The ranks at which a label's scores are cut into bands, closest together around its cut-off."""
+    return np.array([min(max(rank, 1), corpus) for rank in (tags // 2, tags * 4 // 5, tags, tags * 3 // 2, tags * 3)])
+
+
+def chance_of_fair_bands(corpus: Ints, reviewed: Ints, group_size: float = 1) -> Floats:
+    """For each row of items by band: the p-value of the G-test that the reviewed ones are spread like the corpus.
+
+    It is NaN for a row with one band. `group_size` is how many reviewed items carry the evidence of one.
+    """
+    total = corpus.sum(axis=1, keepdims=True)
+    # A few items that were left out would make the statistic explode, so the smaller part is tested.
+    part = np.where(2 * reviewed.sum(axis=1, keepdims=True) > total, corpus - reviewed, reviewed)
+    share = part.sum(axis=1, keepdims=True) / total
+    statistic = 2 * (xlogy(part, divide(part, share * corpus, 1)) / (1 - share)).sum(axis=1)
+    freedom = np.count_nonzero(corpus, axis=1) - 1
+    return np.where(freedom > 0, chdtrc(freedom, np.maximum(statistic, 0) / group_size), np.nan)
+
+
+def is_skewed_across_groups(sizes: Floats, flagged: Floats, share: float) -> bool:
+    """Whether the reviewed groups have more, or fewer, tagged items than the corpus's `share` explains."""
+    excess = flagged - sizes * share
+    return bool(abs(excess.sum()) > _Z_BIASED * np.sqrt(excess @ excess))

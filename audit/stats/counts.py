@@ -3,12 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from audit.common.arrays import Floats, Ints
 from audit.common.hashing import BUCKETS
+from audit.stats.groups import GroupSums, rows_by_group
 
 TP, FP, FN, TN = range(4)
 # True negatives are too many to list. They follow from the complete rows and from these exceptions to them.
@@ -26,6 +28,7 @@ class CountTables:
 
     `cells` is keyed by `code`, which packs a label, a bucket and a state. `items` is keyed by how many outcomes of each
     kind an item has, which is what the intervals of the averages need, as one item's labels are correlated.
+    With [items] group, both are keyed by `group` too.
     """
 
     cells: pl.DataFrame
@@ -35,6 +38,42 @@ class CountTables:
     def merge(cls, parts: Sequence["CountTables"]) -> "CountTables":
         """The sum of several parts' counts."""
         return cls(add_up([part.cells for part in parts]), add_up([part.items for part in parts]))
+
+    @property
+    def is_grouped(self) -> bool:
+        return "group" in self.items.columns
+
+    @cached_property
+    def groups(self) -> Ints:
+        """The keys of the groups, in order."""
+        return np.unique(self.items["group"].to_numpy())
+
+    @cached_property
+    def group_size(self) -> float:
+        """The mean size of an item's group, which is 1 without groups."""
+        sizes = self.per_group(self.items["n"].to_numpy()) if self.is_grouped else np.ones(1)
+        return float(sizes @ sizes / sizes.sum())
+
+    def per_group(self, values: Floats | Ints) -> Floats:
+        """Adds up a value for each row of `items` within each group."""
+        return np.asarray(np.bincount(self.group_of(self.items), values, len(self.groups)), np.float64)
+
+    def group_of(self, table: pl.DataFrame) -> Ints:
+        """The position among `groups` of each row of `cells` or of `items`."""
+        return np.searchsorted(self.groups, table["group"].to_numpy())
+
+    def by_group_and_label(self, labels: int) -> tuple[Floats, Ints, Ints]:
+        """The cells' number and weight by state, in a row for each group and label that has any; and those two."""
+        label, _, state = self.unpack()
+        pairs, row = np.unique(self.group_of(self.cells) * labels + label, return_inverse=True)
+        rows = rows_by_group(row, len(pairs), state, STATES, self.cells["n"].to_numpy(), self.cells["w"].to_numpy())
+        return rows, pairs // labels, pairs % labels
+
+    def by_group(self, table: pl.DataFrame, state: Ints, states: int) -> GroupSums:
+        """The sums over groups of `cells` or `items`, for all labels together."""
+        number = len(self.groups)
+        rows = rows_by_group(self.group_of(table), number, state, STATES, table["n"].to_numpy(), table["w"].to_numpy())
+        return GroupSums.of(rows[:, :states], np.zeros(number, np.int64), 1)
 
     def by_slice(self) -> dict[str, "CountTables"]:
         """The counts of each value of `slice`."""

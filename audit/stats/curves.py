@@ -38,7 +38,6 @@ class Sweep:
     stops: Floats
     caught: Cumulative
     false_alarms: Cumulative
-    is_weighted: bool
 
     @property
     def positives(self) -> int:
@@ -86,11 +85,11 @@ class Sweep:
     def at(self, stops: list[int]) -> "Sweep":
         """The same sweep at some of its stops."""
         caught, false_alarms = (Cumulative(each.n[stops], each.w[stops]) for each in (self.caught, self.false_alarms))
-        return Sweep(self.stops[stops], caught, false_alarms, self.is_weighted)
+        return Sweep(self.stops[stops], caught, false_alarms)
 
     def without(self, other: "Sweep") -> "Sweep":
         """The same sweep without the items of another, such as a fold."""
-        return Sweep(self.stops, self.caught - other.caught, self.false_alarms - other.false_alarms, self.is_weighted)
+        return Sweep(self.stops, self.caught - other.caught, self.false_alarms - other.false_alarms)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from audit.common.arrays import Floats, Mask
+from audit.common.arrays import Floats, Ints, Mask
 from audit.model.terms import Goal, Metric, PricePair
 from audit.stats.curves import ExactCurve, Sweep
 from audit.stats.intervals import binomial_cdf, lower_limit
@@ -22,6 +22,7 @@ class LabelTargets:
     risk: float  # of each of the two ways in which a safe cut-off can miss
     today: int
     nothing: int
+    can_certify: bool  # which takes independent items without weights
 
 
 @dataclass(frozen=True)
@@ -68,21 +69,30 @@ def _nearest(sweep: Sweep, minimums: Mapping[Metric, float]) -> int:
     )
 
 
-def widest_range(exact: ExactCurve, minimums: Mapping[Metric, float]) -> tuple[int, int] | None:
-    """The highest and the lowest step of the longest range in which every cut-off meets the minimums."""
+def ranges_meeting(exact: ExactCurve, minimums: Mapping[Metric, float]) -> tuple[Ints, Ints]:
+    """The steps that meet the minimums, and for each the number of its range, in which every cut-off does."""
     sweep = exact.sweep
     steps = np.flatnonzero(sweep.is_step)
     meets = sweep.meets(minimums)[steps]
-    if not meets.any():
-        return None
     # The worst cut-off between two steps lies just above the lower: it has the false alarms, but not yet the catch.
     is_bridged = meets[:-1] & meets[1:]
     for metric, minimum in minimums.items():
         is_bridged &= sweep.rate_with(metric, sweep.caught.w[steps[:-1]], exact.above[steps[1:]]) >= minimum
-    firsts = np.flatnonzero(meets & np.concatenate([[True], ~is_bridged]))
-    lasts = np.flatnonzero(meets & np.concatenate([~is_bridged, [True]]))
-    longest = np.argmax(lasts - firsts)
-    return int(steps[firsts[longest]]), int(steps[lasts[longest]])
+    return steps[meets], np.concatenate([[0], np.cumsum(~is_bridged)])[: len(steps)][meets]
+
+
+def widest_range(exact: ExactCurve, minimums: Mapping[Metric, float]) -> tuple[int, int] | None:
+    """The highest and the lowest step of the longest range in which every cut-off meets the minimums."""
+    steps, ranges = ranges_meeting(exact, minimums)
+    if not len(steps):
+        return None
+    longest = steps[ranges == np.argmax(np.bincount(ranges))]
+    return int(longest[0]), int(longest[-1])
+
+
+def evenly(stops: Ints, most: int) -> Ints:
+    """At most so many of the stops, evenly spread, with the first and the last."""
+    return stops.take(np.linspace(0, len(stops) - 1, min(most, len(stops))).round().astype(np.intp))
 
 
 def cross_fit(exact: ExactCurve, goal: Goal, targets: LabelTargets) -> Floats:
@@ -96,7 +106,7 @@ def cross_fit(exact: ExactCurve, goal: Goal, targets: LabelTargets) -> Floats:
 
 def _safe(sweep: Sweep, meets: Mask, targets: LabelTargets) -> CutoffChoice:
     minimums, caught = targets.minimums, sweep.caught.n
-    rank = 0 if sweep.is_weighted else _safe_rank(sweep.positives, minimums["recall"], targets.risk)
+    rank = _safe_rank(sweep.positives, minimums["recall"], targets.risk) if targets.can_certify else 0
     if rank:
         # One test only: to search on for a score that passes would void the guarantee.
         stop = int(np.searchsorted(caught, sweep.positives - rank + 1))

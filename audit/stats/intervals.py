@@ -10,7 +10,7 @@ from scipy.special import betainc, betaincinv
 
 from audit.common.arrays import Floats, Ints, Mask
 
-_SHOWN_ALPHA = 0.025
+SHOWN_ALPHA = 0.025
 _Shares = TypeVar("_Shares", float, Floats)
 
 
@@ -66,11 +66,18 @@ class RateEstimate:
     scale: float = 1  # the part of a macro average's labels that are defined
     lower_by: float = 0
     raise_by: float = 0
+    groups: Ints | None = None  # how many groups of related items stand behind it
+    ungrouped: "RateEstimate | None" = None  # the same as if the items were independent
+
+    @property
+    def evidence(self) -> Ints:
+        """What `min_count` counts: groups where there are any, and otherwise the denominator."""
+        return self.count if self.groups is None else self.groups
 
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
         """The 95% interval."""
-        return self.limits(_SHOWN_ALPHA)
+        return self.limits(SHOWN_ALPHA)
 
     def limits(self, alpha: float) -> tuple[Floats, Floats]:
         """The lower and the upper limit, each one-sided at `alpha`."""
@@ -82,7 +89,8 @@ class RateEstimate:
         if self.is_jaccard:
             low, high = jaccard_to_f1(low), jaccard_to_f1(high)
         low, high = np.maximum(low - self.lower_by, 0), np.minimum(high + self.raise_by, 1)
-        return np.minimum(low * self.scale, self.value), np.maximum(high * self.scale, self.value)
+        ceiling = self.ungrouped.limits(alpha)[0] if self.ungrouped else self.value
+        return np.minimum(low * self.scale, ceiling), np.maximum(high * self.scale, self.value)
 
     def chance_if_at(self, minimums: Floats) -> Floats:
         """The chance of a result this low or lower, if the true value were exactly the minimum."""

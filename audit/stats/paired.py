@@ -1,24 +1,38 @@
 """The candidate against the baseline, on the items and labels that both have."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from audit.common.arrays import Floats
 from audit.model.terms import METRICS, Metric, Scope
 from audit.stats.counts import FN, FP, STATES, TN, TP, CountTables
+from audit.stats.groups import GroupSums
 from audit.stats.intervals import divide, survives_holm
-from audit.stats.rates import W2, ConfusionArray, N, effective_count, in_macro, influence, macro_value, sides, value_of
+from audit.stats.rates import (
+    FAILURES,
+    W2,
+    ConfusionArray,
+    N,
+    effective_count,
+    in_macro,
+    influence,
+    macro_value,
+    sides,
+    value_of,
+)
 
 # A cell's state has three bits: it is true, the candidate flags it, and the baseline does.
 IS_TRUE, FLAGGED_AFTER, FLAGGED_BEFORE = 4, 2, 1
 _STATE = np.arange(STATES)
-_OUTCOME = {
+OUTCOME_OF_STATE = {
     model: np.where(_STATE & IS_TRUE, np.where(_STATE & model, TP, FN), np.where(_STATE & model, FP, TN))
-    for model in (FLAGGED_AFTER, FLAGGED_BEFORE)
+    for model in (FLAGGED_BEFORE, FLAGGED_AFTER)
 }
-_IS_RIGHT = {model: np.isin(outcomes, (TP, TN)) for model, outcomes in _OUTCOME.items()}
+_IS_RIGHT = {model: np.isin(outcomes, (TP, TN)) for model, outcomes in OUTCOME_OF_STATE.items()}
 _ALPHA, _Z_ONE_SIDED, _Z_TWO_SIDED = 0.05, 1.645, 1.96
 
 
@@ -29,7 +43,8 @@ class Difference:
     before: Floats
     after: Floats
     error: Floats
-    count: Floats
+    count: Floats  # the candidate's denominator
+    evidence: Floats  # the smaller of the two denominators, in groups where there are any
 
     @property
     def change(self) -> Floats:
@@ -39,71 +54,110 @@ class Difference:
         margin = _Z_TWO_SIDED * self.error
         return np.maximum(self.change - margin, -1), np.minimum(self.change + margin, 1)
 
+    def z(self, max_drop: float, min_count: int = 0) -> Floats:
+        """By how many standard errors the change lies above the allowed drop. NaN on too little evidence."""
+        return np.where(self.evidence >= min_count, divide(self.change + max_drop, self.error), np.nan)
+
+
+def label_difference(sums: Floats, metric: Metric, groups: GroupSums | None) -> Difference:
+    """The difference for each entry of the sums by state: each label, or each cut-off of one."""
+    return _difference(sums, metric, groups, lambda moves: (sums[W2] * moves**2).sum(axis=0))
+
+
+def confusion_by(sums: Floats, model: int) -> ConfusionArray:
+    """One model's outcomes, from the sums by state."""
+    return np.stack([sums[:, OUTCOME_OF_STATE[model] == each].sum(axis=1) for each in (TP, FP, FN, TN)], axis=1)
+
 
 class PairedComparison:
     """The difference in every metric between two models, from the counts of their paired cells."""
 
-    def __init__(self, counted: CountTables, labels: int) -> None:
-        self._counted = counted
+    def __init__(self, counted: CountTables, labels: int, max_drop: float, min_count: int) -> None:
+        self._counted, self.max_drop, self._min_count = counted, max_drop, min_count
         self._sums = counted.per_state(labels)
         self.items = int(counted.items["n"].sum())
         self.fixed = self._sums[N, _IS_RIGHT[FLAGGED_AFTER] & ~_IS_RIGHT[FLAGGED_BEFORE]].sum(axis=0).astype(np.int64)
         self.broken = self._sums[N, _IS_RIGHT[FLAGGED_BEFORE] & ~_IS_RIGHT[FLAGGED_AFTER]].sum(axis=0).astype(np.int64)
+        by_label = pooled = None
+        if counted.is_grouped:
+            rows, _, label = counted.by_group_and_label(labels)
+            by_label = GroupSums.of(rows, label, labels)
+            pooled = counted.by_group(counted.cells, counted.unpack()[2], STATES)
         self.differences: dict[tuple[Scope, Metric], Difference] = {}
         for metric in METRICS:
-            self.differences["label", metric] = self._by_label(metric)
-            self.differences["micro", metric] = self._micro(metric)
-            self.differences["macro", metric] = self._macro(metric)
+            each = label_difference(self._sums, metric, by_label)
+            micro = _difference(self._sums.sum(axis=2, keepdims=True), metric, pooled, self._spread_of_items)
+            self.differences["label", metric] = each
+            self.differences["micro", metric] = micro
+            self.differences["macro", metric] = self._macro(metric, each, micro)
 
-    def statuses(self, max_drop: float) -> dict[tuple[Scope, Metric], list[str]]:
+    @cached_property
+    def statuses(self) -> dict[tuple[Scope, Metric], list[str]]:
         """Whether each figure is worse, no worse or unclear, allowing for their number."""
-        parts = [divide(each.change + max_drop, each.error) for each in self.differences.values()]
+        parts = [each.z(self.max_drop, self._min_count) for each in self.differences.values()]
         z = np.concatenate(parts)
         is_compared, is_worse = ~np.isnan(z), np.zeros(len(z), bool)
         is_worse[is_compared] = survives_holm(ndtr(z[is_compared]), _ALPHA)
-        statuses = np.select([is_worse, z > _Z_ONE_SIDED], ["worse", "no worse"], "unclear")
+        is_no_worse = np.concatenate([each.z(self.max_drop) for each in self.differences.values()]) > _Z_ONE_SIDED
+        statuses = np.select([is_worse, is_no_worse], ["worse", "no worse"], "unclear")
         split = np.split(statuses, np.cumsum([len(part) for part in parts])[:-1])
         return {key: part.tolist() for key, part in zip(self.differences, split, strict=True)}
 
-    def _confusions(self, sums: Floats) -> tuple[ConfusionArray, ConfusionArray]:
-        before, after = (
-            np.stack([sums[:, _OUTCOME[model] == outcome].sum(axis=1) for outcome in (TP, FP, FN, TN)], axis=1)
-            for model in (FLAGGED_BEFORE, FLAGGED_AFTER)
+    def worse_between(self) -> tuple[float, Floats]:
+        """The z under which a label is surely worse at another cut-off, and each label's from which it is surely not.
+
+        Between the two it depends on the averages, since Holm's level loosens with each figure that is worse.
+        """
+        in_the_running = sum(
+            ~np.isnan(self.differences["label", metric].z(self.max_drop, self._min_count))
+            & np.not_equal(self.statuses["label", metric], "worse")
+            for metric in METRICS
         )
-        return before, after
+        most, fewest = sum(map(len, self.statuses.values())), np.sum(in_the_running) - in_the_running + len(METRICS)
+        return float(ndtri(_ALPHA / most)), np.asarray(ndtri(_ALPHA / fewest))
 
-    def _by_label(self, metric: Metric) -> Difference:
-        before, after = self._confusions(self._sums)
-        spread = (self._sums[W2] * _moves(before, after, metric) ** 2).sum(axis=0)
-        error = np.sqrt(spread + _floor(before, after, metric))
-        return Difference(value_of(before, metric), value_of(after, metric), error, _count(after, metric))
+    def _spread_of_items(self, moves: Floats) -> Floats:
+        items = self._counted.items
+        per_item = sum(items[str(state)].to_numpy() * moves[state, 0] for state in range(1, STATES))
+        return np.array([items["w2"].to_numpy() @ np.square(per_item)])
 
-    def _micro(self, metric: Metric) -> Difference:
-        before, after = self._confusions(self._sums.sum(axis=2, keepdims=True))
-        items, moves = self._counted.items, _moves(before, after, metric)[:, 0]
-        per_item = sum(items[str(state)].to_numpy() * moves[state] for state in range(1, STATES))
-        error = np.sqrt(items["w2"].to_numpy() @ np.square(per_item) + _floor(before, after, metric))
-        return Difference(value_of(before, metric), value_of(after, metric), error, _count(after, metric))
-
-    def _macro(self, metric: Metric) -> Difference:
-        before, after = self._confusions(self._sums)
+    def _macro(self, metric: Metric, each: Difference, micro: Difference) -> Difference:
+        before, after = (confusion_by(self._sums, model) for model in OUTCOME_OF_STATE)
         members = [max(1, int(in_macro(confusion, metric).sum())) for confusion in (before, after)]
         label, bucket, state = self._counted.unpack()
-        moves = _moves(before, after, metric, *members)[state, label] * self._counted.cells["w"].to_numpy()
-        floor = np.nansum(_floor(before, after, metric)) / np.mean(members) ** 2
-        error = np.sqrt([(np.bincount(bucket, moves) ** 2).sum() + floor])
+        moves = _moves(before, after, metric, *members)
+        spread = (np.bincount(bucket, moves[state, label] * self._counted.cells["w"].to_numpy()) ** 2).sum()
+        if self._counted.is_grouped:  # a few groups can look alike by chance
+            spread = max(spread, (self._sums[W2] * moves**2).sum())
+        # A label with too little evidence may be off by its whole change, so that it cannot decide the average alone.
+        thin = np.nansum(each.change[each.evidence < self._min_count] ** 2)
+        error = np.sqrt([spread + (np.nansum(_floor(before, after, metric)) + thin) / np.mean(members) ** 2])
         if not all(_count(confusion, metric).any() for confusion in (before, after)):
             error[:] = np.nan
         old, new = (np.array([macro_value(confusion, metric)]) for confusion in (before, after))
-        return Difference(old, new, error, _count(after, metric).sum(keepdims=True))
+        return Difference(old, new, error, micro.count, micro.evidence)
+
+
+def _difference(
+    sums: Floats, metric: Metric, groups: GroupSums | None, spread_of: Callable[[Floats], Floats]
+) -> Difference:
+    before, after = (confusion_by(sums, model) for model in OUTCOME_OF_STATE)
+    moves = _moves(before, after, metric)
+    spread, evidence = spread_of(moves), np.minimum(_count(before, metric), _count(after, metric))
+    if groups:
+        spread = np.maximum(spread, groups.squares(moves))
+        counted = (np.flatnonzero(np.isin(each, [TP, *FAILURES[metric]])) for each in OUTCOME_OF_STATE.values())
+        evidence = np.minimum(*(groups.having(states.tolist()) for states in counted))
+    error = np.sqrt(spread + _floor(before, after, metric))
+    return Difference(value_of(before, metric), value_of(after, metric), error, _count(after, metric), evidence)
 
 
 def _moves(
     before: ConfusionArray, after: ConfusionArray, metric: Metric, labels_before: int = 1, labels_after: int = 1
 ) -> Floats:
     """How far one unit of weight in each state moves the difference."""
-    moved_after = influence(after, metric)[_OUTCOME[FLAGGED_AFTER]] / labels_after
-    return moved_after - influence(before, metric)[_OUTCOME[FLAGGED_BEFORE]] / labels_before
+    moved_after = influence(after, metric)[OUTCOME_OF_STATE[FLAGGED_AFTER]] / labels_after
+    return moved_after - influence(before, metric)[OUTCOME_OF_STATE[FLAGGED_BEFORE]] / labels_before
 
 
 def _floor(before: ConfusionArray, after: ConfusionArray, metric: Metric) -> Floats:

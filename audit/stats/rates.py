@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from audit.common.arrays import Floats, Mask
 from audit.common.hashing import BUCKETS
 from audit.model.terms import METRICS, Metric, Scope
 from audit.stats.counts import EXCLUDED, FN, FP, INCLUDED, STATES, SUMS, TN, TP, CountTables
+from audit.stats.groups import GroupSums, within_groups
 from audit.stats.intervals import RateEstimate, divide, jaccard_to_f1, proportion, ratio
 
 N, W, W2 = range(3)
@@ -80,6 +81,14 @@ def effective_count(confusion: ConfusionArray, metric: Metric) -> Floats:
     return divide(totals[W] ** 2, totals[W2], 0)
 
 
+def estimate_rate(
+    confusion: ConfusionArray, metric: Metric, guards: Guards | None, groups: GroupSums | None
+) -> RateEstimate:
+    """Estimates a metric for each entry of the outcomes: each label, or each cut-off of one."""
+    estimate = proportion(*sides(confusion, metric), guards[metric] if guards else None, metric == "f1")
+    return within_groups(estimate, groups, [TP], FAILURES[metric])
+
+
 @dataclass(frozen=True)
 class RateTable:
     """The figures of one set of items: all of them, or a slice."""
@@ -101,6 +110,18 @@ class RateTable:
         }
 
     @cached_property
+    def group_sums(self) -> dict[Scope, GroupSums]:
+        """The sums over groups of each scope but macro. Empty without groups."""
+        counted = self.counted
+        if not counted.is_grouped:
+            return {}
+        return {
+            "label": _label_group_sums(counted, self.labels),
+            "micro": counted.by_group(counted.cells, counted.unpack()[2], TN),
+            "any": counted.by_group(counted.items, counted.items["any"].to_numpy(), TN),
+        }
+
+    @cached_property
     def audited(self) -> int:
         return int(self.counted.items["n"].sum())
 
@@ -108,25 +129,29 @@ class RateTable:
     def estimates(self) -> dict[tuple[Scope, Metric], RateEstimate]:
         """Every metric in every scope."""
         estimates: dict[tuple[Scope, Metric], RateEstimate] = {}
+        confusions, groups = self.confusions, self.group_sums
+        heaviest = {metric: guard.max(keepdims=True) for metric, guard in (self.guards or {}).items()}
         for metric in METRICS:
-            guard = self.guards[metric] if self.guards else None
-            estimates["label", metric] = proportion(*sides(self.confusions["label"], metric), guard, metric == "f1")
-            estimates["micro", metric] = self._micro(metric)
-            estimates["macro", metric] = self._macro(metric)
-            heaviest = None if guard is None else guard.max(keepdims=True)
-            estimates["any", metric] = proportion(*sides(self.confusions["any"], metric), heaviest, metric == "f1")
+            each = estimate_rate(confusions["label"], metric, self.guards, groups.get("label"))
+            micro = within_groups(self._micro(metric), groups.get("micro"), [TP], FAILURES[metric])
+            estimates["label", metric] = each
+            estimates["micro", metric] = micro
+            estimates["macro", metric] = _macro_within_groups(self._macro(metric), each, micro)
+            estimates["any", metric] = estimate_rate(confusions["any"], metric, heaviest, groups.get("any"))
         return estimates
 
     def accuracy(self) -> RateEstimate:
         """Each label's share of right answers."""
         confusion = self.confusions["label"]
         guard = self.guards["recall"] if self.guards else None
-        return proportion(confusion[:, TP] + confusion[:, TN], confusion[:, FP] + confusion[:, FN], guard)
+        estimate = proportion(confusion[:, TP] + confusion[:, TN], confusion[:, FP] + confusion[:, FN], guard)
+        return within_groups(estimate, self.group_sums.get("label"), [TP, TN], [FP, FN])
 
     def npv(self) -> RateEstimate:
         """Each label's share of untagged items that truly lack it."""
         confusion = self.confusions["label"]
-        return proportion(confusion[:, TN], confusion[:, FN], self.guards["recall"] if self.guards else None)
+        estimate = proportion(confusion[:, TN], confusion[:, FN], self.guards["recall"] if self.guards else None)
+        return within_groups(estimate, self.group_sums.get("label"), [TN], [FN])
 
     def _micro(self, metric: Metric) -> RateEstimate:
         pooled = proportion(*sides(self.confusions["micro"], metric), is_jaccard=metric == "f1")
@@ -172,3 +197,32 @@ class RateTable:
             lower_by = (shares * guard / ((successes[W] + failures[W])[defined] + guard)).mean()
         scale = defined.sum() / in_macro(confusion, metric).sum()
         return RateEstimate(value, count, np.array([mean]), np.array([trials]), False, None, scale, lower_by, raise_by)
+
+
+def _label_group_sums(counted: CountTables, labels: int) -> GroupSums:
+    """As in `confusion_of`, the true negatives are what is left of each group's cells that have an answer."""
+    rows, group, label = counted.by_group_and_label(labels)
+    is_complete = counted.items["complete"].to_numpy()
+    complete = np.array([counted.per_group(is_complete * counted.items[name].to_numpy()) for name in SUMS[:2]])
+    rows[:, TN] = complete[:, group] + rows[:, INCLUDED] - rows[:, EXCLUDED] - rows[:, :TN].sum(axis=1)
+    all_clear = np.zeros((2, TN + 1, len(counted.groups)))
+    all_clear[:, TN] = complete
+    # Every group starts as all clear for every label. The rows then take the place of those that are not.
+    everyone = GroupSums.of(all_clear, np.zeros(len(counted.groups), np.int64), 1)
+    return everyone.exchanged(
+        GroupSums.of(all_clear[:, :, group], label, labels), GroupSums.of(rows[:, : TN + 1], label, labels)
+    )
+
+
+def _macro_within_groups(macro: RateEstimate, each: RateEstimate, micro: RateEstimate) -> RateEstimate:
+    """Buckets show no spread where few groups all do well, so macro also borrows from the labels and from micro."""
+    is_defined = each.count > 0
+    if not (each.guarded and micro.guarded and micro.groups is not None and is_defined.any()):
+        return replace(macro, groups=micro.groups)
+    trials = np.minimum(
+        np.minimum(macro.trials, micro.trials), is_defined.sum() ** 2 / (1 / each.trials[is_defined]).sum()
+    )
+    shares = each.guarded[0][is_defined]
+    guarded = (jaccard_to_f1(shares) if each.is_jaccard else shares).mean(keepdims=True)
+    guarded_trials = np.fmin(micro.guarded[1], trials + 1)
+    return replace(macro, trials=trials, guarded=(guarded, guarded_trials), groups=micro.groups, ungrouped=macro)

@@ -23,7 +23,8 @@ def choose_baseline(section: BaselineSection | None, runs: list[StoredRun]) -> B
         return BaselineChoice(None, passed_over)
     _require_decisions(run)
     labels = [figures.label for figures in run.report.labels]
-    stored = StoredBaseline(run.id, run.summary.model, labels, run.decisions, is_pinned=bool(section.run))
+    cutoffs = [figures.cutoff for figures in run.report.labels]
+    stored = StoredBaseline(run.id, run.summary.model, labels, cutoffs, run.decisions, is_pinned=bool(section.run))
     return BaselineChoice(stored, passed_over)
 
 

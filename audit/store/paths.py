@@ -14,6 +14,7 @@ MISTAKES = "mistakes.csv"
 SUMMARY = "summary.json"
 REVIEWS = "reviews.jsonl"
 DECISIONS = "decisions"
+CORPUS = "corpus"
 INDEX = "index.html"
 LATEST = {"latest.json": REPORT_JSON, "latest.html": REPORT_HTML}
 

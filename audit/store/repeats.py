@@ -4,15 +4,19 @@ from contextlib import suppress
 
 from audit.common.errors import AuditError
 from audit.config.schema import Config
+from audit.model.corpus import CorpusRecord
 from audit.model.report import InputFile, Report, Run
 from audit.store.baselines import baseline_run
 from audit.store.stored_run import StoredRun
 
 
-def same_audit(config: Config, runs: list[StoredRun], run: Run, inputs: list[InputFile]) -> StoredRun | None:
-    """The newest of `runs`, if it had the same config, versions, inputs and baseline."""
+def same_audit(
+    config: Config, runs: list[StoredRun], run: Run, inputs: list[InputFile], record: CorpusRecord | None
+) -> StoredRun | None:
+    """The newest of `runs`, if it had the same config, versions, inputs, record of the corpus and baseline."""
     last = _newest_alike(runs, run)
-    if last is None or last.report.verdict == "error":
+    coverage = last.report.coverage if last else None  # an error has none
+    if last is None or coverage is None or coverage.remembered_by != (record.run_id if record else None):
         return None
     before = last.report.run.inputs
     if baseline := baseline_run(config.baseline, runs):

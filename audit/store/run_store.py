@@ -11,12 +11,14 @@ from audit.common.errors import AuditError
 from audit.common.files import move_into_place, replace_file, sync
 from audit.common.names import safe_name
 from audit.config.schema import Config
+from audit.model.corpus import CorpusRecord
 from audit.model.records import AuditHistory, Review
-from audit.model.report import Report, Run
+from audit.model.report import InputFile, Items, Report, Run
 from audit.store import journal, paths
 from audit.store.baselines import with_unneeded_decisions
+from audit.store.corpus_records import read_record, write_record
 from audit.store.stored_run import StoredRun
-from audit.store.summaries import summarise
+from audit.store.summaries import digest_truth, summarise
 
 _SIGNATURE = b"<!-- Rebuilt by label-audit after every run. -->\n"
 _RECENT_RUNS = 200  # how far back the index looks for an audit's models
@@ -61,6 +63,22 @@ class RunStore:
     def killed_runs(self) -> Iterator[Run]:
         """The runs whose processes died in progress. Each is given to one caller."""
         return journal.abandoned_runs(self.home)
+
+    def corpus_record(self, inputs: list[InputFile]) -> CorpusRecord | None:
+        """What earlier runs remembered of the corpus from which the truth among `inputs` was drawn."""
+        return read_record(self.home / paths.CORPUS, inputs)
+
+    def first_items(self, inputs: list[InputFile]) -> Items | None:
+        """The numbers of items in the oldest readable run that had the truth among `inputs`."""
+        for run in reversed(self.runs()):
+            with suppress(AuditError):
+                if run.summary.truth == digest_truth(inputs):
+                    return run.report.items
+        return None
+
+    def remember_corpus(self, inputs: list[InputFile], record: CorpusRecord) -> None:
+        """Stores the record against which later runs are held."""
+        write_record(self.home / paths.CORPUS, inputs, record)
 
     def save(
         self, report: Report, page: str, mistakes: bytes, decisions: Path | None = None, keep: int | None = None

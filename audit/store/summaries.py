@@ -8,7 +8,7 @@ from audit.common.hashing import digest_json
 from audit.common.wording import shorten
 from audit.config.digest import digest_config
 from audit.model.records import LabelSummary, RateSummary, RunSummary
-from audit.model.report import Report
+from audit.model.report import InputFile, Report
 
 _MOST_LABELS = 100
 
@@ -31,7 +31,7 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
         predictions=_setting(run.config, "predictions", "path"),
         verdict=report.verdict,
         sentence=shorten(report.problems[0] if report.problems else report.summary, 300),
-        truth=digest_json([file.sha256 for file in run.inputs if file.role in ("truth", "corrections", "design")]),
+        truth=digest_truth(run.inputs),
         config=digest_config(run.config),
         labels=labels,
         label_count=len(report.labels),
@@ -39,6 +39,11 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
         decisions=decisions,
         aliases=cast(dict[str, list[str]], run.config.get("aliases", {})),
     )
+
+
+def digest_truth(inputs: list[InputFile]) -> str:
+    """A digest of the truth among the inputs, with its corrections and its design."""
+    return digest_json([file.sha256 for file in inputs if file.role in ("truth", "corrections", "design")])
 
 
 def _setting(config: dict[str, JsonValue], section: str, key: str) -> str | None:

@@ -120,6 +120,9 @@ def _run(
     model: ModelOption = None,
     reports: Annotated[str | None, Option(metavar="DIR", help="Where the reports go.")] = None,
     baseline: Annotated[str | None, Option(metavar="PATH", help="Predictions to compare with.")] = None,
+    baseline_config: Annotated[
+        str | None, Option(metavar="FILE", help="The deployed model's config, with its predictions and cut-offs.")
+    ] = None,
     dask: Annotated[str | None, Option(metavar="ADDRESS", help='A Dask scheduler, or "local".')] = None,
     json: JsonOption = False,
     prefect: Annotated[
@@ -130,7 +133,9 @@ def _run(
     from audit.config.loading import RunRequest
     from flows.cli.launch import run_audits
 
-    requests = [RunRequest(config, predictions, truth, model, reports, baseline, dask) for config in configs]
+    requests = [
+        RunRequest(config, predictions, truth, model, reports, baseline, dask, baseline_config) for config in configs
+    ]
     return run_audits(requests, prefect, as_json=json)
 
 
@@ -139,15 +144,17 @@ def _tune(
     config: ConfigArgument,
     goal: Annotated[Literal["safe", "precision", "recall", "f1", "cost"], Option(help="What to aim for.")] = "safe",
     write: Annotated[Path | None, Option(metavar="FILE", help="Save them for [decision] cutoffs.")] = None,
+    failing: Annotated[bool, Option("--failing", help="Leave the labels that pass at their cut-offs.")] = False,
+    predictions: PredictionsOption = None,
     json: JsonOption = False,
 ) -> None:
     """Choose a cut-off for each label."""
     from audit.commands.tune import tune
     from audit.config.loading import load_config
 
-    settings = load_config(config)
+    settings = load_config(config, {"predictions.path": predictions})
     with console.progress_bar() as progress:
-        result = tune(settings, goal, progress)
+        result = tune(settings, goal, progress, only_failing=failing)
     if write:
         result.write(write)
     results.show_tuning(result.tuning, settings.minimums, write, as_json=json)
@@ -156,17 +163,20 @@ def _tune(
 @_command
 def _sample(
     config: ConfigArgument,
-    size: Annotated[int, Option(metavar="N", min=1, help="How many items to review.")],
     out: Annotated[Path, Option(metavar="FILE", help="The sheet to write: .csv or .xlsx.")],
+    size: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many items to review. Optional with --extend.")
+    ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="The same seed draws the same items.")] = None,
     extend: Annotated[Path | None, Option(metavar="SHEET", help="Top up this earlier sheet.")] = None,
+    predictions: PredictionsOption = None,
 ) -> None:
     """Choose the items that are most worth reviewing."""
     from audit.commands.sample.command import write_sample
     from audit.config.loading import load_config
 
     with console.progress_bar() as progress:
-        result = write_sample(load_config(config), size, out, seed, extend, progress)
+        result = write_sample(load_config(config, {"predictions.path": predictions}), size, out, seed, extend, progress)
     results.show_sample(result)
 
 

@@ -46,11 +46,14 @@ def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: Path | None,
     if as_json:
         _show_json(tuning)
         return
+    from audit.render.baseline import PIN_ADVICE
     from audit.render.terminal import format_tuning
 
     put(sys.stdout, format_tuning(tuning, minimums, for_terminal=sys.stdout.isatty()))
     if written:
         say(f"Wrote {written}. To use it, give its path as [decision] cutoffs.")
+        if tuning.baseline_lines:
+            say(PIN_ADVICE, "", *tuning.baseline_lines.split("\n"))
     else:
         say("Nothing was changed. Save these cut-offs with --write FILE.")
 

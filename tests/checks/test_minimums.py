@@ -95,7 +95,7 @@ def test_a_weak_slice_fails_and_a_tiny_one_is_only_listed(project):
         ("weak", "fail"),
     ]
     assert "small-slices" in codes(report)
-    assert '"weak"' in report.labels[0].advice.message
+    assert report.summary.endswith('a falls short where site is "weak".')
 
 
 @pytest.mark.parametrize("is_biased", [True, False])

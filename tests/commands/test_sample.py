@@ -76,7 +76,7 @@ def test_the_design_gives_the_weight_of_a_hidden_miss(project):
     config = project.config(SCORES, sheet)
     with project.measuring(config) as (_, _, measurement):
         guards = measurement.guards
-    assert guards["precision"][0] == pytest.approx(weights[is_flagged].mean())
+    assert guards["precision"][0] == pytest.approx(np.average(weights[is_flagged], weights=weights[is_flagged]))
     assert guards["recall"][0] == pytest.approx(np.average(weights[~is_flagged], weights=ranks[~is_flagged] ** -2))
 
 

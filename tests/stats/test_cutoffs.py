@@ -94,7 +94,7 @@ def test_the_safe_cutoff_follows_its_rule(project, items, noise, seed):
     k = int((stats.binom.cdf(np.arange(len(positives)), len(positives), 0.15) <= 0.025).sum())
     flagged = true[score >= positives[k - 1]]
     is_certified = k > 0 and stats.beta.ppf(0.025, flagged.sum(), (~flagged).sum() + 1) >= 0.9
-    (label,) = project.tune("safe", scores, truth, minimums=MINIMUMS).tuning.labels
+    (label,) = project.tune("safe", scores, truth, minimums=MINIMUMS | {"min_count": 0}).tuning.labels
     expected = positives[k - 1] if is_certified else meeting[(len(meeting) - 1) // 2]
     assert (label.cutoff, label.certified) == (expected, is_certified)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from audit.commands import steps
+from audit.commands.run import run_audit
 from audit.commands.tune import tune
 from audit.common.errors import AuditError
 from audit.common.sizes import DEFAULT_SIZES
@@ -68,5 +69,9 @@ class Project:
             self.report(*inputs, **sections)
         return str(caught.value)
 
-    def tune(self, goal, *inputs, **sections):
-        return tune(self.config(*inputs, **sections), goal)
+    def stored(self, *inputs, **sections):
+        """A whole run, which later ones remember."""
+        return run_audit(self.config(*inputs, **sections)).report
+
+    def tune(self, goal, *inputs, only_failing=False, **sections):
+        return tune(self.config(*inputs, **sections), goal, only_failing=only_failing)

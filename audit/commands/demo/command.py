@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
@@ -60,15 +59,15 @@ def write_demo(folder: Path) -> Demo:
 
 
 def audit_earlier_models(demo: Demo) -> Iterator[Report]:
-    """Gives the demo a history: audits each earlier model against the one before it."""
-    for deployed, earlier in pairwise([*demo.earlier[:1], *demo.earlier]):
-        request = RunRequest(
-            str(demo.config), str(earlier.predictions), model=earlier.model, baseline=str(deployed.predictions)
-        )
-        result = run_audit(request.load())
+    """Gives the demo a history: audits each earlier model against the one before it, if there is one."""
+    deployed = None
+    for earlier in demo.earlier:
+        config = RunRequest(str(demo.config), str(earlier.predictions), model=earlier.model, baseline=deployed).load()
+        result = run_audit(config if deployed else config.model_copy(update={"baseline": None}))
         if result.cause:
             raise result.cause
         yield result.report
+        deployed = str(earlier.predictions)
 
 
 def _claim(folder: Path, names: list[str]) -> None:

@@ -19,6 +19,7 @@ from audit.config.schema import Config
 from audit.dataset.load import load_dataset
 from audit.inputs.cell_stats import Occurrences
 from audit.inputs.opening import staging_in
+from audit.model.terms import SHEET_SUFFIXES
 from audit.readers.locate import design_beside
 from audit.readers.registry import TABLE_SUFFIXES
 
@@ -35,9 +36,14 @@ class SampleResult:
 
 
 def write_sample(
-    config: Config, size: int, out: Path, seed: int | None, extend: Path | None, progress: Progress | None = None
+    config: Config, size: int | None, out: Path, seed: int | None, extend: Path | None, progress: Progress | None = None
 ) -> SampleResult:
-    """Draws a sample and writes it. `size` includes the items of the sheet to `extend`."""
+    """Draws a sample and writes it. `size` includes the items of the sheet to `extend`.
+
+    Without a size, that sheet gains just the new items that it takes to cover today's corpus.
+    """
+    if size is None and extend is None:
+        raise AuditError("--size is missing. Say how many items to review, as in --size 500.")
     _refuse_to_overwrite(out, extend)
     key = config.key_of(config.predictions) or ["id"]
     with open_workspace(config.compute.model_copy(update={"dask": None}), progress) as workspace:
@@ -46,7 +52,7 @@ def write_sample(
     if extend and earlier:
         design = _extended(items, extend, earlier.ids(key), seed, size)
     else:
-        design = Design.draw(items["id"], items["share"].to_numpy(), seed or 0, size)
+        design = Design.draw(items["id"], items["share"].to_numpy(), seed or 0, size or 0)
 
     chosen = design.shuffled().select("id", "weight").join(items, on="id", how="left", maintain_order="left")
     sheet = blank_sheet(config, key, labels, chosen)
@@ -75,7 +81,7 @@ def _labels_and_items(config: Config, workspace: Workspace, is_extending: bool) 
 
 
 def _refuse_to_overwrite(out: Path, extend: Path | None) -> None:
-    if out.suffix.lower() not in (".csv", ".xlsx"):
+    if out.suffix.lower() not in SHEET_SUFFIXES:
         raise AuditError(f"A sheet is written as .csv or .xlsx, and {out.name} is neither. Change its ending.")
     rivals = [out]
     if design_beside(out).exists():
@@ -85,7 +91,7 @@ def _refuse_to_overwrite(out: Path, extend: Path | None) -> None:
             raise AuditError(f"{path} exists and may hold answers. Choose another name, or top it up with --extend.")
 
 
-def _extended(items: pl.DataFrame, path: Path, listed: pl.Series, seed: int | None, size: int) -> Design:
+def _extended(items: pl.DataFrame, path: Path, listed: pl.Series, seed: int | None, size: int | None) -> Design:
     """Items keep the shares that they were drawn with, whatever the model has learned since."""
     has_design = design_beside(path).exists()
     if has_design:
@@ -106,12 +112,12 @@ def _extended(items: pl.DataFrame, path: Path, listed: pl.Series, seed: int | No
         )
     priorities = priorities_of(items["id"], items["share"].to_numpy(), seed or 0)
     needed = np.count_nonzero(priorities <= priorities[items["id"].is_in(listed.implode()).to_numpy()].max(initial=0))
-    if size < needed and not has_design and needed > len(listed):
+    if (size or 0) < needed and not has_design and needed > len(listed):
         raise AuditError(
             f"{design_beside(path).name} is missing, and the weights rest on it. Put it back beside {path.name}."
         )
-    if size < needed:
+    if size and size < needed:
         raise AuditError(
             f"--size counts the rows that {path.name} already has. To keep them all, give at least {needed:,}."
         )
-    return Design.draw(items["id"], items["share"].to_numpy(), seed or 0, size)
+    return Design.draw(items["id"], items["share"].to_numpy(), seed or 0, size or int(needed))

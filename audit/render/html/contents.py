@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from audit.common import limits
 from audit.model.report import Check, LabelFigures, Option, Report
+from audit.render.baseline import as_comment, judged_at, lines_to_pin
 from audit.render.html.changes import comparison_table, corrected_rows
 from audit.render.html.charts import Chart, cost_chart, precision_recall_chart
 from audit.render.html.check_index import CheckIndex
@@ -16,6 +17,7 @@ from audit.render.html.workbench import workbench
 
 _AIMS = {
     "today": "the cut-off in use",
+    "recommended": "passes every check, with the most room",
     "precision alone": "whatever it does to recall",
     "precision within the minimums": "leaves no room for chance",
     "cheapest": "at the prices below",
@@ -47,6 +49,10 @@ class PageContents:
         self.anchors = {card.label.label: card.anchor for card in self.cards}
         self.scorecard = scorecard(report, self.labels, self.checks, self.anchors)
         self.compared = comparison_table(report.comparison, worst_first) if report.comparison else None
+        self.judged_at = judged_at(report.comparison) if report.comparison else None
+        self.pinning = as_comment(lines_to_pin(report.comparison, {each.label: each.cutoff for each in report.labels}))
+        if len(self.pinning) > limits.MISTAKE_BYTES_IN_PAGE // squeeze:
+            self.pinning = "# Give the baseline today's cut-offs too, as [baseline] cutoffs in the config.\n"
         self.corrected = corrected_rows(report, report.corrections, worst_first) if report.corrections else None
         self.heat_map = heat_map(report, worst_first, self.checks) if report.slices else None
         self.workbench = workbench(report, limits.MISTAKE_BYTES_IN_PAGE // squeeze)
@@ -54,6 +60,11 @@ class PageContents:
     @staticmethod
     def subject_of(check: Check) -> str:
         return AVERAGES[check.scope][0] if check.label is None else check.label
+
+    @staticmethod
+    def in_order(options: list[Option]) -> list[Option]:
+        """The rows of a trade-off, with the recommended cut-off right under today's."""
+        return sorted(options, key=lambda option: option.choice not in ("today", "recommended"))
 
     @staticmethod
     def aim_of(option: Option, label: LabelFigures) -> tuple[str, str]:
@@ -64,6 +75,8 @@ class PageContents:
             return "Best balance", "of precision and recall"
         if not option.meets_minimums:
             return "Recall first", "since no cut-off is safe"
+        if option.blocked_by:
+            return "Within the minimums", "but another check stands in the way"
         return "Safe", "very likely to hold on new items" if option.certified else "but not proven to hold on new items"
 
 

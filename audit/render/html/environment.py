@@ -27,7 +27,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    jinja.globals |= {"asset": asset, "limits": limits}
+    jinja.globals |= {"asset": asset, "limits": limits, "obstacles": formatting.OBSTACLES}
     for module in (wording, formatting):
         jinja.filters |= {name: each for name, each in getmembers(module, isfunction) if not name.startswith("_")}
     return jinja

@@ -16,7 +16,7 @@ def slider_data(label: LabelFigures, curve: Curve, charts: dict[str, Chart | Non
         "label": label.label if len(label.label) <= limits.NAME_IN_PAGE else None,
         "today": curve.today,
         "cutoffs": curve.cutoff,
-        "meets": [int(meets) for meets in curve.meets_minimums],
+        "outcomes": [obstacle or "pass" for obstacle in curve.blocked_by],
         "figures": {
             "cutoff": [format_cutoff(cutoff) for cutoff in curve.cutoff],
             "tp": curve.tp,

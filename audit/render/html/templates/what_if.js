@@ -30,6 +30,7 @@ class Slider {
   offer(shortcut) {
     const stop = this.data.cutoffs.indexOf(Number(shortcut.dataset.cutoff));
     if (stop < 0) return;
+    shortcut.hidden = false;
     if (shortcut.matches("td")) {
       const button = Object.assign(document.createElement("button"), { type: "button", className: "plain" });
       button.append(...shortcut.childNodes);
@@ -46,7 +47,7 @@ class Slider {
     const { card, data, stop } = this;
     const figure = (name) => data.figures[name][stop].toLocaleString("en-US");
     for (const output of card.querySelectorAll("[data-shows]")) output.textContent = figure(output.dataset.shows);
-    for (const note of card.querySelectorAll("[data-meets]")) note.hidden = Number(note.dataset.meets) !== data.meets[stop];
+    for (const note of card.querySelectorAll("[data-outcome]")) note.hidden = note.dataset.outcome !== data.outcomes[stop];
     for (const ring of card.querySelectorAll("[data-follows]")) {
       const position = data.positions[ring.dataset.follows][stop];
       ring.setAttribute("visibility", position && stop !== data.today ? "visible" : "hidden");
@@ -69,13 +70,14 @@ class Slider {
 
 function startSliders(panel) {
   const [listing, status] = [panel.querySelector("pre"), panel.querySelector("[role=status]")];
+  const pinning = listing.dataset.pinning;
   const sliders = [...document.querySelectorAll(".what-if")].map((element) => new Slider(element, list));
 
   function list() {
     const lines = sliders.filter((slider) => slider.data.label !== null).map((slider) => slider.toml());
     const partial = lines.length < Number(listing.dataset.labels);
     const caution = partial ? ["# Not every label is here. Add any cut-offs of their own that the others have."] : [];
-    listing.textContent = [...caution, "[cutoffs]", ...lines, ""].join("\n");
+    listing.textContent = pinning + [...caution, "[cutoffs]", ...lines, ""].join("\n");
     status.textContent = "";
   }
 

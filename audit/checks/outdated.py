@@ -1,0 +1,113 @@
+"""Whether the corpus has outgrown the truth, and whether a run's corpus is the one to remember."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from audit.common.arrays import Floats, Ints, Mask
+from audit.dataset.load import Dataset
+from audit.measure.coverage import ALL_ITEMS, KNOWN, OUTSIDE
+from audit.measure.tally import NO_SLICE, Tally
+from audit.model.report import Coverage, Slice
+from audit.stats.coverage import ReviewSpread, is_passed_over
+from audit.stats.intervals import divide
+from audit.stats.rates import W
+
+_RENEWED_PAST = 0.1  # the share of new reviews; with less, the record stays, so that slow growth adds up
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What the truth does not cover. A share is 0 where reviews make up for it, or chance could explain it."""
+
+    new_items: int
+    slices: list[Slice]  # that a fair sample would have reached, and the truth did not
+    of_items: float
+    of_tags: Floats  # for each label, and last for all tags together
+    is_outdated: Mask  # likewise
+    more_reviews: int  # of new items, to cover them as well as the rest
+    has_outgrown_a_run: bool  # by more than `max_new`, where that run left no record
+    all_reviewed_before: int  # the size of a much smaller corpus that the same truth covered whole, or 0
+
+    def as_reported(self, dataset: Dataset, tally: Tally, run_id: str) -> Coverage:
+        """The report's `coverage`, which names this run if its corpus is to be remembered."""
+        counts, record = tally.coverage, dataset.record
+        remembered_by: str | None
+        if record:
+            is_renewed = counts.first_reviews[1] > _RENEWED_PAST * counts.first_reviews[0]
+            remembered_by = run_id if is_renewed and not self.is_outdated.any() else record.run_id
+        else:
+            remembered_by = run_id if _lacks_a_record(dataset, tally) and not self.has_outgrown_a_run else None
+        names = dataset.spec.labels.names
+        outdated = [names[at] for at in np.flatnonzero(self.is_outdated[:-1])]
+        return Coverage(
+            new_items=self.new_items, uncovered=self.of_items, outdated_labels=outdated, remembered_by=remembered_by
+        )
+
+
+def find_growth(dataset: Dataset, tally: Tally) -> Growth:
+    """Holds the scored items and their tags against the frame from which the truth could have been drawn."""
+    counts = tally.coverage
+    slices, in_slices = _passed_over_slices(dataset, tally)
+    known, outside = (np.append(counts.tags[at], counts.items[at]) for at in (KNOWN, OUTSIDE))
+    outside += in_slices
+    share = float(divide(outside[ALL_ITEMS], known[ALL_ITEMS], 0))
+    earlier = dataset.first_items() if _lacks_a_record(dataset, tally) else None
+    grown = max(0, 1 - earlier.scored / counts.scored.total) if earlier else 0
+    is_outgrown, was_partial = grown > dataset.config.truth.max_new, bool(earlier and earlier.unlisted)
+    share = max(share, grown * was_partial)
+    of_tags = divide(np.append(outside[:-1], outside[:-1].sum()), np.append(known[:-1], known[:-1].sum()), 0)
+    lacking = _shortage_of_reviews(dataset, tally, share)
+    # Rounded, so that noise in the last digit does not carry a share past `max_new`.
+    of_items, of_tags = round(share * lacking, 12), np.round(of_tags * lacking, 12)
+    is_outdated = np.maximum(of_items, of_tags) > dataset.config.truth.max_new
+    more = math.ceil(counts.reviewed.total * divide(share * lacking, 1 - share, 1))
+    before = earlier.scored if earlier and is_outgrown and not was_partial else 0
+    new_items = round(share * counts.scored.total)
+    return Growth(new_items, slices, of_items, of_tags, is_outdated, more, is_outgrown and was_partial, before)
+
+
+def _lacks_a_record(dataset: Dataset, tally: Tally) -> bool:
+    """Whether nothing says what a partial truth was drawn from. Earlier runs' numbers of items then stand in."""
+    return not (dataset.record or dataset.has_design) and tally.coverage.reviewed.total < tally.coverage.scored.total
+
+
+def _shortage_of_reviews(dataset: Dataset, tally: Tally, outside: float) -> float:
+    """How far the reviews fall short of covering the items outside the frame, from 0 to 1."""
+    counts, group_size = tally.coverage, tally.counts.whole.group_size
+    _, total, squares = counts.reviews[KNOWN]
+    spread = ReviewSpread(
+        float(divide(counts.reviews[OUTSIDE, W], total, 0)), float(divide(total**2, squares, 0)) / group_size
+    )
+    is_sure = not spread.outside or spread.falls_short_of(outside)
+    if dataset.record and not dataset.record.scored.is_whole:
+        # The record can place few of the reviews. But only those that it has not seen can be of new items.
+        seen, first = counts.first_reviews
+        at_most = ReviewSpread(float(divide(first, seen, 0)), seen / group_size)
+        is_sure = not first or spread.falls_short_of(outside) or at_most.falls_short_of(outside)
+    return 1 - spread.made_up(outside) if is_sure else 0
+
+
+def _passed_over_slices(dataset: Dataset, tally: Tally) -> tuple[list[Slice], Ints]:
+    """The slices that the truth passed over, and their tags by label and then their items.
+
+    The slices of two columns overlap, so each count is that of the column with the most.
+    """
+    counts, columns = tally.coverage, dataset.config.items.slices
+    found: list[Slice] = []
+    by_column = np.zeros((max(1, len(columns)), len(dataset.spec.labels.names) + 1), np.int64)
+    if not tally.is_evenly_weighted:
+        return found, by_column[0]
+    reviews, slices = counts.reviewed.total / tally.counts.whole.group_size, sum(map(len, tally.slice_values))
+    # Where the truth holds a column, an unreviewed item is blank in it for that reason alone.
+    reviewed = [
+        {*counted.items["slice"].unique(), *([NO_SLICE] if "truth" in dataset.spec.providers[f"slice {at}"] else [])}
+        for at, counted in enumerate(tally.counts.slices)
+    ]
+    for (at, value, label), n in sorted(counts.unreviewed_slices.items()):
+        share = counts.unreviewed_slices[at, value, ALL_ITEMS] / counts.items[KNOWN]
+        if value not in reviewed[at] and is_passed_over(share, reviews, slices):
+            by_column[at, label] += n
+            found += [Slice(column=columns[at], value=value)] * (label == ALL_ITEMS)
+    return found, by_column.max(axis=0)

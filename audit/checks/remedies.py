@@ -1,0 +1,35 @@
+"""The `sample` commands that mend a truth, ready to be run from the folder in which the audit was."""
+
+import shlex
+from itertools import count as numbers
+from pathlib import Path
+
+from audit.dataset.load import Dataset
+from audit.measure.tally import Tally
+from audit.model.terms import SHEET_SUFFIXES
+from audit.readers.locate import design_beside
+
+_FEWEST_REVIEWS, _MOST_REVIEWS = 500, 5_000
+
+
+def review_anew(dataset: Dataset, tally: Tally) -> str:
+    """How to replace the truth with a fair sample of today's corpus, of about its size."""
+    size = min(max(tally.coverage.reviewed.total, _FEWEST_REVIEWS), _MOST_REVIEWS, tally.coverage.scored.total)
+    folder = Path(next(iter(dataset.config.arguments), "")).parent
+    sheets = (folder / f"sample{f'-{number}' if number > 1 else ''}.csv" for number in numbers(1))
+    sheet = next(path for path in sheets if not path.exists() and not design_beside(path).exists())
+    command = _sample_command(dataset, "--size", str(size), "--out", str(sheet))
+    return f"Run {command}, review that sheet, and name it as [truth] path."
+
+
+def review_new_items(dataset: Dataset, tally: Tally) -> str:
+    """How to cover the items that came since: a sample's sheet is topped up, and any other truth is replaced."""
+    sheet = next(Path(file.path) for file in dataset.inputs if file.role == "truth")
+    if not (dataset.has_design and sheet.suffix.lower() in SHEET_SUFFIXES):
+        return review_anew(dataset, tally)
+    name = str(sheet.relative_to(Path.cwd()) if sheet.is_relative_to(Path.cwd()) else sheet)
+    return f"Run {_sample_command(dataset, '--extend', name, '--out', name)}, and review the rows that it adds."
+
+
+def _sample_command(dataset: Dataset, *options: str) -> str:
+    return f"`label-audit sample {shlex.join([*(dataset.config.arguments or ['CONFIG']), *options])}`"

@@ -1,0 +1,68 @@
+"""The one sentence that gives the verdict, and says what stands behind it."""
+
+from collections.abc import Sequence
+
+from audit.checks.advice import flaw_behind
+from audit.checks.verdict import Judgement
+from audit.checks.weak_slices import WeakFigure, describe_slice
+from audit.common.wording import count, listing, metric_name, shorten
+from audit.model.report import Check
+
+_NOT_KNOWN = "It is not yet known whether these tags can be published"
+_MOST_CLAUSES = 3
+_AVERAGE_PHRASES = {"micro": "over all tags", "macro": "averaged over the labels", "any": "of having any tag"}
+
+
+def summarise_verdict(judgement: Judgement, blocking: list[str], weak: Sequence[WeakFigure]) -> str:
+    """The report's `summary`. `blocking` are the labels behind the verdict, and `weak` the slices to name beside it."""
+    sentence = _verdict_in_words(judgement, blocking)
+    if not weak:
+        return f"{sentence}."
+    others = f", and {count(len(weak) - 1, 'other slice is', 'other slices are')} weak too" if weak[1:] else ""
+    return f"{sentence}{', but' if judgement.verdict == 'pass' else '; also,'} {weak[0]}{others}."
+
+
+def _verdict_in_words(judgement: Judgement, blocking: list[str]) -> str:
+    verdict = judgement.verdict
+    if verdict == "pass":
+        return "These tags can be published: they meet every minimum"
+    if not judgement.checks:
+        return f"{_NOT_KNOWN}, because nothing was checked against a minimum"
+    deciding = [check for check in judgement.checks if check.status == verdict]
+    if verdict == "inconclusive" and (flaw := flaw_behind(deciding, judgement.flaws)):
+        return f"{_NOT_KNOWN}, because {flaw.doubt}"
+    by_subject = _by_subject(deciding, blocking)
+    if verdict == "inconclusive":
+        culprits = [subject + _only_where(checks) for subject, checks in by_subject]
+        return f"{_NOT_KNOWN}: there is too little evidence on {listing(culprits)}"
+    return f"These tags should not be published yet: {_faults(by_subject)}"
+
+
+def _by_subject(deciding: list[Check], blocking: list[str]) -> list[tuple[str, list[Check]]]:
+    """The checks of each blocking label, or if there is none, of each average."""
+    found: dict[str, list[Check]] = {label: [] for label in blocking}
+    for check in deciding:
+        if not blocking:
+            found.setdefault(f"{metric_name(check.metric)} {_AVERAGE_PHRASES[check.scope]}", []).append(check)
+        elif check.label is not None:
+            found[check.label].append(check)
+    return [(shorten(subject), checks) for subject, checks in found.items()]
+
+
+def _faults(by_subject: list[tuple[str, list[Check]]]) -> str:
+    """The subjects that fail alike share a clause."""
+    clauses: dict[str | None, list[str]] = {}
+    for subject, checks in by_subject:
+        short = [check for check in checks if check.kind == "minimum"]
+        clauses.setdefault(_only_where(short) if short else None, []).append(subject)
+    parts = []
+    for where, subjects in clauses.items():
+        verbs = ("is worse than before", "are worse than before") if where is None else ("falls short", "fall short")
+        parts.append(f"{listing(subjects)} {verbs[len(subjects) > 1]}{where or ''}")
+    return "; ".join(parts[:_MOST_CLAUSES]) + ("; and there is more" if parts[_MOST_CLAUSES:] else "")
+
+
+def _only_where(checks: list[Check]) -> str:
+    """Names the slices, if the checks are all within slices."""
+    slices = dict.fromkeys(describe_slice(check.slice) for check in checks if check.slice)
+    return f" where {listing(list(slices), 2, 'or')}" if all(check.slice for check in checks) else ""

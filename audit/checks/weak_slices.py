@@ -1,0 +1,78 @@
+"""Slices that no minimum applies to, and that the model plainly fails."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from audit.common.arrays import Floats
+from audit.common.wording import metric_name, percent, quote, shorten
+from audit.config.schema import MinimumsSection
+from audit.inputs.spec import AuditSpec
+from audit.model.report import Slice
+from audit.model.terms import METRICS, Metric, Scope
+from audit.stats.rates import RateTable
+
+_FALSE_ALARMS = 0.005  # at most, in an audit whose every slice lies exactly at its minimums
+
+
+@dataclass(frozen=True)
+class WeakFigure:
+    """A figure within a slice whose upper limit is under the general minimum."""
+
+    slice: Slice
+    label: str | None  # None for all tags together
+    metric: Metric
+    value: float
+    minimum: float
+
+    def __str__(self) -> str:
+        subject = "over all tags" if self.label is None else f"for {shorten(self.label)}"
+        figure = percent(self.value, self.minimum)
+        return f"{metric_name(self.metric)} {subject} is only {figure} where {describe_slice(self.slice)}"
+
+
+def describe_slice(where: Slice) -> str:
+    """A slice in words, to follow "where"."""
+    return f"{shorten(where.column)} is {quote(where.value)}"
+
+
+def find_weak_slices(
+    whole: RateTable, slices: Mapping[Slice, RateTable], spec: AuditSpec, minimums: MinimumsSection
+) -> list[WeakFigure]:
+    """The worst figure of each weak slice, the worst first. A shortfall that the whole shares is no slice's own."""
+    watched = dict(_watched(whole, spec, minimums)) if slices else {}
+    tested = sum(
+        np.count_nonzero((tables.estimates[key].count > 0) & (wanted > 0))
+        for tables in slices.values()
+        for key, wanted in watched.items()
+    )
+    found = []
+    for where, tables in slices.items():
+        weak = []
+        for (scope, metric), wanted in watched.items():
+            estimate = tables.estimates[scope, metric]
+            chances = estimate.chance_if_at(np.fmin(wanted, whole.estimates[scope, metric].value))
+            for at in np.flatnonzero((wanted > 0) & (estimate.count > 0) & (chances * tested < _FALSE_ALARMS)):
+                label = spec.labels.names[at] if scope == "label" else None
+                weak.append(WeakFigure(where, label, metric, float(estimate.value[at]), float(wanted[at])))
+        found += sorted(weak, key=_shortfall)[:1]
+    return sorted(found, key=_shortfall)
+
+
+def _watched(
+    whole: RateTable, spec: AuditSpec, minimums: MinimumsSection
+) -> Iterator[tuple[tuple[Scope, Metric], Floats]]:
+    """The general minimums of each metric that has none in slices, where even 0 counts as one."""
+    for metric in METRICS:
+        if getattr(minimums.slices, metric) is None and getattr(minimums.slices.micro, metric) is None:
+            each = np.array([own.get(metric, 0) for own in spec.minimums])
+            pooled = getattr(minimums.micro, metric) or each.min() or getattr(minimums.macro, metric) or 0
+            if (whole.estimates["label", metric].value < each).any():
+                pooled = 0  # a label that falls short everywhere would drag down the slices in which it is common
+            pairs: list[tuple[Scope, Floats]] = [("label", each), ("micro", np.array([pooled]))]
+            yield from (((scope, metric), wanted) for scope, wanted in pairs if wanted.any())
+
+
+def _shortfall(figure: WeakFigure) -> float:
+    return figure.value - figure.minimum

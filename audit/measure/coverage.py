@@ -1,0 +1,105 @@
+"""Counts the items and tags that the truth had no chance to cover: those outside the frame it was drawn from."""
+
+import operator
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from audit.common.arrays import Floats, Hashes, Ints, Mask
+from audit.dataset.batch import Batch
+from audit.dataset.cells import NO_CELLS, is_in
+from audit.model.corpus import CorpusRecord, IdSample
+from audit.stats.counts import SUMS
+
+KNOWN, OUTSIDE = range(2)  # items of which it is known whether they lie in the frame, and those that do not
+ALL_ITEMS = -1
+
+
+@dataclass(frozen=True)
+class CoverageCounts:
+    """How the scored items lie to the frame. Of a large corpus, a record knows that for a fixed share of the ids."""
+
+    scored: IdSample
+    reviewed: IdSample
+    items: Ints  # KNOWN and OUTSIDE, as are the next two
+    tags: Ints  # and by label
+    reviews: Floats  # and by number, weight and squared weight
+    first_reviews: Ints  # reviewed items of which the record can tell, and those that it has not seen reviewed
+    unreviewed_slices: Counter[tuple[int, str, int]]  # in the frame, by column, value, and label or ALL_ITEMS
+
+    @classmethod
+    def merge(cls, parts: Sequence["CoverageCounts"]) -> "CoverageCounts":
+        """The counts of all the parts' items."""
+        return cls(
+            IdSample.merge([part.scored for part in parts]),
+            IdSample.merge([part.reviewed for part in parts]),
+            np.sum([part.items for part in parts], axis=0),
+            np.sum([part.tags for part in parts], axis=0),
+            np.sum([part.reviews for part in parts], axis=0),
+            np.sum([part.first_reviews for part in parts], axis=0),
+            reduce(operator.add, (part.unreviewed_slices for part in parts)),
+        )
+
+
+def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[pl.Series]) -> CoverageCounts:
+    """Holds a batch's scored items against the sample's design, or else against the record."""
+    grid, keys = batch.grid, batch.keys if batch.is_scored else batch.keys[:0]
+    reviewed = batch.reviewed_rows[: len(keys)]
+    is_known, is_outside = np.full(grid.rows, batch.is_scored), np.zeros(grid.rows, bool)
+    reviewed_keys = keys if len(reviewed) == len(keys) else keys[reviewed]
+    first_reviews = np.zeros(2, np.int64)
+    if batch.is_scored and batch.design_weights is not None:
+        is_outside = batch.design_weights == 0
+    elif batch.is_scored and record:
+        is_known, is_outside = _find_in_sample(keys, record.scored)
+        first_reviews = np.count_nonzero(_find_in_sample(reviewed_keys, record.reviewed), axis=1)
+    masks = is_known, is_outside
+    return CoverageCounts(
+        IdSample(len(keys), keys),
+        IdSample(len(reviewed), reviewed_keys),
+        np.array([np.count_nonzero(mask) for mask in masks]),
+        np.array([tags_in(batch, mask) for mask in masks]),
+        np.array([_weigh(batch, reviewed, mask) for mask in masks]),
+        first_reviews,
+        _unreviewed_slices(batch, slices, is_known & ~is_outside),
+    )
+
+
+def tags_in(batch: Batch, rows: Mask) -> Ints:
+    """How many tags each label has in these rows."""
+    cells = batch.flagged if rows.all() else batch.flagged[rows[batch.flagged_rows]] if rows.any() else NO_CELLS
+    return batch.grid.per_label(cells)
+
+
+def _find_in_sample(keys: Hashes, sample: IdSample) -> tuple[Mask, Mask]:
+    """Of which keys the sample can tell, and which of those it lacks."""
+    can_tell, is_lacking = sample.can_hold(keys), np.zeros(len(keys), bool)
+    rows = np.flatnonzero(can_tell)
+    rows = rows[np.argsort(keys[rows])]  # a search in order stays in the processor's cache
+    is_lacking[rows] = ~is_in(keys[rows], sample.keys)
+    return can_tell, is_lacking
+
+
+def _weigh(batch: Batch, reviewed: Ints, among: Mask) -> Floats:
+    if batch.weights is None:
+        return np.full(len(SUMS), np.count_nonzero(among if len(reviewed) == len(among) else among[reviewed]), float)
+    weights = batch.weights[reviewed[among[reviewed]]]
+    return np.array([len(weights), weights.sum(), weights @ weights])
+
+
+def _unreviewed_slices(batch: Batch, slices: Sequence[pl.Series], among: Mask) -> Counter[tuple[int, str, int]]:
+    """Only a slice without a reviewed item in this batch can be without one in the corpus."""
+    counts: Counter[tuple[int, str, int]] = Counter()
+    for column, values in enumerate(slices if len(batch.reviewed_rows) < len(among) else ()):
+        is_unreviewed = among & ~values.is_in(values.gather(batch.reviewed_rows).unique().implode()).to_numpy()
+        rows, is_tag = np.flatnonzero(is_unreviewed), is_unreviewed[batch.flagged_rows]
+        labels = np.concatenate([np.full(len(rows), ALL_ITEMS), batch.grid.label_of(batch.flagged[is_tag])])
+        pairs = pl.DataFrame(
+            {"value": values.gather(np.concatenate([rows, batch.flagged_rows[is_tag]])), "label": labels}
+        )
+        counts.update({(column, value, label): n for value, label, n in pairs.group_by("value", "label").len().rows()})
+    return counts
