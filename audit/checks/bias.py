@@ -3,7 +3,7 @@
 import numpy as np
 
 from audit.common.arrays import Ints
-from audit.common.wording import count, percent, quote, quoted
+from audit.common.wording import percent, quote, quoted
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally, TruthCounts
@@ -65,10 +65,12 @@ def _by_bands(dataset: Dataset, measurement: Measurement) -> str | None:
     worst = int(np.nanargmin(chances))
     expected = corpus[worst] * reviewed / scored
     band = int(np.argmax(divide((sample[worst] - expected) ** 2, expected, 0)))
-    kind = _band_name(corpus[worst], band, tally.tags[0, labels[worst]])
+    name, first = quote(dataset.spec.labels.names[labels[worst]]), corpus[worst, :band].sum() + 1
+    items = f"that rank {first:,} to {first + corpus[worst, band] - 1:,} by their score for {name}"
+    if dataset.spec.model.is_yes_no[labels[worst]]:
+        items = f"{'without' if band else 'with'} the tag {name}"
     return (
-        f"a fair one would have about {count(expected[band], 'item')} {kind} the tag "
-        f"{quote(dataset.spec.labels.names[labels[worst]])}, and this has {sample[worst, band]:,}"
+        f"of the items {items}, a fair one would have about {expected[band]:,.0f}, and this has {sample[worst, band]:,}"
     )
 
 
@@ -81,12 +83,3 @@ def _bands_of(measurement: Measurement, label: int) -> Ints:
     bands[:, 0] = tally.tags[[0, 3], label]
     bands[:, -1] = np.array([tally.coverage.scored.total, tally.coverage.reviewed.total]) - bands[:, 0]
     return bands
-
-
-def _band_name(corpus: Ints, band: int, tags: int) -> str:
-    """Tied scores move the edges, so a band is named by where its items lie."""
-    above, through = corpus[:band].sum(), corpus[: band + 1].sum()
-    is_tagged = through <= tags
-    if np.count_nonzero(corpus) == 2:
-        return "with" if is_tagged else "without"
-    return f"that {'only just' if tags in (above, through) else 'clearly'} {'get' if is_tagged else 'miss'}"

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from audit.common.arrays import Hashes, Ints
+from audit.common.arrays import Hashes, Ints, Mask
 
 BUCKETS = 256
 FOLDS = 5
+GLANCE = 64
 
 _CHUNK = 2**16  # small enough to stay in the processor's cache
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -79,6 +80,11 @@ def buckets_of(keys: Hashes) -> Ints:
 def shards_of(keys: Hashes, shards: int) -> Ints:
     """The shard of each id's hash, which is independent of its bucket."""
     return ((keys >> np.uint64(8)).astype(np.uint16) % shards).astype(np.uint16)
+
+
+def is_in_glance(keys: Hashes) -> Mask:
+    """One id in GLANCE, whatever its bucket and its shard."""
+    return np.asarray(keys & np.uint64((GLANCE - 1) << 24) == 0)
 
 
 def digest_json(value: object) -> str:

@@ -73,11 +73,6 @@ class Batch:
         return self.scores.at_least(self.spec.model.lowest_flagged())
 
     @cached_property
-    def flagged_rows(self) -> Ints:
-        """The row of each of those."""
-        return self.grid.row_of(self.flagged)
-
-    @cached_property
     def in_baseline(self) -> Mask:
         """Which rows both models scored."""
         return (self._rows_in("baseline") >= 0) & self.is_scored

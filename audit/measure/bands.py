@@ -1,44 +1,42 @@
 """Cuts one label's scores into bands by rank, and counts the scored and the reviewed items in each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from audit.common.arrays import Floats, Ints
-from audit.measure.rankings import Ranking, ScoreGroup
+from audit.common.hashing import GLANCE
+from audit.measure.rankings import Ranking, all_scores, scores_of
+from audit.measure.tracing import scores_from
 from audit.stats.bias import BANDS, edge_ranks
 
-_TAGS_RANKED = 20_000  # with more, every so many scores give edges that are near enough
+_TAGS_AT_A_GLANCE = 2_000  # from which the glance alone gives edges that are near enough
+_SPARE_RANKS = 40
 
 
 def count_bands(rankings: Sequence[Ranking], label: int, tags: int, scored: int, reviewed: int) -> Ints:
     """The items in each band: a row for the corpus, and one for the reviewed. Absent pairs are in the last."""
-    stride = max(1, tags // _TAGS_RANKED)
-    ranks = np.maximum(edge_ranks(tags, scored) // stride, 1)
-    highest = _highest((scores[::stride] for scores in _corpus(rankings, label)), ranks[-1])
-    edges = highest[ranks[ranks <= len(highest)] - 1]
-    audited: Iterator[Floats] = (ranking.get("audited", ranking["reviewed"]).of(label)["score"] for ranking in rankings)
-    at_least = [_at_or_above(_corpus(rankings, label), edges, scored), _at_or_above(audited, edges, reviewed)]
-    return np.diff(at_least, prepend=0)
+    corpus: Iterable[Floats] = (scores for ranking in rankings for scores in all_scores(ranking, label))
+    audited = (ranking.get("audited", ranking["reviewed"]).of(label)["score"] for ranking in rankings)
+    ranks, glance = edge_ranks(tags, scored), np.sort(next(scores_of(rankings, "glance", label))["score"])
+    if tags >= _TAGS_AT_A_GLANCE:
+        edges = _at_ranks(glance, ranks // GLANCE)
+    else:
+        # Only the top needs sorting. Should the floor lie above the last edge by chance, that edge is left out.
+        floor = min(_at_ranks(glance, 2 * ranks[-1:] // GLANCE + _SPARE_RANKS).tolist(), default=-np.inf)
+        highest = np.sort(np.concatenate([scores_from(scores, floor) for scores in corpus]))
+        edges, corpus = _at_ranks(highest, ranks), [highest]
+    reaching = np.array([_reaching(corpus, edges, scored), _reaching(audited, edges, reviewed)])
+    return reaching[:, 1:] - reaching[:, :-1]
 
 
-def _corpus(rankings: Sequence[Ranking], label: int) -> Iterator[Floats]:
-    groups: tuple[ScoreGroup, ...] = ("reviewed", "unreviewed")
-    return (ranking[group].of(label)["score"] for ranking in rankings for group in groups if group in ranking)
+def _at_ranks(rising: Floats, ranks: Ints) -> Floats:
+    """The scores at these ranks from the top, as far as there are any."""
+    scores = rising[-ranks[ranks <= len(rising)]]
+    return scores[scores > -np.inf]
 
 
-def _highest(parts: Iterator[Floats], most: int) -> Floats:
-    """The highest finite scores, from the top down."""
-    kept, floor = next(parts), -np.inf
-    for scores in parts:
-        kept = np.concatenate([kept, scores[scores > floor]])
-        if len(kept) > 2 * most:
-            kept = np.partition(kept, -most)[-most:]
-            floor = kept[0]
-    return np.sort(kept[kept > -np.inf])[::-1][:most]
-
-
-def _at_or_above(parts: Iterator[Floats], edges: Floats, items: int) -> Ints:
-    """How many items reach each edge. Where there are too few scores for an edge, all do."""
-    counts = np.sum([[np.count_nonzero(scores >= edge) for edge in edges] for scores in parts], axis=0, dtype=np.int64)
-    return np.append(counts, [items] * (BANDS - len(edges)))
+def _reaching(parts: Iterable[Floats], edges: Floats, items: int) -> list[int]:
+    """0, and then how many items reach each edge. Where there are too few scores for an edge, all do."""
+    counts = [[np.count_nonzero(row) for row in scores >= edges[:, np.newaxis]] for scores in parts]
+    return [0, *map(sum, zip(*counts, strict=True)), *[items] * (BANDS - len(edges))]

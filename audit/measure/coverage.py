@@ -11,7 +11,7 @@ import polars as pl
 
 from audit.common.arrays import Floats, Hashes, Ints, Mask
 from audit.dataset.batch import Batch
-from audit.dataset.cells import NO_CELLS, is_in
+from audit.dataset.cells import NO_CELLS, Cells, is_in
 from audit.model.corpus import CorpusRecord, IdSample
 from audit.stats.counts import SUMS
 
@@ -71,16 +71,21 @@ def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[p
 
 def tags_in(batch: Batch, rows: Mask) -> Ints:
     """How many tags each label has in these rows."""
-    cells = batch.flagged if rows.all() else batch.flagged[rows[batch.flagged_rows]] if rows.any() else NO_CELLS
-    return batch.grid.per_label(cells)
+    return batch.grid.per_label(_tagged_cells(batch, rows))
+
+
+def _tagged_cells(batch: Batch, rows: Mask) -> Cells:
+    if rows.all():
+        return batch.flagged
+    return batch.flagged[rows[batch.grid.row_of(batch.flagged)]] if rows.any() else NO_CELLS
 
 
 def _find_in_sample(keys: Hashes, sample: IdSample) -> tuple[Mask, Mask]:
     """Of which keys the sample can tell, and which of those it lacks."""
     can_tell, is_lacking = sample.can_hold(keys), np.zeros(len(keys), bool)
     rows = np.flatnonzero(can_tell)
-    rows = rows[np.argsort(keys[rows])]  # a search in order stays in the processor's cache
-    is_lacking[rows] = ~is_in(keys[rows], sample.keys)
+    in_order = np.sort(keys[rows])  # a search in order stays in the processor's cache, and few are lacking
+    is_lacking[rows] = is_in(keys[rows], in_order[~is_in(in_order, sample.keys)])
     return can_tell, is_lacking
 
 
@@ -93,13 +98,14 @@ def _weigh(batch: Batch, reviewed: Ints, among: Mask) -> Floats:
 
 def _unreviewed_slices(batch: Batch, slices: Sequence[pl.Series], among: Mask) -> Counter[tuple[int, str, int]]:
     """Only a slice without a reviewed item in this batch can be without one in the corpus."""
-    counts: Counter[tuple[int, str, int]] = Counter()
-    for column, values in enumerate(slices if len(batch.reviewed_rows) < len(among) else ()):
+    grid, counts = batch.grid, Counter[tuple[int, str, int]]()
+    for column, values in enumerate(slices if len(batch.reviewed_rows) < grid.rows else ()):
         is_unreviewed = among & ~values.is_in(values.gather(batch.reviewed_rows).unique().implode()).to_numpy()
-        rows, is_tag = np.flatnonzero(is_unreviewed), is_unreviewed[batch.flagged_rows]
-        labels = np.concatenate([np.full(len(rows), ALL_ITEMS), batch.grid.label_of(batch.flagged[is_tag])])
-        pairs = pl.DataFrame(
-            {"value": values.gather(np.concatenate([rows, batch.flagged_rows[is_tag]])), "label": labels}
+        items, tags = np.flatnonzero(is_unreviewed), _tagged_cells(batch, is_unreviewed)
+        rows, labels = (
+            np.append(items, grid.row_of(tags)),
+            np.append(np.full_like(items, ALL_ITEMS), grid.label_of(tags)),
         )
-        counts.update({(column, value, label): n for value, label, n in pairs.group_by("value", "label").len().rows()})
+        pairs = pl.DataFrame({"value": values.gather(rows), "label": labels}).group_by("value", "label").len()
+        counts.update({(column, value, label): n for value, label, n in pairs.iter_rows()})
     return counts

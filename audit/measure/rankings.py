@@ -9,15 +9,15 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from audit.common.arrays import Hashes, Ints
-from audit.common.hashing import FOLDS, hash_texts
+from audit.common.arrays import Floats, Hashes, Ints
+from audit.common.hashing import FOLDS, hash_texts, is_in_glance
 from audit.dataset.batch import Batch
 from audit.dataset.cells import overlap
-from audit.dataset.scores import FlatLabelScores, LabelScores, ScoreArrays
+from audit.dataset.scores import FlatLabelScores, LabelScores, MaskedLabelScores, ScoreArrays
 
 # "reviewed" and "unreviewed" hold every score once. "audited" is all cells of the reviewed items, where some of those
-# lack an answer. "deployed" is the baseline's false alarms.
-ScoreGroup = Literal["positives", "reviewed", "unreviewed", "audited", "deployed", "design"]
+# lack an answer. "deployed" is the baseline's false alarms, and "glance" a small, fixed share of all scores.
+ScoreGroup = Literal["positives", "reviewed", "unreviewed", "audited", "deployed", "glance", "design"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ def rank_batch(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> R
     ranking: dict[ScoreGroup, LabelScores] = {
         "positives": positives,
         "reviewed": scores.take(answers.complete, per_row, also=answers.piecemeal, but=answers.unknown),
+        "glance": scores.take(is_in_glance(batch.keys), {}),
     }
     if not answers.knows_all:
         ranking["unreviewed"] = scores.take(~answers.complete, {}, also=answers.unknown, but=answers.piecemeal)
@@ -106,6 +107,14 @@ def preload(rankings: Sequence[Ranking], labels: range) -> Sequence[Ranking]:
         {group: each.load(labels) if isinstance(each, DiskLabelScores) else each for group, each in ranking.items()}
         for ranking in rankings
     ]
+
+
+def all_scores(ranking: Ranking, label: int) -> list[Floats]:
+    """One label's scores in a batch, reviewed or not, without a copy where that is possible."""
+    unreviewed = ranking.get("unreviewed")
+    if isinstance(unreviewed, MaskedLabelScores):
+        return [unreviewed.columns[label]]
+    return [each.of(label)["score"] for each in (ranking["reviewed"], unreviewed) if each]
 
 
 def scores_of(

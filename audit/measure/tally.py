@@ -119,7 +119,7 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
     distinct = [values.unique() for values in slices]
     refuse_too_many_slices(dict(zip(options.slices, map(len, distinct), strict=True)), grid.labels)
     has_flag = np.zeros(grid.rows, bool)
-    has_flag[batch.flagged_rows] = True
+    has_flag[grid.row_of(batch.flagged)] = True
 
     def count(answers: Answers, outcomes: OutcomeCells) -> TruthCounts:
         events = events_of(batch, outcomes, answers, has_flag)

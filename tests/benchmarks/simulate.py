@@ -6,26 +6,13 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import ndtr
 
-from audit.commands.sample.design import Design, Ranked, shares_of
-from audit.readers.locate import design_beside
+from tests.benchmarks import verdicts
+from tests.benchmarks.draws import correlated_corpus, shares_by, write_chosen_sample
 from tests.support.project import Project
-from tests.support.tables import table
 
 METRICS = ("precision", "recall", "f1")
-
-
-def corpus(items, prevalences, random, blind_spot=0.0):
-    """Labels and errors are both correlated within an item. In the blind spot, true items score like false ones."""
-    shape = (len(prevalences), items)
-
-    def correlated():
-        return 0.7 * random.standard_normal(items) + np.sqrt(0.51) * random.standard_normal(shape)
-
-    truth = correlated() < ndtri(prevalences)[:, np.newaxis]
-    scores = expit(6.2 * (truth & (random.random(shape) >= blind_spot)) - 4 + 1.5 * correlated())
-    return [table({f"label {at}": row for at, row in enumerate(matrix)}) for matrix in (scores, truth)]
 
 
 def rates(report):
@@ -52,7 +39,7 @@ def print_coverage(title, covered):
 
 
 def coverage(project, random, runs=1000):
-    scores, truth = corpus(2_000_000, np.geomspace(0.02, 0.25, 8), random)
+    scores, truth = correlated_corpus(2_000_000, np.geomspace(0.02, 0.25, 8), random)
     whole = project.report(scores, truth)
     for items in (300, 3000):
         draws = (random.choice(scores.height, items, replace=False) for _ in range(runs))
@@ -96,19 +83,12 @@ def certification(project, random, runs=2000):
 
 def sampling(project, random, runs=200, size=1500):
     for blind_spot in (0, 0.1):
-        scores, truth = corpus(52_000, np.geomspace(0.003, 0.05, 8), random, blind_spot)
+        scores, truth = correlated_corpus(52_000, np.geomspace(0.003, 0.05, 8), random, blind_spot)
         scores_file = project.file("corpus", scores)
-        whole, rows = project.report(scores_file, truth), np.arange(scores.height)
-        shares = shares_of((Ranked(rows, column.to_numpy(), 0.5) for column in scores.drop("id")), scores.height)
+        whole, shares = project.report(scores_file, truth), shares_by(scores)
 
         def chosen(seed, scores_file=scores_file, truth=truth, shares=shares):
-            design = Design.draw(truth["id"], shares, seed, size)
-            sheet = project.file(
-                "sheet",
-                truth.with_columns(sample_weight=design.items["weight"], reviewed=True).filter(design.items["chosen"]),
-            )
-            design.write(design_beside(sheet))
-            return project.report(scores_file, sheet)
+            return project.report(scores_file, write_chosen_sample(project, truth, shares, seed, size))
 
         covered, widths = tally_intervals(map(chosen, range(runs)), whole)
         print_coverage(f"{size:,} chosen, blind spot {blind_spot:.0%}", covered)
@@ -123,10 +103,10 @@ def sampling(project, random, runs=200, size=1500):
             print(f"  {name}: mean width of a label's precision {precision:.3f}, recall {recall:.3f}")
 
 
-SIMULATIONS = {each.__name__: each for each in (coverage, false_passes, certification, sampling)}
+SIMULATIONS = {each.__name__: each for each in (coverage, false_passes, certification, sampling, *verdicts.SIMULATIONS)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SIMULATIONS:
-        print(f"\n{name}")
+        print(f"\n{name}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             SIMULATIONS[name](Project(Path(folder)), np.random.default_rng(0))

@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 
 from tests.support.reports import codes
 from tests.support.tables import as_lists, from_counts, table
@@ -51,3 +52,13 @@ def test_a_label_that_a_list_no_longer_names_is_a_regression(project):
 
 def test_a_baseline_of_other_items_is_refused(project):
     assert "no id in common" in project.refusal(BEFORE, TRUTH, {"id": ["elsewhere"], "a": [0.9]})
+
+
+@pytest.mark.parametrize(("min_count", "verdict"), [(20, "pass"), (3, "fail")])
+def test_a_perfect_precision_on_three_tags_is_no_standard_even_within_an_average(project, min_count, verdict):
+    after, truth = from_counts(tp=700, fp=300)
+    before = {"a": [0.9] * 3 + [0.1] * 997}
+    inputs = (each | {"b": own["a"]} for each, own in ((after, after), (truth, truth), (before, after)))
+    report = project.report(*inputs, minimums={"precision": 0.6, "min_count": min_count})
+    assert report.verdict == verdict
+    assert (statuses(report)["a", "precision"] == "worse") == (verdict == "fail")

@@ -1,6 +1,7 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
 import pytest
 
 from audit import AuditError
@@ -103,3 +104,11 @@ def test_overlapping_notifications_silence_nobody_elses_log(tmp_path, caplog):
         logging.getLogger("training").warning("afterwards")
     assert [record.message for record in caplog.records if record.name == "training"] == ["meanwhile", "afterwards"]
     assert SECRET not in caplog.text
+
+
+def test_a_weak_slice_is_named_in_the_message(portal, receiver):
+    scores = pl.read_parquet(portal.folder / "bad.parquet")
+    portal.file("sliced", scores.with_columns(early=pl.int_range(scores.height) < 100))
+    portal.configure(items={"slices": ["early"]})
+    portal.audit("sliced")
+    assert 'recall for Heat is only 0.0% where early is "true"' in receiver.messages[0]["message"].splitlines()[0]

@@ -16,7 +16,9 @@ def everything(project, layout="wide", is_weighted=False, **compute):
     if layout == "list":
         scores, deployed = (as_records(as_long(each).filter(pl.col("value") > 0.2)) for each in (scores, deployed))
         truth, keys = as_lists(truth), {"tags": "tags"}
-    truth = table(truth).with_columns(site=pl.int_range(SCORED) % 4, title="About " + pl.col("id"))
+    truth = table(truth).with_columns(
+        site=pl.int_range(SCORED) % 4, title="About " + pl.col("id"), family=pl.int_range(SCORED) // 3
+    )
     if is_weighted:
         truth = truth.with_columns(sample_weight=np.random.default_rng(0).uniform(1, 9, SCORED))
     scores = table(scores).tail(-20)
@@ -27,7 +29,7 @@ def everything(project, layout="wide", is_weighted=False, **compute):
         table(deployed).head(2900),
         predictions=keys,
         truth=keys | {"unscored": "missed", "corrections": str(fixes)},
-        items={"slices": ["site"], "title": "title"},
+        items={"slices": ["site"], "title": "title", "group": "family"},
         minimums={"precision": 0.8, "recall": 0.8, "slices": {"recall": 0.8}},
         costs={"miss": 3},
         compute={"scratch": str(project.folder / "scratch")} | compute,

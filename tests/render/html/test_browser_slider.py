@@ -1,8 +1,13 @@
 import tomllib
+from types import SimpleNamespace
 
 import polars as pl
+import pytest
+import tomli_w
 from playwright.sync_api import expect
 
+import audit
+from audit.commands.demo.command import write_demo
 from audit.common.wording import number, percent
 
 
@@ -76,3 +81,32 @@ def test_copied_cutoffs_give_the_counts_that_the_slider_showed(audited, tables, 
     second = audited(predictions, truth, decision={"cutoffs": cutoffs}).report
     (counted,) = [label for label in second.labels if label.label == moved.label]
     assert (str(counted.tp), str(counted.fp)) == (readout(card)["tp"], readout(card)["fp"])
+
+
+@pytest.mark.parametrize("is_pinned", [True, False])
+def test_following_the_pages_advice_on_the_demo_ends_in_a_pass_for_extreme_heat(tmp_path, visit, is_pinned):
+    config = write_demo(tmp_path).config
+    settings = tomllib.loads(config.read_text())
+    if not is_pinned:
+        del settings["baseline"]["cutoff"]
+    config.write_text(tomli_w.dumps(settings))
+    run_id = audit.run(config).run.id
+    page = visit(SimpleNamespace(file=tmp_path / "reports/synthetic-portal" / run_id / "report.html"))
+    card = page.locator(".label", has=page.get_by_role("heading", name="Extreme Heat"))
+    outcome = card.locator("[data-outcome]:visible")
+    expect(outcome).to_have_text("Misses a minimum.")
+    card.get_by_role("button", name="Try it on the slider").click()
+    expect(outcome).to_have_text("This label would pass.")
+    assert f"Move the cut-off to {readout(card)['cutoff']}," in page.locator("header").inner_text()
+
+    card.get_by_role("link", name="Copy cut-offs").click()
+    text = page.locator("#chosen-cutoffs pre").inner_text()
+    (tmp_path / "cutoffs.toml").write_text(text)
+    settings["decision"]["cutoffs"] = "cutoffs.toml"
+    if not is_pinned:
+        lines = text[text.index("# [baseline]") : text.index("[cutoffs]")].replace("# ", "")
+        settings["baseline"] |= tomllib.loads(lines)["baseline"]
+    config.write_text(tomli_w.dumps(settings))
+    report = audit.run(config)
+    assert (report.blocking, report.warnings) == (["Urban Flooding"], [])
+    assert {label.label: label.status for label in report.labels}["Extreme Heat"] == "pass"
