@@ -27,7 +27,7 @@ def count_bands(rankings: Sequence[Ranking], label: int, tags: int, scored: int,
         highest = np.sort(np.concatenate([scores_from(scores, floor) for scores in corpus]))
         edges, corpus = _at_ranks(highest, ranks), [highest]
     reaching = np.array([_reaching(corpus, edges, scored), _reaching(audited, edges, reviewed)])
-    return reaching[:, 1:] - reaching[:, :-1]
+    return np.asarray(reaching[:, 1:] - reaching[:, :-1])
 
 
 def _at_ranks(rising: Floats, ranks: Ints) -> Floats:
