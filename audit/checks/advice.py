@@ -74,7 +74,7 @@ def _move(found: Recommendation, checks: Sequence[Check], basis: AdviceBasis) ->
     if found.room < _LITTLE_ROOM and not basis.rules.confidence:
         message += " No cut-off leaves much room, so confirm it on newly reviewed items."
     if basis.must_pin_baseline:
-        message += " First give the baseline its own cut-offs under [baseline], or they move too."
+        message += " First copy today's cut-offs to [baseline] cutoff and cutoffs, or the baseline's move too."
     return Advice(kind="move-cutoff", message=message, cutoff=point.cutoff, low=found.low, high=found.high)
 
 

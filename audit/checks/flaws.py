@@ -54,13 +54,14 @@ def find_flaws(dataset: Dataset, tally: Tally, growth: Growth, is_biased: bool) 
 
 
 def uncovered_part(dataset: Dataset, growth: Growth, limit: float) -> str:
-    """In words: the share of the items that is uncovered, or of a label's tags where only that is past `limit`."""
-    shares = growth.of_tags[:-1]
+    """In words: the share of the items that is uncovered, or the worst label's where not all are past `limit`."""
+    shares = np.maximum(growth.of_items, growth.of_tags)[:-1]
     worst, past = int(np.argmax(shares)), int((shares > limit).sum())
-    if growth.of_items > limit or not past:
-        return f"{_above(growth.of_items, limit)} of today's items"
-    others = f", nor enough of those for {count(past - 1, 'other label')}" if past > 1 else ""
-    return f"{_above(shares[worst], limit)} of the tags for {quote(dataset.spec.labels.names[worst])}{others}"
+    if growth.of_items.min() > limit or not past:
+        return f"{_above(growth.of_items[-1], limit)} of today's items"
+    what = "the tags" if growth.of_tags[worst] > growth.of_items[worst] else "today's items"
+    others = f", nor enough for {count(past - 1, 'other label')}" if past > 1 else ""
+    return f"{_above(shares[worst], limit)} of {what} for {quote(dataset.spec.labels.names[worst])}{others}"
 
 
 def _above(value: float, limit: float) -> str:

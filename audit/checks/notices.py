@@ -62,11 +62,12 @@ def audit_notices(
     if weak:
         own = f"{weak[0].metric} = {weak[0].minimum:g}"
         own = own if weak[0].label is not None else f"micro = {{ {own} }}"
+        few = f" and min_count = {weak[0].count}" if weak[0].count < dataset.config.minimums.min_count else ""
         notices.add(
             "weak-slice",
             f"The model fails part of the corpus: {listing([str(figure) for figure in weak], 3)}. No minimum applies "
-            f"within slices, so the verdict ignores this. To make it count, set [minimums] slices = {{ {own} }}. "
-            "A 0 there turns this warning off.",
+            f"within slices, so the verdict ignores this. To make it count, set [minimums] slices = {{ {own} }}{few}. "
+            "A minimum of 0 there turns this warning off.",
         )
     if _is_too_good(dataset, uncorrected or judgement):
         notices.add(
@@ -108,7 +109,7 @@ def _about_growth(dataset: Dataset, tally: Tally, growth: Growth, notices: Notic
     """An owner who allows more than the default still hears of it. A sample's sheet is easily topped up, so always."""
     max_new = dataset.config.truth.max_new
     limit = max_new if growth.is_outdated.any() else min(max_new, DEFAULT_MAX_NEW)
-    if max(growth.of_items, growth.of_tags.max()) <= (0 if dataset.has_design else limit):
+    if max(growth.of_items.max(), growth.of_tags.max()) <= (0 if dataset.has_design else limit):
         return
     cause = f"The corpus has gained {count(growth.new_items, 'item')} since the review"
     if growth.slices:

@@ -10,7 +10,7 @@ from audit.dataset.load import Dataset
 from audit.measure.coverage import ALL_ITEMS, KNOWN, OUTSIDE
 from audit.measure.tally import NO_SLICE, Tally
 from audit.model.report import Coverage, Slice
-from audit.stats.coverage import ReviewSpread, is_passed_over
+from audit.stats.coverage import is_passed_over, is_too_few, made_up
 from audit.stats.intervals import divide
 from audit.stats.rates import W
 
@@ -23,8 +23,8 @@ class Growth:
 
     new_items: int
     slices: list[Slice]  # that a fair sample would have reached, and the truth did not
-    of_items: float
-    of_tags: Floats  # for each label, and last for all tags together
+    of_items: Floats  # for each label, and last for the averages
+    of_tags: Floats  # likewise
     is_outdated: Mask  # likewise
     more_reviews: int  # of new items, to cover them as well as the rest
     has_outgrown_a_run: bool  # by more than `max_new`, where that run left no record
@@ -42,7 +42,7 @@ class Growth:
         names = dataset.spec.labels.names
         outdated = [names[at] for at in np.flatnonzero(self.is_outdated[:-1])]
         return Coverage(
-            new_items=self.new_items, uncovered=self.of_items, outdated_labels=outdated, remembered_by=remembered_by
+            new_items=self.new_items, uncovered=self.of_items[-1], outdated_labels=outdated, remembered_by=remembered_by
         )
 
 
@@ -58,11 +58,12 @@ def find_growth(dataset: Dataset, tally: Tally) -> Growth:
     is_outgrown, was_partial = grown > dataset.config.truth.max_new, bool(earlier and earlier.unlisted)
     share = max(share, grown * was_partial)
     of_tags = divide(np.append(outside[:-1], outside[:-1].sum()), np.append(known[:-1], known[:-1].sum()), 0)
-    lacking = _shortage_of_reviews(dataset, tally, share)
+    shortage = _shortage_of_reviews(dataset, tally, share)
+    shortage[-1] = max(shortage[-1], shortage[:-1].mean())
     # Rounded, so that noise in the last digit does not carry a share past `max_new`.
-    of_items, of_tags = round(share * lacking, 12), np.round(of_tags * lacking, 12)
+    of_items, of_tags = np.round(share * shortage, 12), np.round(of_tags * shortage, 12)
     is_outdated = np.maximum(of_items, of_tags) > dataset.config.truth.max_new
-    more = math.ceil(counts.reviewed.total * divide(share * lacking, 1 - share, 1))
+    more = math.ceil(counts.reviewed.total * divide(of_items.max(), 1 - share, 1))
     before = earlier.scored if earlier and is_outgrown and not was_partial else 0
     new_items = round(share * counts.scored.total)
     return Growth(new_items, slices, of_items, of_tags, is_outdated, more, is_outgrown and was_partial, before)
@@ -73,20 +74,20 @@ def _lacks_a_record(dataset: Dataset, tally: Tally) -> bool:
     return not (dataset.record or dataset.has_design) and tally.coverage.reviewed.total < tally.coverage.scored.total
 
 
-def _shortage_of_reviews(dataset: Dataset, tally: Tally, outside: float) -> float:
-    """How far the reviews fall short of covering the items outside the frame, from 0 to 1."""
+def _shortage_of_reviews(dataset: Dataset, tally: Tally, outside: float) -> Floats:
+    """How far the reviews fall short of covering the items outside the frame, from 0 to 1: by label, then for all."""
     counts, group_size = tally.coverage, tally.counts.whole.group_size
     _, total, squares = counts.reviews[KNOWN]
-    spread = ReviewSpread(
-        float(divide(counts.reviews[OUTSIDE, W], total, 0)), float(divide(total**2, squares, 0)) / group_size
-    )
-    is_sure = not spread.outside or spread.falls_short_of(outside)
+    of_reviews = divide(counts.reviews[OUTSIDE, W], total, 0)
+    of_reviews[total == 0] = of_reviews[ALL_ITEMS]  # a label that nobody has reviewed is held back as it is
+    is_sure = is_too_few(of_reviews, divide(total**2, squares, 0) / group_size, outside)
     if dataset.record and not dataset.record.scored.is_whole:
         # The record can place few of the reviews. But only those that it has not seen can be of new items.
         seen, first = counts.first_reviews
-        at_most = ReviewSpread(float(divide(first, seen, 0)), seen / group_size)
-        is_sure = not first or spread.falls_short_of(outside) or at_most.falls_short_of(outside)
-    return 1 - spread.made_up(outside) if is_sure else 0
+        is_sure |= not first or is_too_few(divide(first, seen), seen / group_size, outside)
+    else:
+        is_sure |= of_reviews == 0
+    return np.asarray(is_sure * (1 - made_up(of_reviews, outside)))
 
 
 def _passed_over_slices(dataset: Dataset, tally: Tally) -> tuple[list[Slice], Ints]:

@@ -25,6 +25,7 @@ class WeakFigure:
     metric: Metric
     value: float
     minimum: float
+    count: int
 
     def __str__(self) -> str:
         subject = "over all tags" if self.label is None else f"for {shorten(self.label)}"
@@ -55,7 +56,11 @@ def find_weak_slices(
             chances = estimate.chance_if_at(np.fmin(wanted, whole.estimates[scope, metric].value))
             for at in np.flatnonzero((wanted > 0) & (estimate.count > 0) & (chances * tested < _FALSE_ALARMS)):
                 label = spec.labels.names[at] if scope == "label" else None
-                weak.append(WeakFigure(where, label, metric, float(estimate.value[at]), float(wanted[at])))
+                weak.append(
+                    WeakFigure(
+                        where, label, metric, float(estimate.value[at]), float(wanted[at]), int(estimate.count[at])
+                    )
+                )
         found += sorted(weak, key=_shortfall)[:1]
     return sorted(found, key=_shortfall)
 

@@ -27,7 +27,7 @@ class CoverageCounts:
     reviewed: IdSample
     items: Ints  # KNOWN and OUTSIDE, as are the next two
     tags: Ints  # and by label
-    reviews: Floats  # and by number, weight and squared weight
+    reviews: Floats  # and by number, weight and squared weight, for each label and last for ALL_ITEMS
     first_reviews: Ints  # reviewed items of which the record can tell, and those that it has not seen reviewed
     unreviewed_slices: Counter[tuple[int, str, int]]  # in the frame, by column, value, and label or ALL_ITEMS
 
@@ -63,7 +63,7 @@ def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[p
         IdSample(len(reviewed), reviewed_keys),
         np.array([np.count_nonzero(mask) for mask in masks]),
         np.array([tags_in(batch, mask) for mask in masks]),
-        np.array([_weigh(batch, reviewed, mask) for mask in masks]),
+        np.array([_count_reviews(batch, mask) for mask in masks]),
         first_reviews,
         _unreviewed_slices(batch, slices, is_known & ~is_outside),
     )
@@ -89,11 +89,22 @@ def _find_in_sample(keys: Hashes, sample: IdSample) -> tuple[Mask, Mask]:
     return can_tell, is_lacking
 
 
-def _weigh(batch: Batch, reviewed: Ints, among: Mask) -> Floats:
-    if batch.weights is None:
-        return np.full(len(SUMS), np.count_nonzero(among if len(reviewed) == len(among) else among[reviewed]), float)
-    weights = batch.weights[reviewed[among[reviewed]]]
-    return np.array([len(weights), weights.sum(), weights @ weights])
+def _count_reviews(batch: Batch, among: Mask) -> Floats:
+    """The SUMS of these rows' answers for each label, and last those of the rows that have any."""
+    grid, answers, weights = batch.grid, batch.answers, batch.weights
+
+    def of_rows(rows: Mask) -> Floats:
+        if weights is None:
+            return np.full((len(SUMS), 1), np.count_nonzero(rows & among), np.float64)
+        return np.array([[(weights[rows & among] ** power).sum()] for power in range(len(SUMS))])
+
+    def of_cells(cells: Cells) -> Floats:
+        cells = cells[among[grid.row_of(cells)]]
+        each = np.ones(len(cells)) if weights is None else weights[grid.row_of(cells)]
+        return np.array([np.bincount(grid.label_of(cells), each**power, grid.labels) for power in range(len(SUMS))])
+
+    by_label = of_rows(answers.complete) + of_cells(answers.piecemeal) - of_cells(answers.unknown)
+    return np.hstack([np.where(by_label[0] > 0, by_label, 0), of_rows(answers.known_per_row > 0)])
 
 
 def _unreviewed_slices(batch: Batch, slices: Sequence[pl.Series], among: Mask) -> Counter[tuple[int, str, int]]:

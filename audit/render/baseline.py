@@ -41,7 +41,7 @@ def lines_to_pin(comparison: Comparison | None, todays_cutoffs: Mapping[str, flo
 def as_comment(pinning_lines: str | None) -> str:
     """Those lines as a comment for a file of cut-offs, so that they reach whoever keeps the config."""
     lines = [PIN_ADVICE, *pinning_lines.split("\n")] if pinning_lines else []
-    return "".join(f"# {line}\n" for line in lines)
+    return "".join(f"# {line}\n" for line in lines) + "\n" * bool(lines)
 
 
 def _usual_and_others(cutoffs: Mapping[str, float | None]) -> tuple[float | None, dict[str, float]]:

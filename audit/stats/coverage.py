@@ -1,28 +1,21 @@
 """How much of a corpus that has grown is left uncovered by its truth. docs/statistics.md has the method."""
 
-from dataclasses import dataclass
+import numpy as np
 
-from audit.stats.intervals import binomial_cdf
+from audit.common.arrays import Floats, Mask
+from audit.stats.intervals import binomial_cdf, divide
 
 _UNLIKELY = 0.001
 
 
-@dataclass(frozen=True)
-class ReviewSpread:
-    """How the reviewed items lie to the frame from which the truth could have been drawn."""
+def made_up(of_reviews: Floats, of_items: float) -> Floats:
+    """How well the items outside the frame are reviewed beside the rest, from 0 to 1, given both shares outside it."""
+    return np.minimum(1, divide(of_reviews * (1 - of_items), of_items * (1 - of_reviews), 1))
 
-    outside: float  # their share outside it, by weight
-    trials: float  # the effective number of reviews behind that share
 
-    def made_up(self, outside: float) -> float:
-        """How well the items outside the frame, whose share that is, are reviewed beside the rest: from 0 to 1."""
-        if self.outside == 1 or not outside:
-            return 1
-        return min(1, self.outside * (1 - outside) / (outside * (1 - self.outside)))
-
-    def falls_short_of(self, outside: float) -> bool:
-        """Whether a fair sample would hardly have had so few reviews outside the frame."""
-        return bool(binomial_cdf(self.outside * self.trials, self.trials, outside) < _UNLIKELY)
+def is_too_few(of_reviews: Floats, reviews: Floats | float, of_items: float) -> Mask:
+    """Whether a fair sample of so many reviews would hardly have had so small a share outside the frame."""
+    return np.asarray(binomial_cdf(of_reviews * reviews, reviews, of_items) < _UNLIKELY)
 
 
 def is_passed_over(share: float, reviews: float, slices: int) -> bool:

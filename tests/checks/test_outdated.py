@@ -174,3 +174,11 @@ def test_the_commands_that_the_verdict_gives_mend_a_plain_truth_and_then_a_sheet
             == "pass"
         )
     assert "--extend sample.csv" in outdated.stdout
+
+
+def test_new_items_that_were_reviewed_for_one_label_do_not_cover_another(project):
+    audit(project, 2000, reviews(2000))
+    partly = reviews(4000).with_columns(pl.when(pl.int_range(pl.len()) < 667).then("b"))
+    report = audit(project, 4000, partly, truth={"blank": "unreviewed"})
+    assert [label.status for label in report.labels] == ["pass", "inconclusive"]
+    assert report.summary.endswith("""does not cover 50.0% of today's items for "b".""")

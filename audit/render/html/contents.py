@@ -17,7 +17,7 @@ from audit.render.html.workbench import workbench
 
 _AIMS = {
     "today": "the cut-off in use",
-    "recommended": "passes every check, with the most room",
+    "recommended": "with room to spare",
     "precision alone": "whatever it does to recall",
     "precision within the minimums": "leaves no room for chance",
     "cheapest": "at the prices below",
