@@ -81,7 +81,7 @@ def _move(found: Recommendation, checks: Sequence[Check], basis: AdviceBasis) ->
 def _no_way_out(found: Impasse, checks: Sequence[Check], basis: AdviceBasis) -> Advice:
     nearest, blocking = found.nearest, found.unmet[0]
     about = f"a cut-off of about {nearest.cutoff:.3g}"
-    if nearest.meets_minimums:
+    if found.can_meet_minimums:
         lead = "No cut-off passes all this label's checks"
         reason = blocking.reason if blocking.metric == "f1" else blocking.reason[0].lower() + blocking.reason[1:]
         detail = f"The nearest is {about}. There,{_where(blocking)}{',' * bool(blocking.slice)} {reason}"

@@ -15,15 +15,14 @@ from audit.stats.bias import (
     is_skewed_across_groups,
     labels_reviewed_where_flagged,
 )
-from audit.stats.intervals import divide
 from audit.stats.rates import RateTable
 
 
 def evidence_of_bias(dataset: Dataset, measurement: Measurement, counts: TruthCounts) -> str | None:
-    """The first sign of bias, in words. Weights that differ stand for a design, which cannot be tested."""
+    """The first sign of bias, in words. Weights that differ much stand for a design, which cannot be tested."""
     tally, names = measurement.tally, dataset.spec.labels.names
     if not tally.is_evenly_weighted:
-        return None
+        return _by_bands(dataset, measurement)
     return _by_tagged_items(tally, counts) or _by_unknown_cells(tally, counts, names) or _by_bands(dataset, measurement)
 
 
@@ -56,22 +55,33 @@ def _by_bands(dataset: Dataset, measurement: Measurement) -> str | None:
     tally = measurement.tally
     scored, reviewed = tally.coverage.scored.total, tally.coverage.reviewed.total
     labels = np.flatnonzero(tally.tags[0]).tolist()
-    if not (0 < reviewed < scored and labels):
+    if not (tally.can_test_bands and labels):
         return None
     corpus, sample = np.stack([_bands_of(measurement, label) for label in labels], axis=1)
-    chances = chance_of_fair_bands(corpus, sample, tally.counts.whole.group_size)
+    # Weights that differ a little can shift the bands a little, and that much is allowed for.
+    leeway = 1 + 4 * reviewed * tally.weight_spread**2 / (1 - reviewed / scored)
+    chances = chance_of_fair_bands(corpus, sample, tally.counts.whole.group_size * leeway)
     if not (chances * np.count_nonzero(~np.isnan(chances)) < BIASED_BELOW).any():
         return None
     worst = int(np.nanargmin(chances))
-    expected = corpus[worst] * reviewed / scored
-    band = int(np.argmax(divide((sample[worst] - expected) ** 2, expected, 0)))
-    name, first = quote(dataset.spec.labels.names[labels[worst]]), corpus[worst, :band].sum() + 1
-    items = f"that rank {first:,} to {first + corpus[worst, band] - 1:,} by their score for {name}"
-    if dataset.spec.model.is_yes_no[labels[worst]]:
-        items = f"{'without' if band else 'with'} the tag {name}"
-    return (
-        f"of the items {items}, a fair one would have about {expected[band]:,.0f}, and this has {sample[worst, band]:,}"
+    return _bands_in_words(corpus[worst], sample[worst], quote(dataset.spec.labels.names[labels[worst]]))
+
+
+def _bands_in_words(corpus: Ints, sample: Ints, label: str) -> str:
+    """Tells of whichever differs most: the first band that has items, the last, or all between."""
+    corpus, sample = corpus[corpus > 0], sample[corpus > 0]
+    kinds = {
+        f"surest to tag {label}": slice(1),
+        f"less sure about for {label}": slice(1, -1),
+        f"surest not to tag {label}": slice(-1, None),
+    }
+    counts = {
+        kind: (corpus[bands].sum() * sample.sum() / corpus.sum(), sample[bands].sum()) for kind, bands in kinds.items()
+    }
+    kind, (expected, found) = max(
+        counts.items(), key=lambda pair: abs(pair[1][1] - pair[1][0]) / np.sqrt(pair[1][0] + 1)
     )
+    return f"it has {found:,} of the items that the model is {kind}, where a fair one would have about {expected:,.0f}"
 
 
 def _bands_of(measurement: Measurement, label: int) -> Ints:

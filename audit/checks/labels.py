@@ -69,7 +69,7 @@ def _advice_basis(dataset: Dataset, judgement: Judgement, items: Items) -> Advic
         tables = judgement.slices[check.slice] if check.slice else judgement.whole
         return tables.estimates["label", check.metric], positions[check.label]
 
-    must_pin = judgement.comparison is not None and judgement.comparison.cutoffs_from == "candidate"
+    must_pin = judgement.comparison is not None and judgement.comparison.follows_the_candidate
     return AdviceBasis(items.audited, items.scored, dataset.config.minimums, judgement.flaws, must_pin, estimate_of)
 
 
@@ -95,8 +95,7 @@ def _plain_entries(
             accuracy=accuracy[at],
             npv=npv[at],
             prevalence=(weights[at][TP] + weights[at][FN]) / total if total else None,
-            cross_fitted=analysis.cross_fit.point if analysis and analysis.cross_fit else None,
-            **{key: getattr(analysis, key, None) for key in ("average_precision", "roc_auc")},
+            **{key: getattr(analysis, key, None) for key in ("average_precision", "roc_auc", "cross_fitted")},
         )
         for key, tags in (("flag_everything", items.scored), ("flag_nothing", 0)):
             number, weight = (_all_or_nothing(sums[at], tags > 0) for sums in (counts, weights))

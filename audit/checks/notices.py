@@ -17,6 +17,7 @@ from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally
 from audit.model.report import Mistakes, Notice, Notices
+from audit.readers.locate import DESIGN_SUFFIX
 from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N
 
@@ -34,6 +35,13 @@ def input_notices(dataset: Dataset, tally: Tally, judgement: Judgement) -> Notic
             f"An earlier run scored only the {count(earlier, 'reviewed item')}, and this one scores "
             f"{tally.coverage.scored.total:,}. The figures hold for the rest only if the reviewed ones were drawn at "
             f"random from them all, which later runs will take for granted. If not: {review_anew(dataset, tally)}",
+        )
+    if dataset.spec.truth and dataset.spec.truth.is_sample_sheet and not dataset.has_design:
+        notices.add(
+            "design-missing",
+            f"{dataset.shards.names['truth']} looks like a sheet from `sample`, but its design is not beside it. "
+            "Without that, rows that were deleted go unnoticed, and so may items that came later. Give the design "
+            f"the sheet's name, with the ending {DESIGN_SUFFIX}, and keep the two together.",
         )
     if judgement.bias:
         effect = "no check can pass unless [truth] allow_biased is set"
@@ -109,14 +117,14 @@ def _about_growth(dataset: Dataset, tally: Tally, growth: Growth, notices: Notic
     """An owner who allows more than the default still hears of it. A sample's sheet is easily topped up, so always."""
     max_new = dataset.config.truth.max_new
     limit = max_new if growth.is_outdated.any() else min(max_new, DEFAULT_MAX_NEW)
-    if max(growth.of_items.max(), growth.of_tags.max()) <= (0 if dataset.has_design else limit):
+    if max(growth.of_items.max(), growth.of_tags.max()) <= (0 if dataset.has_design else limit) and not growth.slices:
         return
     cause = f"The corpus has gained {count(growth.new_items, 'item')} since the review"
     if growth.slices:
         cause = f"No item was reviewed where {listing([describe_slice(each) for each in growth.slices], 3, 'or')}"
     effect = f"[truth] max_new allows {share(max_new)}"
     effect += ", so the checks that this touches cannot pass" if growth.is_outdated.any() else ", so the verdict stands"
-    instead = f" Or add {count(growth.more_reviews, 'such item')}, picked at random, to the truth."
+    instead = f" Or add {count(growth.more_reviews, 'new item')}, picked at random from all of those, to the truth."
     notices.add(
         "sample-outdated",
         f"{cause}, so the figures say nothing about {uncovered_part(dataset, growth, limit)}. {effect}. "

@@ -7,7 +7,7 @@ import numpy as np
 
 from audit.common.arrays import Floats, Ints, Mask
 from audit.dataset.load import Dataset
-from audit.measure.coverage import ALL_ITEMS, KNOWN, OUTSIDE
+from audit.measure.coverage import ALL_ITEMS, EVERY_ITEM, KNOWN, OUTSIDE
 from audit.measure.tally import NO_SLICE, Tally
 from audit.model.report import Coverage, Slice
 from audit.stats.coverage import is_passed_over, is_too_few, made_up
@@ -33,12 +33,14 @@ class Growth:
     def as_reported(self, dataset: Dataset, tally: Tally, run_id: str) -> Coverage:
         """The report's `coverage`, which names this run if its corpus is to be remembered."""
         counts, record = tally.coverage, dataset.record
-        remembered_by: str | None
+        remembered_by = record.run_id if record else None
         if record:
-            is_renewed = counts.first_reviews[1] > _RENEWED_PAST * counts.first_reviews[0]
-            remembered_by = run_id if is_renewed and not self.is_outdated.any() else record.run_id
+            # Growth that is allowed but not covered must go on adding up.
+            is_renewed = counts.first_reviews[1] > _RENEWED_PAST * counts.first_reviews[0] and not self.of_items.any()
         else:
-            remembered_by = run_id if _lacks_a_record(dataset, tally) and not self.has_outgrown_a_run else None
+            is_renewed = counts.reviewed.total < counts.scored.total and not self.has_outgrown_a_run
+        if is_renewed and not (dataset.has_design and self.of_items.any()):
+            remembered_by = run_id
         names = dataset.spec.labels.names
         outdated = [names[at] for at in np.flatnonzero(self.is_outdated[:-1])]
         return Coverage(
@@ -81,7 +83,7 @@ def _shortage_of_reviews(dataset: Dataset, tally: Tally, outside: float) -> Floa
     of_reviews = divide(counts.reviews[OUTSIDE, W], total, 0)
     of_reviews[total == 0] = of_reviews[ALL_ITEMS]  # a label that nobody has reviewed is held back as it is
     is_sure = is_too_few(of_reviews, divide(total**2, squares, 0) / group_size, outside)
-    if dataset.record and not dataset.record.scored.is_whole:
+    if dataset.record and not dataset.record.scored.is_whole and not dataset.has_design:
         # The record can place few of the reviews. But only those that it has not seen can be of new items.
         seen, first = counts.first_reviews
         is_sure |= not first or is_too_few(divide(first, seen), seen / group_size, outside)
@@ -91,7 +93,7 @@ def _shortage_of_reviews(dataset: Dataset, tally: Tally, outside: float) -> Floa
 
 
 def _passed_over_slices(dataset: Dataset, tally: Tally) -> tuple[list[Slice], Ints]:
-    """The slices that the truth passed over, and their tags by label and then their items.
+    """The slices that the truth passed over, and within the frame their tags by label and then their items.
 
     The slices of two columns overlap, so each count is that of the column with the most.
     """
@@ -107,8 +109,10 @@ def _passed_over_slices(dataset: Dataset, tally: Tally) -> tuple[list[Slice], In
         for at, counted in enumerate(tally.counts.slices)
     ]
     for (at, value, label), n in sorted(counts.unreviewed_slices.items()):
-        share = counts.unreviewed_slices[at, value, ALL_ITEMS] / counts.items[KNOWN]
+        share = counts.unreviewed_slices[at, value, EVERY_ITEM] / counts.items[KNOWN]
         if value not in reviewed[at] and is_passed_over(share, reviews, slices):
-            by_column[at, label] += n
-            found += [Slice(column=columns[at], value=value)] * (label == ALL_ITEMS)
+            if label == EVERY_ITEM:
+                found.append(Slice(column=columns[at], value=value))
+            else:
+                by_column[at, label] += n
     return found, by_column.max(axis=0)

@@ -25,10 +25,11 @@ def compare_with_baseline(dataset: Dataset, tally: Tally, pairing: PairedCompari
     places += [("micro", 0, None), ("macro", 0, None)]
     moved = {"fixed": pairing.fixed, "broken": pairing.broken, "appear": tally.tags[1], "disappear": tally.tags[2]}
     cutoffs = baseline_cutoffs(dataset)
+    borrowed, scored = len(borrowed_cutoffs(dataset)), sum(cutoff is not None for cutoff in cutoffs)
     comparison = Comparison(
         baseline=stored.run_id if stored else PurePath(dataset.shards.names["baseline"]).name,
         model=stored.model if stored else None,
-        cutoffs_from="run" if stored else "candidate" if borrowed_cutoffs(dataset) else "baseline",
+        cutoffs_from="run" if stored else "baseline" if not borrowed else "candidate" if borrowed == scored else "both",
         items=pairing.items,
         changes=list(_changes(pairing, places)),
         labels=[

@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from audit.checks.what_if import LabelRules, WhatIf
-from audit.common.arrays import Ints, Mask
+from audit.common.arrays import Floats, Ints, Mask
 from audit.measure.cutoff_counts import count_at_cutoffs
 from audit.measure.label_curve import LabelCurve
 from audit.model.report import Check, Point
@@ -25,6 +25,7 @@ class Recommendation:
     """A cut-off at which a label passes all its checks."""
 
     point: Point
+    flagged: Floats  # the number and the weight of its catches and false alarms
     low: float
     high: float
     room: float  # in standard errors, to its tightest check
@@ -36,6 +37,7 @@ class Impasse:
 
     nearest: Point
     unmet: list[Check]  # at that cut-off, the furthest from passing first
+    can_meet_minimums: bool  # those of the label as a whole, by the estimate
     is_ruled_out: bool  # at every cut-off, and even by the upper limits
     hopeful: list[Check]  # those unmet at the cut-off that more reviews are likeliest to bear out
 
@@ -56,9 +58,12 @@ def search_cutoffs(rules_of: Mapping[int, LabelRules], curve: LabelCurve) -> Rec
             curve, rules, steps, what_if, ranges[np.searchsorted(meeting, steps).clip(max=len(ranges) - 1)]
         )
     likeliest = best_stop(what_if.room, what_if.could_pass if what_if.could_pass.any() else sweep.is_step[steps])
-    at = best_stop(what_if.room, meets) if meets.any() else int(np.searchsorted(steps, nearest))
-    is_ruled_out = not what_if.could_pass.any()
-    return Impasse(curve.point(int(steps[at])), what_if.unmet(at), is_ruled_out, what_if.unmet(likeliest))
+    is_ruled_out, at = not what_if.could_pass.any(), int(np.searchsorted(steps, nearest))
+    if meets.any():
+        at = best_stop(what_if.room, meets) if is_ruled_out else likeliest
+    return Impasse(
+        curve.point(int(steps[at])), what_if.unmet(at), bool(meets.any()), is_ruled_out, what_if.unmet(likeliest)
+    )
 
 
 def _most_promising(curve: LabelCurve) -> Ints:
@@ -85,15 +90,17 @@ def _recommend(curve: LabelCurve, rules: LabelRules, steps: Ints, what_if: WhatI
     first, last = steps[_run_around(best, is_roomy & (f1 >= f1[best] - _NEARLY_AS_BALANCED) & (ranges == ranges[best]))]
 
     stops, point = curve.sweep.stops, curve.point(int(steps[best]), int(curve.tagged([steps[best]])[0]))
+    flagged = curve.flagged(int(steps[best]))
     near, exact = (curve.gap_around(stops[last])[0], float(stops[first])), curve.gap_around(stops[steps[best]])
     for cutoff in chain(_round_cutoffs(curve, *near), _round_cutoffs(curve, *exact)):
         counts = count_at_cutoffs(curve, np.array([curve.lowest_flagged(cutoff)]))
         if (there := WhatIf(rules, counts)).passes[0] and there.room[0] >= room[best] - 2 * _NEARLY_AS_ROOMY:
-            point = curve.point_at(cutoff, counts.whole.sums[:2, [TP, FP], 0])
+            flagged = counts.whole.sums[:2, [TP, FP], 0]
+            point = curve.point_at(cutoff, flagged)
             break
     assert point.cutoff is not None
     ends = curve.cutoff(int(low)), curve.cutoff(int(high)), point.cutoff
-    return Recommendation(point, min(ends), max(ends), float(room[best]))
+    return Recommendation(point, flagged, min(ends), max(ends), float(room[best]))
 
 
 def _run_around(at: int, mask: Mask) -> list[int]:

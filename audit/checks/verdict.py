@@ -96,5 +96,5 @@ def _cross_fitted_confusion(measurement: Measurement) -> ConfusionArray | None:
     confusion = inputs.confusion.copy()
     for label, analysis in measurement.analyses.items():
         if analysis.cross_fit and analysis.cross_fit.certified != inputs.lowest_flagged[label]:
-            confusion[:2, :, label] = analysis.cross_fit.outcomes
+            confusion[:, :, [label]] = analysis.cross_fit.applied_to(confusion[:, :, [label]])
     return confusion

@@ -117,7 +117,7 @@ class WhatIf:
         tuned, counts = self._rules.cross_fit, self._counts
         if tuned is None:
             return 0
-        above = value_of(counts.whole.sums, metric) - value_of(tuned.outcomes[:, :, np.newaxis], metric)
+        above = value_of(counts.whole.sums, metric) - value_of(tuned.applied_to(counts.whole.sums), metric)
         return np.where(counts.lowest_flagged == tuned.certified, 0, above)
 
 

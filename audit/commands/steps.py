@@ -41,8 +41,6 @@ def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str,
     store = RunStore.of(config)
     baseline = choose_baseline(None if "baseline" in tables else config.baseline, store.runs())
     dataset = load_dataset(config, workspace, tables, baseline)
-    if dataset.has_design:
-        return dataset
     first_items = cache(partial(store.first_items, dataset.inputs))
     return replace(dataset, record=store.corpus_record(dataset.inputs), first_items=first_items)
 

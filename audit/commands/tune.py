@@ -128,10 +128,10 @@ def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int
     # The file will carry this truth's fingerprint, so the proposal is judged as an audit would then judge it.
     cross_fit, choice = cross_fit_label(curve, goal), choose_cutoff(sweep, goal, targets)
     rules = replace(rules, cross_fit=cross_fit)
-    point = curve.point(choice.stop, int(curve.tagged([choice.stop])[0]))
+    point, flagged = curve.point(choice.stop, int(curve.tagged([choice.stop])[0])), curve.flagged(choice.stop)
     obstacle = WhatIf(rules, count_at_cutoffs(curve, sweep.stops[[choice.stop]])).obstacles[0]
     is_certified = choice.is_certified and not any(flaw_of(rules.flaws, rules.label, each) for each in targets.minimums)
     if obstacle and goal == "safe" and isinstance(found := search_cutoffs({curve.label: rules}, curve), Recommendation):
-        point, obstacle, is_certified = found.point, None, False
-    fields |= {"certified": is_certified, "blocked_by": obstacle, "cross_fitted": cross_fit.point}
+        point, flagged, obstacle, is_certified = found.point, found.flagged, None, False
+    fields |= {"certified": is_certified, "blocked_by": obstacle, "cross_fitted": cross_fit.point(curve, flagged)}
     return TunedLabel.model_validate(dict(point) | fields)

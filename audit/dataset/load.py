@@ -53,7 +53,7 @@ class Dataset:
     inputs: list[InputFile]
     is_weighted: bool
     baseline: BaselineChoice
-    record: CorpusRecord | None = None  # of the corpus as it was, for a truth without a design
+    record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
 
     @property

@@ -13,6 +13,7 @@ from audit.config.schema import DEFAULT_CUTOFF, DecisionSection, TruthSection
 from audit.inputs.cell_stats import CellKind, Occurrences
 from audit.inputs.labels import LEFT_OUT, NONE, UNSURE, LabelSet, ParsedInput
 from audit.inputs.layouts.protocol import Layout
+from audit.inputs.sheets import is_sample_sheet
 from audit.inputs.values import decimal_hint
 
 BlankMeaning = Literal["negative", "unreviewed", "ambiguous"]
@@ -38,6 +39,7 @@ class TruthSemantics(Semantics):
     absent: BlankMeaning  # a pair that a list or long truth does not have
     says_no: bool
     unlisted_is_negative: bool
+    is_sample_sheet: bool
 
 
 @dataclass(frozen=True)
@@ -132,8 +134,9 @@ def truth_semantics(
     absent = (blank or "ambiguous") if says_no else "negative"
     says_no = says_no or not side.is_dense or blank != "unreviewed"
     positions = cells.frame_positions(positions) | dict.fromkeys(sorted(side.cell_stats.unsure_names), UNSURE)
+    is_negative, is_sheet = truth.unlisted == "negative", is_sample_sheet(side.input.chunks[0].table)
     return TruthSemantics(
-        side.input.layout, positions, side.respelled, blank or "negative", absent, says_no, truth.unlisted == "negative"
+        side.input.layout, positions, side.respelled, blank or "negative", absent, says_no, is_negative, is_sheet
     )
 
 

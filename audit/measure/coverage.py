@@ -16,7 +16,7 @@ from audit.model.corpus import CorpusRecord, IdSample
 from audit.stats.counts import SUMS
 
 KNOWN, OUTSIDE = range(2)  # items of which it is known whether they lie in the frame, and those that do not
-ALL_ITEMS = -1
+ALL_ITEMS, EVERY_ITEM = -1, -2  # in place of a label: the items themselves, and those outside the frame too
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class CoverageCounts:
     tags: Ints  # and by label
     reviews: Floats  # and by number, weight and squared weight, for each label and last for ALL_ITEMS
     first_reviews: Ints  # reviewed items of which the record can tell, and those that it has not seen reviewed
-    unreviewed_slices: Counter[tuple[int, str, int]]  # in the frame, by column, value, and label or ALL_ITEMS
+    unreviewed_slices: Counter[tuple[int, str, int]]  # the items and tags in the frame, by column, value and label
 
     @classmethod
     def merge(cls, parts: Sequence["CoverageCounts"]) -> "CoverageCounts":
@@ -56,6 +56,7 @@ def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[p
         is_outside = batch.design_weights == 0
     elif batch.is_scored and record:
         is_known, is_outside = _find_in_sample(keys, record.scored)
+    if batch.is_scored and record:
         first_reviews = np.count_nonzero(_find_in_sample(reviewed_keys, record.reviewed), axis=1)
     masks = is_known, is_outside
     return CoverageCounts(
@@ -65,7 +66,7 @@ def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[p
         np.array([tags_in(batch, mask) for mask in masks]),
         np.array([_count_reviews(batch, mask) for mask in masks]),
         first_reviews,
-        _unreviewed_slices(batch, slices, is_known & ~is_outside),
+        _unreviewed_slices(batch, slices, is_known, is_outside),
     )
 
 
@@ -107,16 +108,17 @@ def _count_reviews(batch: Batch, among: Mask) -> Floats:
     return np.hstack([np.where(by_label[0] > 0, by_label, 0), of_rows(answers.known_per_row > 0)])
 
 
-def _unreviewed_slices(batch: Batch, slices: Sequence[pl.Series], among: Mask) -> Counter[tuple[int, str, int]]:
+def _unreviewed_slices(
+    batch: Batch, slices: Sequence[pl.Series], is_known: Mask, is_outside: Mask
+) -> Counter[tuple[int, str, int]]:
     """Only a slice without a reviewed item in this batch can be without one in the corpus."""
     grid, counts = batch.grid, Counter[tuple[int, str, int]]()
     for column, values in enumerate(slices if len(batch.reviewed_rows) < grid.rows else ()):
-        is_unreviewed = among & ~values.is_in(values.gather(batch.reviewed_rows).unique().implode()).to_numpy()
-        items, tags = np.flatnonzero(is_unreviewed), _tagged_cells(batch, is_unreviewed)
-        rows, labels = (
-            np.append(items, grid.row_of(tags)),
-            np.append(np.full_like(items, ALL_ITEMS), grid.label_of(tags)),
-        )
+        is_unreviewed = is_known & ~values.is_in(values.gather(batch.reviewed_rows).unique().implode()).to_numpy()
+        every, inside = np.flatnonzero(is_unreviewed), np.flatnonzero(is_unreviewed & ~is_outside)
+        tags = _tagged_cells(batch, is_unreviewed & ~is_outside)
+        rows = np.concatenate([every, inside, grid.row_of(tags)])
+        labels = np.concatenate([np.full_like(every, EVERY_ITEM), np.full_like(inside, ALL_ITEMS), grid.label_of(tags)])
         pairs = pl.DataFrame({"value": values.gather(rows), "label": labels}).group_by("value", "label").len()
         counts.update({(column, value, label): n for value, label, n in pairs.iter_rows()})
     return counts

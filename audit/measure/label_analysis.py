@@ -12,7 +12,9 @@ from audit.measure.cutoff_counts import CutoffCounts, count_at_cutoffs
 from audit.measure.label_curve import LabelCurve, tidy_cost
 from audit.model.report import Curve, Option, Point, PriceRatio
 from audit.model.terms import METRICS, Goal, Metric
+from audit.stats.counts import FN, FP, TN, TP
 from audit.stats.cutoffs import best_stop, cheapest_stop, choose_cutoff, cross_fit, evenly, widest_range
+from audit.stats.rates import ConfusionArray, N
 
 _STOPS_ALONG_THE_CURVE = 100
 _STOPS_NEAR_THE_MINIMUMS = 60
@@ -44,11 +46,25 @@ class LabelDetail:
 
 @dataclass(frozen=True)
 class CrossFit:
-    """What to expect on new data of a cut-off that was tuned on this truth, unless it is the certified one."""
+    """How a goal's cut-off does on new data, beside on this truth. That holds for any cut-off but the certified one."""
 
-    point: Point
-    outcomes: Floats  # the number and the weight of each
+    shift: Floats  # in the number and the weight of the catches and of the false alarms
     certified: float | None  # the lowest score that the certified cut-off tags
+
+    def applied_to(self, confusion: ConfusionArray) -> ConfusionArray:
+        """The outcomes to expect on new data, for each entry of those on this truth."""
+        expected, shift = confusion.copy(), self.shift[:, :, np.newaxis]
+        positives = confusion[:2, TP] + confusion[:2, FN]
+        expected[:2, TP] = np.clip(confusion[:2, TP] + shift[:, 0], 0, positives)
+        expected[:2, FP] = np.maximum(confusion[:2, FP] + shift[:, 1], 0)
+        expected[:2, FN] = positives - expected[:2, TP]
+        expected[:2, TN] = np.maximum(confusion[:2, TN] + confusion[:2, FP] - expected[:2, FP], 0)
+        return np.where(expected[N] > 0, expected, 0)
+
+    def point(self, curve: LabelCurve, flagged: Floats) -> Point:
+        """The `Point` to expect on new data, from the catches and false alarms on this truth."""
+        expected = self.applied_to(curve.outcomes(flagged)[:, :, np.newaxis])
+        return Point(**curve.fields_from(expected[:, [TP, FP], 0]), cutoff=None)
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,7 @@ class LabelAnalysis:
     roc_auc: float | None = None
     cheapest: Point | None = None
     cross_fit: CrossFit | None = None
+    cross_fitted: Point | None = None  # at today's cut-off
     guards: dict[Metric, Floats] = field(default_factory=dict)
     bands: Ints | None = None
     detail: LabelDetail | None = None
@@ -71,7 +88,8 @@ def analyse_label(options: CurveOptions, curve: LabelCurve) -> LabelAnalysis:
     if targets.prices:
         found["cheapest"] = curve.point(cheapest_stop(sweep, targets.prices, targets.nothing))
     if options.tuned_goal and curve.label in options.tuned_labels:
-        found["cross_fit"] = cross_fit_label(curve, options.tuned_goal)
+        found["cross_fit"] = tuned = cross_fit_label(curve, options.tuned_goal)
+        found["cross_fitted"] = tuned.point(curve, curve.flagged(targets.today))
     if curve.design:
         found["guards"] = curve.design.guards(sweep.stops[[targets.today]])
     if options.tags is not None and options.tags[curve.label]:
@@ -150,7 +168,9 @@ def _stops_to_draw(curve: LabelCurve) -> list[int]:
 def cross_fit_label(curve: LabelCurve, goal: Goal) -> CrossFit:
     """Cross-fits a goal. Certification is worked out anew, as the file may be edited, or the minimums changed."""
     goal = "f1" if goal == "cost" and curve.targets.prices is None else goal
-    flagged = cross_fit(curve.exact, goal, curve.targets)
+    shift = cross_fit(curve.exact, goal, curve.targets) - curve.flagged(
+        choose_cutoff(curve.sweep, goal, curve.targets).stop
+    )
     safe = choose_cutoff(curve.sweep, "safe", curve.targets)
     certified = float(curve.sweep.stops[safe.stop]) if safe.is_certified else None
-    return CrossFit(Point(**curve.fields_from(flagged), cutoff=None), curve.outcomes(flagged), certified)
+    return CrossFit(shift, certified)

@@ -87,7 +87,7 @@ def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int
         tuned = frozenset(at for at, name in spec.own_cutoffs.items() if name not in tuned_on.kept)
         goal = tuned_on.goal if tuned else None
     items = tally.coverage.scored.total, tally.coverage.reviewed.total
-    tags = tally.tags[0] if 0 < items[1] < items[0] and tally.is_evenly_weighted else None
+    tags = tally.tags[0] if tally.can_test_bands else None
     in_detail = len(spec.labels.names) <= limits.DETAILED_LABELS and not to_tune
     analyse = partial(analyse_label, CurveOptions(goal, tuned, tags, items, in_detail))
     curve_inputs, scored = _curve_inputs(dataset, tally), np.flatnonzero(~spec.model.is_yes_no).tolist()

@@ -1,5 +1,6 @@
 """Everything that is counted in one pass over a batch. Tallies of batches, shards and workers merge exactly."""
 
+import math
 import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -28,7 +29,7 @@ from audit.model.corpus import CorpusRecord
 from audit.stats.counts import SUMS, CountTables
 
 NO_SLICE = "(blank)"
-_EVEN_WITHIN = 0.01  # the weights' standard deviation, as a share of their mean
+_EVEN_WITHIN, _ALIKE_WITHIN = 0.01, 0.1
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,20 @@ class Tally:
     rankings: list[Ranking]
 
     @property
+    def weight_spread(self) -> float:
+        """The standard deviation of the reviewed items' weights, as a share of their mean."""
+        n, total, squares = (self.counts.whole.items[name].to_numpy().sum() for name in SUMS)
+        return math.sqrt(max(0, n * squares / total**2 - 1))
+
+    @property
     def is_evenly_weighted(self) -> bool:
         """Whether the reviewed items have no weights, or weights that differ by no more than rounding."""
-        n, total, squares = (self.counts.whole.items[name].to_numpy().sum() for name in SUMS)
-        return bool(n * squares <= total**2 * (1 + _EVEN_WITHIN**2))
+        return self.weight_spread <= _EVEN_WITHIN
+
+    @property
+    def can_test_bands(self) -> bool:
+        """Whether the truth covers part of the corpus, with weights too alike to explain a lopsided sample."""
+        return 0 < self.coverage.reviewed.total < self.coverage.scored.total and self.weight_spread <= _ALIKE_WITHIN
 
     @classmethod
     def merge(cls, parts: Sequence["Tally"]) -> "Tally":

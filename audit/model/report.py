@@ -73,7 +73,7 @@ class Coverage(Record):
     outdated_labels: list[str]
     """The labels whose checks cannot pass, because too much is uncovered."""
     remembered_by: str | None
-    """The run whose corpus later runs are held against; null if there is none, or the truth has a design."""
+    """The run whose corpus later runs are held against, unless their truth has a design; null if there is none."""
 
 
 class Rate(Record):
@@ -410,8 +410,8 @@ class Comparison(Movement):
     """The baseline's file, or its run's id."""
     model: str | None = None
     """The name of the baseline's model, if it is a stored run that has one."""
-    cutoffs_from: Literal["baseline", "candidate", "run"] | None = None
-    """Whether its cut-offs are its own, are wholly or partly the candidate's, or are those of its stored run."""
+    cutoffs_from: Literal["baseline", "candidate", "both", "run"] | None = None
+    """Whether its cut-offs are its own, the candidate's, some of both, or those of its stored run."""
     items: int
     """Audited items that both models scored."""
     changes: list[Change]
@@ -426,6 +426,11 @@ class Comparison(Movement):
     """Items that only the candidate scored."""
     dropped_items: int = 0
     """Items that only the baseline scored."""
+
+    @property
+    def follows_the_candidate(self) -> bool:
+        """Whether a change to the candidate's cut-offs could move the baseline's."""
+        return self.cutoffs_from in ("candidate", "both")
 
 
 class Corrections(Record):

@@ -10,7 +10,13 @@ from audit.model.report import Comparison
 from audit.render.formatting import format_cutoff, short_name
 
 PIN_ADVICE = "If you compare with a baseline's file, set this in the config too, so that it keeps its cut-offs:"
-_WHOSE = {"baseline": "its own", "candidate": "this model's", "run": "its run's", None: "the"}
+_WHOSE = {
+    "baseline": "its own",
+    "candidate": "this model's",
+    "both": "partly this model's",
+    "run": "its run's",
+    None: "the",
+}
 
 
 def judged_at(comparison: Comparison) -> str:
@@ -32,7 +38,7 @@ def lines_to_pin(comparison: Comparison | None, todays_cutoffs: Mapping[str, flo
     """
     cutoffs = {each.label: each.cutoff for each in comparison.labels} if comparison else todays_cutoffs
     usual, others = _usual_and_others(cutoffs)
-    if usual is None or (comparison and comparison.cutoffs_from != "candidate"):
+    if usual is None or (comparison and not comparison.follows_the_candidate):
         return None
     pairs = [tomli_w.dumps({label: cutoff}).strip() for label, cutoff in others.items()]
     return "\n".join(["[baseline]", f"cutoff = {usual!r}", *([f"cutoffs = {{ {', '.join(pairs)} }}"] if pairs else [])])

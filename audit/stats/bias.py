@@ -48,10 +48,10 @@ def edge_ranks(tags: int, corpus: int) -> Ints:
     return np.array([min(max(rank, 1), corpus) for rank in (tags // 2, tags * 4 // 5, tags, tags * 3 // 2, tags * 3)])
 
 
-def chance_of_fair_bands(corpus: Ints, reviewed: Ints, group_size: float = 1) -> Floats:
+def chance_of_fair_bands(corpus: Ints, reviewed: Ints, inflation: float = 1) -> Floats:
     """For each row of items by band: the p-value of the G-test that the reviewed ones are spread like the corpus.
 
-    It is NaN for a row with one band. `group_size` is how many reviewed items carry the evidence of one.
+    It is NaN for a row with one band. The statistic is divided by `inflation`, such as the size of a group.
     """
     total = corpus.sum(axis=1, keepdims=True)
     # A few items that were left out would make the statistic explode, so the smaller part is tested.
@@ -59,7 +59,7 @@ def chance_of_fair_bands(corpus: Ints, reviewed: Ints, group_size: float = 1) ->
     share = part.sum(axis=1, keepdims=True) / total
     statistic = 2 * (xlogy(part, divide(part, share * corpus, 1)) / (1 - share)).sum(axis=1)
     freedom = np.count_nonzero(corpus, axis=1) - 1
-    return np.where(freedom > 0, chdtrc(freedom, np.maximum(statistic, 0) / group_size), np.nan)
+    return np.where(freedom > 0, chdtrc(freedom, np.maximum(statistic, 0) / inflation), np.nan)
 
 
 def is_skewed_across_groups(sizes: Floats, flagged: Floats, share: float) -> bool:

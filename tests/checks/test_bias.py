@@ -25,12 +25,19 @@ def test_one_item_left_out_of_a_small_band_is_no_bias():
     assert chance_of_fair_bands(corpus, corpus - [0, 0, 1, 0, 0, 0]) > 0.001
 
 
-@pytest.mark.parametrize("weights", [{}, {"sample_weight": 2.5}])
+@pytest.mark.parametrize("weights", [{}, {"sample_weight": 2.5}, {"sample_weight": 17 + pl.int_range(pl.len()) % 2}])
 def test_a_truth_of_the_surest_items_cannot_pass(project, weights):
     report = project.report(SCORES, TRUTH.filter(IS_SURE).with_columns(**weights))
     assert (report.verdict, codes(report)) == ("inconclusive", ["biased-sample"])
     assert "[truth] allow_biased" in report.warnings[0].message
-    assert re.search(r"items that rank [\d,]+ to [\d,]+ by their score", report.warnings[0].message)
+    assert re.search(r"it has [\d,]+ of the items that the model is (less sure|surest)", report.warnings[0].message)
+
+
+def test_weights_that_differ_a_little_may_shift_the_bands_a_little(project):
+    chance = np.where(IS_TAGGED, 0.8, 0.66)
+    truth = TRUTH.with_columns(sample_weight=1 / chance).filter(np.random.default_rng(0).random(6000) < chance)
+    assert codes(project.report(SCORES, truth)) == []
+    assert codes(project.report(SCORES, truth.drop("sample_weight"))) == ["biased-sample"]
 
 
 def test_allow_biased_overrules_it(project):

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from audit.commands.run import run_audit
+from audit.commands.sample.command import write_sample
 from audit.common import limits
 from audit.config.loading import RunRequest
 from tests.support.portal import Portal
@@ -182,3 +183,26 @@ def test_new_items_that_were_reviewed_for_one_label_do_not_cover_another(project
     report = audit(project, 4000, partly, truth={"blank": "unreviewed"})
     assert [label.status for label in report.labels] == ["pass", "inconclusive"]
     assert report.summary.endswith("""does not cover 50.0% of today's items for "b".""")
+
+
+def test_more_reviews_of_old_items_do_not_hide_slow_growth(project):
+    runs = [audit(project, scored, TRUTH[:2000:step]) for scored, step in ((2000, 9), (2150, 6), (2300, 3))]
+    assert [run.verdict for run in runs] == ["pass", "pass", "inconclusive"]
+
+
+def test_a_small_new_slice_without_reviews_is_named_although_the_verdict_stands(project):
+    scores = SCORES[:2150].with_columns(is_new=pl.int_range(2150) >= 2000)
+    first, second = (
+        audit(project, each, reviews(2000), items={"slices": ["is_new"]}) for each in (scores[:2000], scores)
+    )
+    assert (first.warnings, second.verdict) == ([], "pass")
+    assert second.warnings[0].message.startswith('No item was reviewed where is_new is "true"')
+
+
+def test_a_sheet_that_lost_its_design_is_pointed_out_and_still_grows_old(project):
+    sheet = project.folder / "sheet.csv"
+    write_sample(project.config(SCORES[:2000]), 600, sheet, None, None)
+    fill_in(sheet)
+    assert audit(project, 2000, sheet).warnings == []
+    report = audit(project, 4000, sheet.rename(project.folder / "done.csv"))
+    assert (report.verdict, codes(report)) == ("inconclusive", ["sample-outdated", "design-missing"])

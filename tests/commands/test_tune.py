@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.tables import synthetic
 
 MINIMUMS = {"precision": 0.9, "recall": 0.85}
@@ -23,7 +25,10 @@ def test_a_safe_cutoff_that_is_worse_than_the_baseline_gives_way_to_one_that_pas
     scores, truth = synthetic(3000, 1, digits=4, noise=0.9)
     sections = {"minimums": MINIMUMS, "baseline": {"cutoff": 0.5}, "decision": {"cutoff": 0.9}}
     assert project.tune("safe", scores, truth, minimums=MINIMUMS).tuning.labels[0].cutoff > 0.65
-    project.tune("safe", scores, truth, scores, only_failing=True, **sections).write(project.folder / "cutoffs.toml")
+    result = project.tune("safe", scores, truth, scores, only_failing=True, **sections)
+    (label,) = result.tuning.labels
+    assert label.cross_fitted.recall == pytest.approx(label.recall, abs=0.01)
+    result.write(project.folder / "cutoffs.toml")
     sections["decision"] = {"cutoffs": str(project.folder / "cutoffs.toml")}
     assert project.report(scores, truth, scores, **sections).verdict == "pass"
 
