@@ -7,7 +7,7 @@ refuse_tracking()  # before Prefect is imported
 
 import re
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,7 @@ def audit_flow(
     baseline: str | Path | None = None,
     dask: str | None = None,
     baseline_config: str | Path | None = None,
+    publish: bool = True,
 ) -> State[Any]:
     """Audits a multi-label classifier against the minimums in `config`, and writes the reports.
 
@@ -70,13 +71,14 @@ def audit_flow(
     caller = _caller.get() or _Caller()
     # An event without a key in its payload gives an empty text.
     optional = (predictions, truth, model, reports, baseline, dask, baseline_config)
-    request = caller.request or RunRequest(str(config), *(str(value) if value else None for value in optional))
+    texts: list[Any] = [str(value) if value else None for value in optional]
+    request = caller.request or replace(RunRequest(str(config), *texts), publish=publish)
 
     caller.result = result = _audit(request, caller.progress)
     if serve_context:
         log_result(result)
     result.raise_interruption()
-    _publish(result)
+    _post_artifact(result)
     return _final_state(result)
 
 
@@ -138,14 +140,14 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     return isinstance(state.data, TransientError)
 
 
-def _publish(result: RunResult) -> None:
+def _post_artifact(result: RunResult) -> None:
     logger = get_run_logger()
     for side_error in result.side_errors:
         logger.warning(side_error)
     report = result.report
     key = "-".join(["label-audit", *re.findall("[a-z0-9]+", safe_name(report.name).lower())])
     try:
-        create_markdown_artifact(render_markdown(report, result.page), key, description=f"Verdict: {report.verdict}")
+        create_markdown_artifact(render_markdown(report, result.page), key, description=f"Verdict: {report.headline}")
     except Exception as error:
         logger.warning("The artifact could not be published. %s", problems_of(error)[0])
 
@@ -153,6 +155,8 @@ def _publish(result: RunResult) -> None:
 def _final_state(result: RunResult) -> State[Any]:
     report = result.report
     message = "\n".join(result.in_brief())
+    if result.publish_problems:
+        return Failed(name=naming.NOT_PUBLISHED, message=message, data=AuditError(*result.about_publishing()))
     if report.verdict == "pass":
         return Completed(message=message, data=report)
     error = AuditError(*report.problems) if report.verdict == "error" else GateError(report)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from scipy.special import ndtri
 
 from audit.checks.flaws import Flaw
+from audit.checks.remedies import queue_command
 from audit.checks.search import Impasse, Recommendation
-from audit.checks.weak_slices import describe_slice
-from audit.common.wording import count, listing, metric_name, percent
-from audit.config.schema import DEFAULT_CONFIDENCE, MinimumsSection
-from audit.model.report import Advice, Check, Point
+from audit.common.wording import count, listing, metric_name, percent, share
+from audit.config.schema import DEFAULT_CONFIDENCE, Config, MinimumsSection
+from audit.model.report import Advice, Check, Point, Triage, describe_slice
 from audit.stats.intervals import RateEstimate, divide, f1_to_jaccard
 
 _Z_POWER = 0.8416  # an 80% chance to settle the check
@@ -56,6 +56,18 @@ def advise(
         message = f"{why}, so the model itself must improve{_where(ruled_out[0])}."
         return Advice(kind="improve-model", message=message, blocking=ruled_out[0])
     return _too_few_to_tell(f"{why}, and it falls short on the reviewed items.", unmet, basis, blocking=unmet[0])
+
+
+def with_triage(advice: Advice, triage: Triage | None, config: Config) -> Advice:
+    """Adds the offer of triage to the advice for a label that no cut-off rescues."""
+    if advice.cutoff is not None or triage is None or triage.confidence is None or not triage.items:
+        return advice
+    offer = (
+        f" Meanwhile, curators can rescue this label by answering {count(triage.items, 'doubtful item')}, which "
+        f"{queue_command(config)} lists. If their answers are right, it is then {share(triage.confidence)} sure to "
+        "meet its minimums."
+    )
+    return advice.model_copy(update={"message": advice.message + offer})
 
 
 def items_to_settle(value: float, minimum: float, confidence: float) -> float:

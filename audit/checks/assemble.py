@@ -23,12 +23,15 @@ _OTHER_LABELS_SHOWN = 8
 def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Report:
     """Judges a measurement, with and without the curators' corrections, and returns the whole report."""
     config, tally, names = dataset.config, measurement.tally, dataset.spec.labels.names
-    judgement = judge(dataset, measurement, tally.counts)
-    uncorrected = judge(dataset, measurement, tally.uncorrected) if tally.uncorrected else None
+    judgement = judge(dataset, measurement, tally.counts, run.started.date())
+    uncorrected = judge(dataset, measurement, tally.uncorrected, run.started.date()) if tally.uncorrected else None
     items, mistakes = _items(dataset, measurement, judgement), _mistakes(dataset, measurement)
     labels = label_entries(dataset, measurement, judgement, items)
     worst_first = sorted(labels, key=lambda entry: entry["rank"])
-    blocking = [entry["label"] for entry in worst_first if entry["status"] == judgement.verdict != "pass"]
+    deciding = {
+        check.label for check in judgement.checks if check.status == judgement.verdict != "pass" and not check.waived
+    }
+    blocking = [entry["label"] for entry in worst_first if entry["label"] in deciding]
     weak = find_weak_slices(judgement.whole, judgement.slices, dataset.spec, config.minimums)
 
     fields: ReportFields = {
@@ -36,6 +39,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
         "verdict": judgement.verdict,
         "summary": summarise_verdict(judgement, blocking, weak),
         "blocking": blocking,
+        "waivers": judgement.waivers.used,
         "run": run,
         "items": items,
         "coverage": judgement.growth.as_reported(dataset, tally, run.id),

@@ -1,20 +1,17 @@
 """The report's entry for each label, and the order in which they need attention."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-from audit.checks.advice import AdviceBasis, advise, flaw_behind
+from audit.checks.advice import AdviceBasis, advise, with_triage
 from audit.checks.detail import judge_detail
 from audit.checks.figures import ReportFields, figures_of, rates_of
-from audit.checks.search import Impasse, Recommendation, search_cutoffs
 from audit.checks.verdict import Judgement, rules_by_label
-from audit.checks.what_if import LabelRules
+from audit.checks.ways_out import ways_out
 from audit.common import limits
-from audit.common.arrays import Floats
 from audit.dataset.load import Dataset
-from audit.measure.label_curve import map_curves, point_fields
+from audit.measure.label_curve import point_fields
 from audit.measure.measurement import Measurement
-from audit.model.report import Check, Items
+from audit.model.report import Check, Items, is_waived
 from audit.model.terms import gravest, severity_rank
 from audit.stats.counts import FN, TP
 from audit.stats.intervals import RateEstimate
@@ -26,10 +23,15 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
     spec, checks = dataset.spec, judgement.checks_by_label
     entries = _plain_entries(dataset, measurement, judgement, items)
     rules = rules_by_label(dataset, measurement, judgement)
-    found = _search_failing(measurement, judgement, rules)
+    found, triage = ways_out(dataset, measurement, judgement, rules)
     basis = _advice_basis(dataset, judgement, items)
     for at, name in enumerate(spec.labels.names):
-        entries[at]["advice"] = advise(checks[name], found.get(at), at in rules, basis)
+        advice = advise(checks[name], found.get(at), at in rules, basis)
+        entries[at].update(
+            advice=advice and with_triage(advice, triage.get(at), dataset.config),
+            triage=triage.get(at),
+            waived=is_waived(checks[name]),
+        )
 
     order = sorted(range(len(entries)), key=lambda at: _need(entries[at], checks[entries[at]["label"]]))
     for rank, at in enumerate(order):
@@ -40,26 +42,6 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
         if spec.prices:
             entries[at]["prices"]["other_ratios"] = detail.other_ratios
     return entries
-
-
-def _search_failing(
-    measurement: Measurement, judgement: Judgement, rules: Mapping[int, LabelRules]
-) -> dict[int, Recommendation | Impasse | None]:
-    """What other cut-offs would do for each label that does not pass, unless the truth must be mended first."""
-    wanted = {
-        at: own
-        for at, own in rules.items()
-        if _is_worth_a_search(judgement.checks_by_label[own.label], own, measurement.curve_inputs.confusion[N, :, at])
-    }
-    search = partial(search_cutoffs, wanted)
-    return map_curves(measurement.curve_inputs, list(wanted), False, search, measurement.workspace) if wanted else {}
-
-
-def _is_worth_a_search(checks: Sequence[Check], rules: LabelRules, counts: Floats) -> bool:
-    statuses = {check.status for check in checks} - {"pass"}
-    # With too few true items for recall no cut-off can pass, and most of a large taxonomy's labels are so.
-    is_too_rare = "recall" in rules.minimums and counts[TP] + counts[FN] < rules.section.min_count
-    return bool(statuses) and not flaw_behind(checks, rules.flaws) and ("fail" in statuses or not is_too_rare)
 
 
 def _advice_basis(dataset: Dataset, judgement: Judgement, items: Items) -> AdviceBasis:

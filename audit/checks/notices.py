@@ -9,14 +9,14 @@ from audit.checks.flaws import uncovered_part
 from audit.checks.outdated import Growth
 from audit.checks.remedies import review_anew, review_new_items
 from audit.checks.verdict import Judgement
-from audit.checks.weak_slices import WeakFigure, describe_slice
+from audit.checks.weak_slices import WeakFigure
 from audit.common import limits
 from audit.common.wording import count, listing, quoted, share
 from audit.config.schema import DEFAULT_MAX_NEW
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally
-from audit.model.report import Mistakes, Notice, Notices
+from audit.model.report import Mistakes, Notice, Notices, describe_slice
 from audit.readers.locate import DESIGN_SUFFIX
 from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N
@@ -67,6 +67,7 @@ def audit_notices(
 ) -> list[Notice]:
     """All of a report's warnings, in the order in which they are shown."""
     notices = input_notices(dataset, measurement.tally, judgement)
+    notices += judgement.waivers.notices()
     if weak:
         own = f"{weak[0].metric} = {weak[0].minimum:g}"
         own = own if weak[0].label is not None else f"micro = {{ {own} }}"

@@ -6,7 +6,7 @@ from pathlib import PurePath
 import numpy as np
 
 from audit.checks.baseline import baseline_cutoffs, borrowed_cutoffs
-from audit.checks.figures import defined
+from audit.checks.figures import ReportFields, defined
 from audit.common.wording import metric_name, percent
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
@@ -78,5 +78,11 @@ def _changes(pairing: PairedComparison, places: list[tuple[Scope, int, str | Non
             change = Rate(reason="one model's figure is undefined")
             if defined(after - before) is not None:
                 change = Rate(value=after - before, low=defined(low), high=defined(high))
-            where = {"scope": scope, "label": label, "metric": metric, "status": pairing.statuses[scope, metric][at]}
+            where: ReportFields = {
+                "scope": scope,
+                "label": label,
+                "metric": metric,
+                "status": pairing.statuses[scope, metric][at],
+            }
+            where["beyond_chance"] = pairing.beyond_chance[scope, metric][at]
             yield Change.model_validate({**where, "before": defined(before), "after": defined(after), "change": change})

@@ -1,9 +1,10 @@
-"""The `sample` commands that mend a truth, ready to be run from the folder in which the audit was."""
+"""The commands that mend a truth or rescue a label, ready to be run from the folder in which the audit was."""
 
 import shlex
 from itertools import count as numbers
 from pathlib import Path
 
+from audit.config.schema import Config
 from audit.dataset.load import Dataset
 from audit.measure.tally import Tally
 from audit.model.terms import SHEET_SUFFIXES
@@ -27,8 +28,20 @@ def review_new_items(dataset: Dataset, tally: Tally) -> str:
     sheet = next(Path(file.path) for file in dataset.inputs if file.role == "truth")
     if not (dataset.has_design and sheet.suffix.lower() in SHEET_SUFFIXES):
         return review_anew(dataset, tally)
-    name = str(sheet.relative_to(Path.cwd()) if sheet.is_relative_to(Path.cwd()) else sheet)
+    name = _as_typed(sheet)
     return f"Run {_sample_command(dataset, '--extend', name, '--out', name)}, and review the rows that it adds."
+
+
+def queue_command(config: Config) -> str:
+    """The command that writes the queue where [publish] answers finds it, as far as the config shows."""
+    answers = Path(config.publish.answers or "queue.csv")
+    answers = answers.with_name(answers.name.replace("*", "queue"))
+    queue = answers.with_suffix(".csv") if answers.suffix else answers / "queue.csv"
+    return f"`label-audit publish {shlex.join([*(config.arguments[:1] or ['CONFIG']), '--queue', _as_typed(queue)])}`"
+
+
+def _as_typed(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _sample_command(dataset: Dataset, *options: str) -> str:

@@ -1,6 +1,6 @@
 """Searches one label's curve for the cut-off to recommend, or else for the check that stands in the way."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -42,9 +42,9 @@ class Impasse:
     hopeful: list[Check]  # those unmet at the cut-off that more reviews are likeliest to bear out
 
 
-def search_cutoffs(rules_of: Mapping[int, LabelRules], curve: LabelCurve) -> Recommendation | Impasse | None:
+def search_cutoffs(rules: LabelRules, curve: LabelCurve) -> Recommendation | Impasse | None:
     """Judges a label at its steps. None if no cut-off would catch a true item."""
-    rules, sweep = rules_of[curve.label], curve.sweep
+    sweep = curve.sweep
     if not sweep.is_step.any():
         return None
     meeting, ranges = ranges_meeting(curve.exact, rules.minimums)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from audit.checks.advice import flaw_behind
 from audit.checks.verdict import Judgement
-from audit.checks.weak_slices import WeakFigure, describe_slice
-from audit.common.wording import count, listing, metric_name, shorten
-from audit.model.report import Check
+from audit.checks.weak_slices import WeakFigure
+from audit.common.wording import count, day, listing, metric_name, shorten
+from audit.model.report import Check, describe_slice
 
 _NOT_KNOWN = "It is not yet known whether these tags can be published"
 _MOST_CLAUSES = 3
@@ -18,17 +18,23 @@ def summarise_verdict(judgement: Judgement, blocking: list[str], weak: Sequence[
     sentence = _verdict_in_words(judgement, blocking)
     if not weak:
         return f"{sentence}."
+    is_clean = judgement.verdict == "pass" and not judgement.waivers.used
     others = f", and {count(len(weak) - 1, 'other slice is', 'other slices are')} weak too" if weak[1:] else ""
-    return f"{sentence}{', but' if judgement.verdict == 'pass' else '; also,'} {weak[0]}{others}."
+    return f"{sentence}{', but' if is_clean else '; also,'} {weak[0]}{others}."
 
 
 def _verdict_in_words(judgement: Judgement, blocking: list[str]) -> str:
     verdict = judgement.verdict
+    if verdict == "pass" and (waivers := judgement.waivers.used):
+        subjects = list(dict.fromkeys(waiver.subject for waiver in waivers))
+        until = day(min(waiver.until for waiver in waivers))
+        waived = f"{listing(subjects, 3)} {'are' if subjects[1:] else 'is'} waived"
+        return f"These tags can be published until {until}, but only because {waived}"
     if verdict == "pass":
         return "These tags can be published: they meet every minimum"
     if not judgement.checks:
         return f"{_NOT_KNOWN}, because nothing was checked against a minimum"
-    deciding = [check for check in judgement.checks if check.status == verdict]
+    deciding = [check for check in judgement.checks if check.status == verdict and not check.waived]
     if verdict == "inconclusive" and (flaw := flaw_behind(deciding, judgement.flaws)):
         return f"{_NOT_KNOWN}, because {flaw.doubt}"
     by_subject = _by_subject(deciding, blocking)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from audit.checks.flaws import Flaw, find_flaws
 from audit.checks.minimums import check_minimums
 from audit.checks.outdated import Growth, find_growth
 from audit.checks.regression import compare_with_baseline
+from audit.checks.waivers import WaiverStates, apply_waivers
 from audit.checks.what_if import LabelRules
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
@@ -34,6 +36,7 @@ class Judgement:
     growth: Growth
     bias: str | None  # the evidence of it, in words
     pairing: PairedComparison | None
+    waivers: WaiverStates
 
     @cached_property
     def checks_by_label(self) -> dict[str | None, list[Check]]:
@@ -45,11 +48,11 @@ class Judgement:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """The gravest status of the checks. Without any check it is inconclusive."""
-        return gravest(check.status for check in self.checks) or "inconclusive"
+        """The gravest status of the checks that are not waived. Without any check it is inconclusive."""
+        return gravest("pass" if check.waived else check.status for check in self.checks) or "inconclusive"
 
 
-def judge(dataset: Dataset, measurement: Measurement, counts: TruthCounts) -> Judgement:
+def judge(dataset: Dataset, measurement: Measurement, counts: TruthCounts, today: date) -> Judgement:
     """Runs every kind of check on `counts`."""
     config, tally = dataset.config, measurement.tally
     labels, guards = len(dataset.spec.labels.names), measurement.guards if dataset.is_weighted else None
@@ -67,7 +70,8 @@ def judge(dataset: Dataset, measurement: Measurement, counts: TruthCounts) -> Ju
         pairing = PairedComparison(counts.pairs, labels, max_drop, config.minimums.min_count)
         comparison, regressions = compare_with_baseline(dataset, tally, pairing)
         checks += regressions
-    return Judgement(whole, slices, comparison, checks, flaws, growth, bias, pairing)
+    checks, waivers = apply_waivers(checks, dataset.spec.waivers, today)
+    return Judgement(whole, slices, comparison, checks, flaws, growth, bias, pairing, waivers)
 
 
 def rules_by_label(dataset: Dataset, measurement: Measurement, judgement: Judgement) -> dict[int, LabelRules]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from audit.common.arrays import Floats
-from audit.common.wording import metric_name, percent, quote, shorten
+from audit.common.wording import metric_name, percent, shorten
 from audit.config.schema import MinimumsSection
 from audit.inputs.spec import AuditSpec
-from audit.model.report import Slice
+from audit.model.report import Slice, describe_slice
 from audit.model.terms import METRICS, Metric, Scope
 from audit.stats.rates import RateTable
 
@@ -31,11 +31,6 @@ class WeakFigure:
         subject = "over all tags" if self.label is None else f"for {shorten(self.label)}"
         figure = percent(self.value, self.minimum)
         return f"{metric_name(self.metric)} {subject} is only {figure} where {describe_slice(self.slice)}"
-
-
-def describe_slice(where: Slice) -> str:
-    """A slice in words, to follow "where"."""
-    return f"{shorten(where.column)} is {quote(where.value)}"
 
 
 def find_weak_slices(

@@ -23,7 +23,7 @@ def run(
     """Audits in this process, writes the reports and returns the result, whatever its verdict.
 
     `config` is a TOML file or a mapping of its shape. `predictions`, `truth` and `baseline` are paths, or Polars,
-    pandas or Arrow tables. Raises `AuditError` when there can be no verdict.
+    pandas or Arrow tables. Raises `AuditError` when there can be no verdict, or [publish] path cannot be written.
     """
     inputs = {"predictions": predictions, "truth": truth, "baseline": baseline}
     paths = {role: given for role, given in inputs.items() if isinstance(given, str | os.PathLike)}
@@ -40,6 +40,6 @@ def run(
     for side_error in result.side_errors:
         logging.getLogger("audit").warning(side_error)
     result.raise_interruption()
-    if result.report.verdict == "error":
-        raise AuditError(*result.report.problems) from result.cause
+    if result.outcome == "error":
+        raise AuditError(*result.report.problems, *result.about_publishing()) from result.cause
     return result.report

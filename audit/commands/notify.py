@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from audit.commands.result import RunResult
 from audit.common.errors import AuditError, Problems
 from audit.common.wording import printable, quoted, shorten
 from audit.config.schema import NotifySection
-from audit.model.report import Report
+from audit.render.scoreboard import waiver_lines
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -30,7 +30,7 @@ _SENT_WARNINGS = (
 _is_sending = ContextVar("is_sending", default=False)  # Apprise hands it on to its own threads
 
 
-def notify(settings: NotifySection | None, report: Report, page: Path | None) -> list[str]:
+def notify(settings: NotifySection | None, result: RunResult) -> list[str]:
     """Sends the verdict to every URL, if it is one of those in [notify] on, and returns what went wrong."""
     if settings is None:
         return []
@@ -38,8 +38,8 @@ def notify(settings: NotifySection | None, report: Report, page: Path | None) ->
     for number, template in enumerate(settings.urls, start=1):
         with failures.gathering():
             url = _expand(template, number)  # after a pass too: better to learn of it before it matters
-            if report.verdict in settings.on:
-                _send(url, number, *_compose(report, page))
+            if result.outcome in settings.on:
+                _send(url, number, *_compose(result))
     return failures
 
 
@@ -52,14 +52,16 @@ def check_urls(settings: NotifySection) -> None:
     problems.raise_any()
 
 
-def _compose(report: Report, page: Path | None) -> tuple[str, str]:
+def _compose(result: RunResult) -> tuple[str, str]:
+    report, page = result.report, result.page
     model = f" ({report.run.model})" if report.run.model else ""
-    lines = [report.summary, *report.problems[:_MOST_PROBLEMS]]
+    lines = [report.summary, *report.problems[:_MOST_PROBLEMS], *waiver_lines(report), *result.about_publishing()]
     if report.blocking:
         lines.append(f"Blocking labels: {quoted(report.blocking, 10)}")
     lines += dict.fromkeys(f"Warning: {each.message}" for each in report.warnings if each.code in _SENT_WARNINGS)
     where = f"Report: {printable(str(page))}" if page else "No report could be written."
-    return _inert(f"{report.name}{model}: {report.verdict}"), "\n".join([*map(_inert, lines), where])
+    title = f"{report.name}{model}: {report.headline}{', but not published' if result.publish_problems else ''}"
+    return _inert(title), "\n".join([*map(_inert, lines), where])
 
 
 def _inert(text: str) -> str:

@@ -21,9 +21,14 @@ def describe_run(config: Config) -> Run:
         id=RunStore.of(config).new_run_id(started),
         started=started,
         model=config.predictions.model,
-        config={key: _without_secrets(value) for key, value in config.model_dump(mode="json").items()},
+        config=resolved_config(config),
         versions={"python": platform.python_version()} | {package: _version_of(package) for package in _PACKAGES},
     )
+
+
+def resolved_config(config: Config) -> dict[str, JsonValue]:
+    """The config as a report records it."""
+    return {key: _without_secrets(value) for key, value in config.model_dump(mode="json").items()}
 
 
 def _version_of(package: str) -> str:

@@ -1,13 +1,17 @@
 """How a run ended: its report, where that is, and what else went wrong on the way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audit.commands.provenance import describe_run
+from audit.commands.publish.command import PublishResult
 from audit.common.errors import is_interruption, problems_of
 from audit.common.wording import count, printable
 from audit.config.schema import Config
 from audit.model.report import Report, Run
+from audit.model.terms import Verdict
+from audit.render.scoreboard import waiver_lines
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,19 @@ class RunResult:
     repeated: bool = False  # the report is an earlier run's, since nothing has changed
     cause: BaseException | None = None
     side_errors: tuple[str, ...] = ()  # such as a failed delivery; they change no verdict
+    published: PublishResult | None = None
+    publish_problems: Sequence[str] = ()
+
+    @property
+    def outcome(self) -> Verdict:
+        """The verdict, or `error` if tags that were due could not be published."""
+        return "error" if self.publish_problems else self.report.verdict
+
+    def about_publishing(self) -> list[str]:
+        """What became of the tags, as lines. There are none if no tags were due."""
+        if self.publish_problems:
+            return ["The tags could not be published, so the earlier ones stay in place.", *self.publish_problems[:20]]
+        return self.published.in_words() if self.published else []
 
     @property
     def interrupted(self) -> bool:
@@ -26,7 +43,8 @@ class RunResult:
 
     def in_brief(self) -> list[str]:
         """The verdict, the problems and the report's path as lines, for a log or the state of a flow run."""
-        lines = [f"{self.report.verdict.upper()} {self.report.summary}", *self.report.problems[:20]]
+        lines = [f"{self.report.headline.upper()} {self.report.summary}", *self.report.problems[:20]]
+        lines += [*waiver_lines(self.report), *self.about_publishing()]
         if self.repeated:
             lines.append(f"Nothing has changed since run {self.report.run.id}, whose verdict this is.")
         if self.page:

@@ -8,6 +8,7 @@ from typing import Any
 from audit.commands import steps
 from audit.commands.notify import notify
 from audit.commands.provenance import describe_run
+from audit.commands.publish.command import is_due
 from audit.commands.result import RunResult, error_report
 from audit.commands.steps import RunContext
 from audit.common.errors import problems_of
@@ -17,6 +18,7 @@ from audit.model.report import Run
 from audit.render.html.history import render_audit_history, render_index
 from audit.store.repeats import same_audit, same_error
 from audit.store.run_store import RunStore
+from audit.store.stored_run import StoredRun
 
 _Wrapper = Callable[[Callable[..., Any]], Callable[..., Any]]
 _KILLED = "The run was killed before it finished, as by a restart or a lack of memory. Run it again."
@@ -30,7 +32,7 @@ def run_audit(
     scheduled: bool = False,
     wrap: _Wrapper = lambda step: step,
 ) -> RunResult:
-    """Audits, stores the report and notifies. An error or an interruption is a result too.
+    """Audits, stores the report, publishes and notifies. An error or an interruption is a result too.
 
     Each step is passed through `wrap`, with which the flow makes it a task. A `scheduled` run repeats the last verdict
     if nothing has changed.
@@ -60,14 +62,23 @@ def record_killed_runs(config: Config) -> list[RunResult]:
 
 
 def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResult:
+    run, is_repeated = _audit_or_repeat(context, wrap, scheduled)  # whose tables are freed before any are read again
+    result = RunResult(run.report, run.page, is_repeated)
+    try:
+        return replace(result, published=wrap(steps.publish)(context, run)) if is_due(context.config, run) else result
+    except Exception as error:
+        return replace(result, cause=error, publish_problems=problems_of(error))
+
+
+def _audit_or_repeat(context: RunContext, wrap: _Wrapper, scheduled: bool) -> tuple[StoredRun, bool]:
     config, dataset = context.config, wrap(steps.load)(context)
     if scheduled and (
         last := same_audit(config, RunStore.of(config).runs(), context.run, dataset.inputs, dataset.record)
     ):
-        return RunResult(last.report, last.page, repeated=True)
+        return last, True
     measurement = wrap(steps.measure)(context, dataset)
     report = wrap(steps.check)(context, dataset, measurement)
-    return RunResult(report, wrap(steps.write)(context, report, measurement).page)
+    return wrap(steps.write)(context, report, measurement), False
 
 
 def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool = False) -> RunResult:
@@ -84,11 +95,11 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
 
 
 def _announce(config: Config, result: RunResult) -> RunResult:
-    if result.repeated:
+    if result.repeated and not (result.publish_problems or (result.published and result.published.publication)):
         return result
     if result.page:
         try:
             RunStore.of(config).rebuild_history(render_audit_history, render_index)
         except BaseException as error:
             result = result.troubled_by(error, "The history pages are out of date.")
-    return replace(result, side_errors=(*result.side_errors, *notify(config.notify, result.report, result.page)))
+    return replace(result, side_errors=(*result.side_errors, *notify(config.notify, result)))

@@ -1,4 +1,4 @@
-"""The four steps of an audit. The in-process path and the Prefect flow call these same functions."""
+"""The steps of an audit. The in-process path and the Prefect flow call these same functions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from audit.checks.assemble import assemble_report
+from audit.commands.publish.command import PublishRequest, PublishResult, publish_run
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.load import Dataset, load_dataset
@@ -62,6 +63,19 @@ def write(context: RunContext, report: Report, measurement: Measurement) -> Stor
         record = CorpusRecord(report.run.id, counts.scored, counts.reviewed)
         RunStore.of(context.config).remember_corpus(report.run.inputs, record)
     return save_run(context.config, report, measurement.mistakes, measurement.decisions)
+
+
+def publish(context: RunContext, run: StoredRun) -> PublishResult:
+    """Writes the tags of a stored run to [publish] path."""
+    settings = context.config.publish
+    request = PublishRequest(Path(settings.path or ""), is_partial=settings.partial, is_automatic=True)
+    return publish_run(context.config, run, request, context.tables, context.workspace)
+
+
+def audit_in_memory(context: RunContext, dataset: Dataset | None = None) -> Report:
+    """Loads, unless there is a dataset already, measures and checks. Nothing is stored."""
+    dataset = dataset or load(context)
+    return check(context, dataset, measure(context, dataset))
 
 
 def save_run(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -74,7 +75,7 @@ def tune(
         scored = np.flatnonzero(~is_yes_no).tolist()
         measurement = measure_dataset(dataset, workspace, to_tune={at: names[at] for at in scored})
         tally = measurement.tally
-        judgement = judge(dataset, measurement, tally.counts)
+        judgement = judge(dataset, measurement, tally.counts, datetime.now(UTC).date())
         checks = judgement.checks_by_label
         kept = {at for at in scored if only_failing and all(check.status == "pass" for check in checks[names[at]])}
         propose = partial(_propose, goal, rules_by_label(dataset, measurement, judgement), kept)
@@ -131,7 +132,7 @@ def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int
     point, flagged = curve.point(choice.stop, int(curve.tagged([choice.stop])[0])), curve.flagged(choice.stop)
     obstacle = WhatIf(rules, count_at_cutoffs(curve, sweep.stops[[choice.stop]])).obstacles[0]
     is_certified = choice.is_certified and not any(flaw_of(rules.flaws, rules.label, each) for each in targets.minimums)
-    if obstacle and goal == "safe" and isinstance(found := search_cutoffs({curve.label: rules}, curve), Recommendation):
+    if obstacle and goal == "safe" and isinstance(found := search_cutoffs(rules, curve), Recommendation):
         point, flagged, obstacle, is_certified = found.point, found.flagged, None, False
     fields |= {"certified": is_certified, "blocked_by": obstacle, "cross_fitted": cross_fit.point(curve, flagged)}
     return TunedLabel.model_validate(dict(point) | fields)

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -72,6 +73,16 @@ def number(value: float | None) -> str:
     if value is None:
         return "n/a"
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def day(when: date) -> str:
+    """A date, as in "31 Jan 2027"."""
+    return f"{when.day} {when:%b %Y}"
+
+
+def verdict_name(verdict: str, is_waived: bool) -> str:
+    """A verdict, marked if it is a pass that rests on a waiver."""
+    return "waived pass" if verdict == "pass" and is_waived else verdict
 
 
 def metric_name(metric: str) -> str:

@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
@@ -28,6 +28,8 @@ _PATH_KEYS = (
     "items.path",
     "baseline.path",
     "baseline.config",
+    "publish.path",
+    "publish.answers",
     "compute.scratch",
 )
 _REPLACED_KEYS = {"baseline.path": ("run",), "baseline.config": ("run", "path", "cutoff", "cutoffs")}
@@ -35,7 +37,7 @@ _REPLACED_KEYS = {"baseline.path": ("run",), "baseline.config": ("run", "path", 
 
 @dataclass(frozen=True)
 class RunRequest:
-    """What one run was asked to do: a config, and what replaces its keys. It is text alone, as Prefect stores it."""
+    """What one run was asked to do: a config, and what replaces its keys. Prefect stores it as parameters."""
 
     config: str
     predictions: str | None = None
@@ -45,10 +47,14 @@ class RunRequest:
     baseline: str | None = None
     dask: str | None = None
     baseline_config: str | None = None
+    publish: bool = True
 
     def without_secrets(self) -> "RunRequest":
         """The same request without the credentials in its URLs."""
-        return RunRequest(*(redact(value) if value and is_url(value) else value for value in astuple(self)))
+        urls: dict[str, Any] = {
+            key: redact(each) for key, each in vars(self).items() if isinstance(each, str) and is_url(each)
+        }
+        return replace(self, **urls)
 
     def load(self) -> Config:
         """The config with the replacements made."""
@@ -61,7 +67,12 @@ class RunRequest:
             "baseline.path": self.baseline,
             "compute.dask": self.dask,
         }
-        return load_config(self.config, overrides)
+        config = load_config(self.config, overrides)
+        return (
+            config
+            if self.publish
+            else config.model_copy(update={"publish": config.publish.model_copy(update={"path": None})})
+        )
 
 
 def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[str] | None] | None = None) -> Config:
@@ -194,6 +205,8 @@ def _describe_error(model: type[Section], error: ErrorDetails) -> str:
         return f"{place} is missing. Add it."
     if error["type"] == "value_error":
         return f"{place} {error['ctx']['error']}" if keys else str(error["ctx"]["error"])
+    if keys == ["waivers"] and error["type"] == "list_type":
+        return "`waivers` must be a list of tables. Begin each with [[waivers]], in double brackets."
     wanted = "should be a table" if error["type"] == "model_type" else error["msg"].removeprefix("Input ")
     given = "" if keys[0] == "notify" or isinstance(error["input"], dict | list) else f", not {quote(error['input'])}"
     return f"{place} {wanted[0].lower()}{wanted[1:]}{given}."

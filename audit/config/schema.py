@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
 from audit.common import limits
-from audit.common.names import fold, tidy
-from audit.common.wording import quote
+from audit.common.names import Names, fold, tidy
+from audit.common.redaction import is_url
+from audit.common.wording import listing, quote
 from audit.model.report import Notice
-from audit.model.terms import METRICS, Goal, Metric, Verdict
+from audit.model.terms import METRICS, PUBLISHED_SUFFIXES, Goal, Metric, Verdict
 
 DEFAULT_CUTOFF = 0.5
 DEFAULT_MAX_NEW = 0.1
@@ -37,7 +38,7 @@ def _column_or_false(value: object) -> object:
     return value
 
 
-def _one_or_more(value: object) -> object:
+def _one_or_more(value: object) -> list[str]:
     values = value if isinstance(value, list) else [value]
     if not values or not all(isinstance(each, str | int | float | date) for each in values):
         raise ValueError("must be a value, or a list of values.")
@@ -62,6 +63,25 @@ def _each_once(labels: list[str]) -> list[str]:
     if len({tidy(label) for label in labels}) < len(labels):
         raise ValueError("names a label twice. List each once.")
     return labels
+
+
+def _day(value: object) -> date:
+    try:
+        return date.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("must be a day, as in 2027-01-31.") from None
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty. A waiver needs a name and a reason.")
+    return text
+
+
+def _table_path(path: str) -> str:
+    if is_url(path) or not path.lower().endswith(PUBLISHED_SUFFIXES):
+        raise ValueError(f"must be a local file that ends in {listing(PUBLISHED_SUFFIXES, last='or')}.")
+    return path
 
 
 Name = Annotated[str, Field(min_length=1)]
@@ -290,6 +310,39 @@ class BaselineSection(Section):
         return self
 
 
+class PublishSection(Section):
+    """[publish]: where the tags go, and where curators answer the doubtful ones."""
+
+    path: Annotated[str, AfterValidator(_table_path)] | None = None
+    partial: bool = False
+    answers: Name | None = None
+
+
+class WaivedSlice(Section):
+    """The slice that a waiver is limited to."""
+
+    column: Name
+    value: Annotated[str, BeforeValidator(lambda value: _one_or_more([value])[0])]
+
+
+class WaiverSection(Section):
+    """One of [[waivers]]: a known failure that is accepted until a day."""
+
+    label: Name | None = None
+    average: Literal["micro", "macro", "any"] | None = None
+    metric: Metric | None = None
+    slice: WaivedSlice | None = None
+    until: Annotated[date, BeforeValidator(_day)]
+    by: Annotated[str, AfterValidator(_not_blank)]
+    why: Annotated[str, AfterValidator(_not_blank)]
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if (self.label is None) == (self.average is None):
+            raise ValueError("must each have either a `label` or an `average`.")
+        return self
+
+
 class ScheduleSection(Section):
     """[schedule]: when `serve` runs the audit."""
 
@@ -341,6 +394,8 @@ class Config(Section):
     minimums: MinimumsSection = Field(default_factory=MinimumsSection)
     costs: CostsSection | None = None
     baseline: BaselineSection | None = None
+    waivers: list[WaiverSection] = []
+    publish: PublishSection = Field(default_factory=PublishSection)
     schedule: ScheduleSection | None = None
     notify: NotifySection | None = None
     compute: ComputeSection = Field(default_factory=ComputeSection)
@@ -388,4 +443,7 @@ class Config(Section):
             raise ValueError(f"[aliases] gives {quote(twice[0])} two meanings. Keep it for one label.")
         if (self.minimums.slices.active() or self.minimums.slices.micro.active()) and not self.items.slices:
             raise ValueError("[minimums] slices has nothing to check. Name the columns in [items] slices.")
+        for column in (waiver.slice.column for waiver in self.waivers if waiver.slice):
+            if column not in Names(self.items.slices):
+                raise ValueError(f"[[waivers]] names a slice of {quote(column)}, which [items] slices does not list.")
         return self

@@ -24,7 +24,7 @@ from audit.dataset.shards import LoadedInput, Shards
 from audit.dataset.storage import MemoryStorage, ShardStorage, partition
 from audit.inputs.cell_stats import CellStats
 from audit.inputs.chunks import Chunk
-from audit.inputs.corrections import NO_CORRECTIONS, read_corrections
+from audit.inputs.corrections import NO_CORRECTIONS, answers_in_the_truth, locate_corrections, read_corrections
 from audit.inputs.labels import ParsedInput
 from audit.inputs.opening import Inputs, encoding_notices, open_inputs
 from audit.inputs.options import ParseOptions
@@ -53,6 +53,7 @@ class Dataset:
     inputs: list[InputFile]
     is_weighted: bool
     baseline: BaselineChoice
+    id_types: list[pl.DataType]  # of the predictions' id columns: their own where that is an integer, and else text
     record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
 
@@ -78,9 +79,12 @@ def load_dataset(
     with problems.gathering():
         spec = make_spec(config, sides, baseline.stored, problems)
         if with_truth:
-            corrections, correction_files, notices = read_corrections(config, spec.labels, workspace)
+            corrections, correction_files, notices = read_corrections(
+                locate_corrections(config), config, spec.labels, workspace
+            )
             shards, files = replace(shards, corrections=corrections), files + correction_files
             spec.notices.extend(notices)
+            problems += answers_in_the_truth(config, files)
     if problems:
         # Counting would report faults in the ids. It will not happen, so they join this message.
         join_stats = JoinStats.merge(workspace.map("Matching ids", partial(_join_stats_of, shards), range(count)))
@@ -92,7 +96,17 @@ def load_dataset(
         doubles = semantics.doubles if isinstance(semantics, PredictionSemantics) else frozenset()
         loaded[role] = replace(loaded[role], unused=unused, doubles=doubles)
     is_weighted = "truth" in inputs and inputs["truth"].has("weight")
-    return Dataset(config, spec, replace(shards, loaded=loaded), files, is_weighted, baseline)
+    return Dataset(
+        config, spec, replace(shards, loaded=loaded), files, is_weighted, baseline, _id_types(inputs["predictions"])
+    )
+
+
+def _id_types(predictions: Input) -> list[pl.DataType]:
+    by_chunk = ([chunk.table.dtypes[at] for at in chunk.columns.key] for chunk in predictions.chunks)
+    by_column = [set(types) for types in zip(*by_chunk, strict=True)]
+    return [
+        next(iter(types)) if len(types) == 1 and next(iter(types)).is_integer() else pl.String() for types in by_column
+    ]
 
 
 def _join_stats_of(shards: Shards, shard: int) -> JoinStats:

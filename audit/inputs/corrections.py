@@ -1,11 +1,16 @@
 """Curators' answers, which are laid over the truth."""
 
+import glob
+import os
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
 from audit.common.errors import AuditError, Problems
 from audit.common.hashing import hash_texts
 from audit.common.names import Names
+from audit.common.redaction import is_url
 from audit.common.spreadsheet import unescape
 from audit.common.wording import count, quote, quoted, suggestion
 from audit.compute.workspace import Workspace
@@ -31,13 +36,36 @@ NO_CORRECTIONS = pl.DataFrame(
 )
 
 
+def locate_corrections(config: Config) -> Located:
+    """The files of [truth] corrections."""
+    return locate(config.truth.corrections, may_be_empty=True) if config.truth.corrections else Located([])
+
+
+def locate_answers(config: Config) -> Located:
+    """The files of [publish] answers, which need not exist yet."""
+    location = config.publish.answers
+    if location and (is_url(location) or Path(location).exists() or next(glob.iglob(location, recursive=True), None)):  # noqa: PTH207
+        return locate(location, may_be_empty=True)
+    return Located([])
+
+
+def answers_in_the_truth(config: Config, files: list[InputFile]) -> list[str]:
+    """The problem of a queue's answers that would be read as the truth, if there is one."""
+    answers = {os.path.realpath(file.location) for file in locate_answers(config).files}
+    return [
+        f"{Path(file.path).name} is among both [publish] answers and the {file.role}. "
+        "A queue holds only doubtful items, which would bias the truth. Keep the two in separate folders."
+        for file in files
+        if file.role in ("truth", "corrections") and os.path.realpath(file.path) in answers
+    ]
+
+
 def read_corrections(
-    config: Config, labels: LabelSet, workspace: Workspace
+    located: Located, config: Config, labels: LabelSet, workspace: Workspace
 ) -> tuple[pl.DataFrame, list[InputFile], list[Notice]]:
     """The latest answer for each item and label, the files that were read, and the warnings about them."""
     problems, frames, files = Problems(), [NO_CORRECTIONS.drop("key")], []
     options = ReadOptions(staging_in(workspace), "truth", wanted=_COLUMNS)
-    located = locate(config.truth.corrections, may_be_empty=True) if config.truth.corrections else Located([])
     notices = list(located.notices)
     for file in located.files:
         with problems.gathering():

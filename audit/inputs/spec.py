@@ -8,7 +8,7 @@ import numpy as np
 from audit.common.errors import Problems
 from audit.common.names import Names
 from audit.common.wording import count, quoted
-from audit.config.schema import Config, DecisionSection
+from audit.config.schema import Config, DecisionSection, WaiverSection
 from audit.inputs.labels import LEFT_OUT, LabelSet, ParsedInput, choose_labels, missing_from_some_files
 from audit.inputs.notices import check_unused_names, note_ignored_cells, note_ignored_columns
 from audit.inputs.opening import Inputs, attribute_columns
@@ -36,6 +36,7 @@ class AuditSpec:
     providers: dict[str, list[Role]]  # the inputs that have each attribute, the one to believe first
     unscored_is_missed: bool
     slice_spellings: dict[str, dict[str, str]]  # by attribute: the values that are another spelling of a commoner one
+    waivers: list[WaiverSection]  # with their labels spelled as the audit's are
 
     @property
     def semantics(self) -> dict[Role, Semantics]:
@@ -86,9 +87,28 @@ def make_spec(
     is_missed = config.truth.unscored == "missed"
     own_cutoffs = labels.keyed({name: name for name in table.cutoffs} if table else {}, "", Problems())
     spellings = slice_spellings(sides.values())
+    waivers = [_with_known_label(waiver, labels, problems) for waiver in config.waivers]
     return AuditSpec(
-        labels, model, truth, baseline, dropped, minimums, prices, own_cutoffs, notices, providers, is_missed, spellings
+        labels,
+        model,
+        truth,
+        baseline,
+        dropped,
+        minimums,
+        prices,
+        own_cutoffs,
+        notices,
+        providers,
+        is_missed,
+        spellings,
+        waivers,
     )
+
+
+def _with_known_label(waiver: WaiverSection, labels: LabelSet, problems: Problems) -> WaiverSection:
+    for at in labels.keyed({waiver.label: None} if waiver.label else {}, "[[waivers]]", problems):
+        return waiver.model_copy(update={"label": labels.names[at]})
+    return waiver
 
 
 def _providers(name: str, inputs: Inputs) -> list[Role]:

@@ -1,16 +1,13 @@
-"""The counting pass: every shard is matched, cut into batches and tallied, here or on a cluster."""
+"""The counting pass: every batch is tallied, and the tallies are merged."""
 
 from dataclasses import replace
 from functools import partial
 
 from audit.common.errors import AuditError, Problems
-from audit.compute.workers import SerialWorkers
 from audit.compute.workspace import Workspace
-from audit.dataset.batch import Batch, BatchRange, batch_ranges
 from audit.dataset.join_stats import JoinStats
 from audit.dataset.load import Dataset
-from audit.dataset.shards import Shard, Shards
-from audit.inputs.spec import AuditSpec
+from audit.dataset.passes import map_batches
 from audit.measure.tally import Tally, TallyOptions, refuse_too_many_slices, tally_batch
 
 _MERGE_EVERY = 8
@@ -19,14 +16,10 @@ _MERGE_EVERY = 8
 def count_dataset(dataset: Dataset, options: TallyOptions, workspace: Workspace) -> Tally:
     """The tally of all items. Raises if matching them reveals problems, or if none has an answer."""
     shards = dataset.shards
-    if shards.count == 1:
-        results = iter([_count_shard(shards, dataset.spec, options, workspace, 0)])
-    else:
-        within = replace(workspace, workers=SerialWorkers(), progress=None)
-        work = partial(_count_shard, shards, dataset.spec, replace(options, spill_to=workspace.scratch), within)
-        results = workspace.map("Counting", work, range(shards.count))
+    options = options if shards.count == 1 else replace(options, spill_to=workspace.scratch)
+    work = partial(tally_batch, options=options, has_corrections=not shards.corrections.is_empty())
     join_stats, tallies = JoinStats(), []
-    for found, tally in results:
+    for found, tally in map_batches(dataset, "Counting", work, Tally.merge, workspace):
         join_stats = JoinStats.merge([join_stats, found])
         tallies += [tally] if tally else []
         if len(tallies) > _MERGE_EVERY:
@@ -43,18 +36,3 @@ def count_dataset(dataset: Dataset, options: TallyOptions, workspace: Workspace)
     sizes = dict(zip(options.slices, map(len, whole.slice_values), strict=True))
     refuse_too_many_slices(sizes, len(dataset.spec.labels.names))
     return whole
-
-
-def _count_shard(
-    shards: Shards, spec: AuditSpec, options: TallyOptions, workspace: Workspace, number: int
-) -> tuple[JoinStats, Tally | None]:
-    shard = shards.match(number, workspace.workers)
-    work = partial(_count_batch, shard, spec, options, not shards.corrections.is_empty())
-    tallies = list(workspace.map("Counting", work, batch_ranges(shard, spec, workspace.sizes.batch_rows)))
-    return shard.join_stats, Tally.merge(tallies) if tallies else None
-
-
-def _count_batch(
-    shard: Shard, spec: AuditSpec, options: TallyOptions, has_corrections: bool, batch_range: BatchRange
-) -> Tally:
-    return tally_batch(Batch(shard, batch_range, spec), options, has_corrections)

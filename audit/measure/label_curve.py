@@ -35,7 +35,7 @@ class CurveInputs:
     lowest_flagged: Floats
     highest: Floats
     risk: float
-    can_certify: bool
+    group_size: float  # 1 for independent items
     design: tuple[float, float]  # how many items a sample was drawn from, and the sum of their weights
     heaviest: float  # the largest weight of a reviewed item, or 0 without weights
     slices: Mapping[Slice, tuple[str, int]]  # in which each label has minimums: the field, and the value's hash
@@ -81,7 +81,9 @@ class LabelCurve:
         self.sweep, self.todays_cutoff = self.exact.sweep, float(self._model.cutoffs[label])
         prices = inputs.spec.prices[label] if inputs.spec.prices else None
         stops = self.sweep.index_of(today), self.sweep.index_of(nothing)
-        self.targets = LabelTargets(inputs.spec.minimums[label], prices, inputs.risk, *stops, inputs.can_certify)
+        self.targets = LabelTargets(
+            inputs.spec.minimums[label], prices, inputs.risk, *stops, not inputs.heaviest and inputs.group_size == 1
+        )
 
     @cached_property
     def design(self) -> DesignScores | None:

@@ -109,7 +109,7 @@ def _curve_inputs(dataset: Dataset, tally: Tally) -> CurveInputs:
         spec.model.lowest_flagged(),
         tally.highest,
         risk=(1 - (config.minimums.confidence or DEFAULT_CONFIDENCE)) / 2,
-        can_certify=not dataset.is_weighted and counted.group_size == 1,
+        group_size=counted.group_size,
         design=tuple(tally.design),
         heaviest=tally.heaviest,
         slices=slices,

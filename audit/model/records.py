@@ -1,5 +1,6 @@
 """What is kept about a run beside its report, and what is read back from the reports folder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -52,6 +53,8 @@ class RunSummary(Record):
     """The SHA-256 of each file in decisions/, where known. Null when the run never had any."""
     aliases: dict[str, list[str]] = Field(default_factory=dict)
     """The config's [aliases], by which earlier runs' labels are recognised."""
+    is_waived: bool = False
+    """Whether a waiver kept a check out of the verdict."""
 
 
 class Review(Record):
@@ -62,6 +65,22 @@ class Review(Record):
     by: str
     at: datetime
     note: str | None = None
+
+
+class Publication(Record):
+    """A line of publications.jsonl: when a run's tags were published, where, and which."""
+
+    format: Literal[1] = 1
+    at: datetime
+    path: str
+    sha256: str
+    tags: int
+    labels: int
+    triaged: list[str]
+    """The labels that curators' answers rescued."""
+    withheld: list[str]
+    answers: str
+    """A digest of the queue's answers."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +115,7 @@ class HistoryEntry:
     reviews: list[Review]
     page: str | None  # its report, from the audit's folder
     damage: str | None = None
+    publications: Sequence[Publication] = ()
 
     @property
     def model(self) -> list[str]:
@@ -118,6 +138,12 @@ class AuditHistory:
     @property
     def name(self) -> str:
         return next((entry.summary.name for entry in self.entries if entry.summary), self.folder)
+
+    @property
+    def live(self) -> tuple[HistoryEntry, Publication] | None:
+        """The newest publication, and its run."""
+        pairs = [(entry, each) for entry in self.entries for each in entry.publications]
+        return max(pairs, key=lambda pair: pair[1].at, default=None)
 
     @property
     def latest_by_model(self) -> list[HistoryEntry]:

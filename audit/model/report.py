@@ -1,11 +1,17 @@
 """The result of an audit, which is also the format of report.json. Keys may be added, never changed or removed."""
 
-from datetime import datetime
-from typing import Literal
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from audit.common.names import fold
+from audit.common.wording import count, day, metric_name, printable, quote, shorten, verdict_name
 from audit.model.terms import EXIT_CODES, Metric, Obstacle, Scope, Status, Verdict
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Record(BaseModel):
@@ -210,6 +216,11 @@ class Slice(Record):
     """The value, or "(blank)"."""
 
 
+def describe_slice(where: Slice) -> str:
+    """A slice in words, to follow "where"."""
+    return f"{shorten(where.column)} is {quote(where.value)}"
+
+
 class Check(Record):
     """One metric held against one minimum."""
 
@@ -235,10 +246,76 @@ class Check(Record):
     """With `confidence`: the one-sided bound that decided."""
     status: Status
     """How the check ended."""
+    waived: bool = False
+    """Whether it did not pass, but a waiver keeps it out of the verdict."""
     close_call: bool = False
     """Whether it was judged by its estimate, while its interval straddles the minimum."""
     reason: str
     """Why, in one sentence."""
+
+
+def is_waived(checks: Sequence[Check]) -> bool:
+    """Whether some of these checks do not pass, and all of those are waived."""
+    unmet = [check.waived for check in checks if check.status != "pass"]
+    return bool(unmet) and all(unmet)
+
+
+class Waiver(Record):
+    """A known failure that is accepted until a day."""
+
+    scope: Scope
+    """Whether it is about one label, or about which average."""
+    label: str | None
+    """The label; null for an average."""
+    metric: Metric | None
+    """The metric; null for all."""
+    slice: Slice | None
+    """The slice; null for the whole and every slice."""
+    until: date
+    """Its last day, in UTC."""
+    by: str
+    """Who accepted the failure."""
+    why: str
+    """Their reason."""
+
+    def covers(self, check: Check) -> bool:
+        """Whether it is about this check. Slices match whatever their letter case."""
+        if (self.scope, self.label) != (check.scope, check.label) or self.metric not in (None, check.metric):
+            return False
+        own, theirs = ([fold(part) for _, part in where or ()] for where in (self.slice, check.slice))
+        return self.slice is None or own == theirs
+
+    @property
+    def subject(self) -> str:
+        """What is waived, in words."""
+        whose = f"the {self.scope} average" if self.label is None else shorten(self.label)
+        where = f" where {describe_slice(self.slice)}" if self.slice else ""
+        return f"{metric_name(self.metric)} for {whose}{where}" if self.metric else whose + where
+
+    @property
+    def expiry(self) -> str:
+        """That it has ended, in words."""
+        return f"The waiver of {self.subject} ended on {day(self.until)}."
+
+    @property
+    def terms(self) -> str:
+        """Who waived it, until when and why, in words."""
+        return f"By {shorten(self.by)}, until {day(self.until)}: {shorten(self.why, 500)}"
+
+
+class Triage(Record):
+    """The doubtful items that curators must answer for a label to meet its minimums, or why there are none."""
+
+    low: float | None = None
+    """The lowest score that is queued; those under it get no tag. Null if triage cannot help."""
+    high: float | None = None
+    """The highest score that is queued; those above it get the tag. Null if there is no limit."""
+    items: int = 0
+    """How many items in that range the truth has no answer for."""
+    confidence: float | None = None
+    """How sure it is that the label then meets its minimums, if the answers are right."""
+    reason: str | None = None
+    """Why triage cannot help."""
 
 
 class Advice(Record):
@@ -324,6 +401,10 @@ class LabelFigures(LabelCounts):
     """Its prices and cheapest cut-off; null without [costs]."""
     advice: Advice | None = None
     """What to do; null unless one of its checks does not pass."""
+    waived: bool = False
+    """Whether it does not pass, but waivers keep all such checks out of the verdict."""
+    triage: Triage | None = None
+    """How curators' answers could rescue it; null unless it falls short of a minimum."""
     cross_fitted: Point | None = None
     """What to expect on new data, when the cut-off was tuned on this very truth."""
     detailed: bool = False
@@ -381,6 +462,8 @@ class Change(Record):
     """The candidate's value less the baseline's."""
     status: Literal["worse", "no worse", "unclear"]
     """Whether it fell by more than `max_drop`, beyond what chance explains."""
+    beyond_chance: bool = False
+    """Whether the two differ, either way, by more than chance explains among so many figures."""
 
 
 class Movement(Record):
@@ -523,6 +606,8 @@ class Report(Record):
     """One sentence: can these tags be published, and if not, what blocks them."""
     blocking: list[str] = []
     """The labels that keep the verdict from being a pass, worst first."""
+    waivers: list[Waiver] = []
+    """The waivers that keep a check out of the verdict."""
     problems: list[str] = []
     """Why the verdict is `error`."""
     run: Run
@@ -564,3 +649,25 @@ class Report(Record):
     def exit_code(self) -> int:
         """The code with which `label-audit run` exits for this verdict."""
         return EXIT_CODES[self.verdict]
+
+    @property
+    def headline(self) -> str:
+        """The verdict in a word or a few, which tell a waived pass from a clean one."""
+        return verdict_name(self.verdict, bool(self.waivers))
+
+    def to_polars(self) -> "pl.DataFrame":
+        """A row for each label, with its status, its counts, and its rates with their intervals."""
+        from audit.render.frame import labels_frame
+
+        return labels_frame(self)
+
+    def __repr__(self) -> str:
+        labels, items = count(len(self.labels), "label"), count(self.items.audited, "item")
+        return printable(f"<Report {self.headline}, {labels}, {items}: {shorten(self.summary, 200)}>")
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        from audit.render.html.notebook import render_for_notebook
+
+        return render_for_notebook(self)

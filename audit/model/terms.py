@@ -18,6 +18,7 @@ METRICS: tuple[Metric, ...] = ("precision", "recall", "f1")
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
 WEIGHT_COLUMN = "sample_weight"  # of a sample's sheet, and by default of any truth
 REVIEWED_COLUMN = "reviewed"  # likewise
+PUBLISHED_SUFFIXES = (".parquet", ".csv", ".jsonl", ".ndjson")
 SHEET_SUFFIXES = (".csv", ".xlsx")
 
 _GRAVEST_FIRST = ("error", "fail", "inconclusive", "pass", None)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
 
-from audit.common.wording import printable, shorten
+from audit.common.wording import day, printable, shorten
 from audit.model.terms import Obstacle
 
 _CODE = re.compile(r"`([a-z_ .-]+|label-audit [^`]+)`")
@@ -68,7 +68,7 @@ def points(change: float) -> str:
 def moment(when: datetime) -> str:
     """A date and time in UTC, to the minute."""
     when = when.astimezone(UTC)
-    return f"{when.day} {when:%b %Y, %H:%M} UTC"
+    return f"{day(when)}, {when:%H:%M} UTC"
 
 
 def config_lines(config: Mapping[str, object]) -> list[tuple[str, str]]:

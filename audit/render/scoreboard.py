@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from audit.common.wording import count, percent, share
-from audit.model.report import Check, LabelFigures, Rates, Report
+from audit.model.report import Check, LabelFigures, Rates, Report, is_waived
 from audit.model.terms import METRICS, Metric, Scope, Status, gravest, severity_rank
 from audit.render.baseline import judged_at
 from audit.render.formatting import sentence, short_name
 
 MOST_ROWS = 20
 _MOST_FINDINGS = 8
-_AVERAGE_TITLES: dict[Scope, str] = {"micro": "(micro average)", "macro": "(macro average)", "any": "(any label)"}
+AVERAGE_TITLES: dict[Scope, str] = {"micro": "(micro average)", "macro": "(macro average)", "any": "(any label)"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class TextCell:
 
 
 TextRow = list[TextCell]
+_WAIVED = TextCell("waived", "inconclusive")
 
 
 def heading(report: Report) -> str:
@@ -44,14 +45,19 @@ def scoreboard(report: Report) -> tuple[list[str], list[TextRow]]:
     rows = []
     for label in labels:
         checks = [check for check in overall if check.scope == "label" and check.label == label.label]
-        tail = [TextCell(f"{label.fp:,}"), TextCell(f"{label.fn:,}"), _status(label.status)]
+        tail = [
+            TextCell(f"{label.fp:,}"),
+            TextCell(f"{label.fn:,}"),
+            _WAIVED if label.waived else _status(label.status),
+        ]
         rows.append([TextCell(short_name(label.label, 40)), *_rates(label, checks), *tail])
-    for scope, title in _AVERAGE_TITLES.items():
+    for scope, title in AVERAGE_TITLES.items():
         checks = [check for check in overall if check.scope == scope]
         if (figures := getattr(report, scope)) and (checks or scope != "any"):
             mistakes = ["", ""] if scope == "macro" else [f"{figures.fp:,}", f"{figures.fn:,}"]
-            status = gravest(check.status for check in report.checks if check.scope == scope)
-            rows.append([TextCell(title), *_rates(figures, checks), *map(TextCell, mistakes), _status(status)])
+            own = [check for check in report.checks if check.scope == scope]
+            status = _WAIVED if is_waived(own) else _status(gravest(check.status for check in own))
+            rows.append([TextCell(title), *_rates(figures, checks), *map(TextCell, mistakes), status])
     return ["Label", "Precision", "Recall", "F1", "Wrong", "Missed", "Check"], rows
 
 
@@ -67,6 +73,12 @@ def findings(report: Report) -> list[str]:
             f"{comparison.disappear:,} disappear. It was judged {judged_at(comparison)}."
         )
     return lines
+
+
+def waiver_lines(report: Report) -> list[str]:
+    """A line for each waiver in effect, to stand next to the verdict."""
+    lines = [f"Waiver: {each.subject}. {each.terms}" for each in report.waivers[:MOST_ROWS]]
+    return lines + [f"And {count(len(report.waivers) - MOST_ROWS, 'more waiver')}."] * (len(report.waivers) > MOST_ROWS)
 
 
 def _worst_first(report: Report) -> list[LabelFigures]:
@@ -103,7 +115,7 @@ def _shortfalls(report: Report) -> Iterator[str]:
             unmet[check.label].append(check)
     yield from map(sentence, dict.fromkeys(remedies.values()))
     for check in _worst_three(unmet[None]):
-        yield _describe_check(_AVERAGE_TITLES[check.scope].strip("()").capitalize(), check)
+        yield _describe_check(AVERAGE_TITLES[check.scope].strip("()").capitalize(), check)
     for label in _worst_first(report):
         for check in _worst_three(unmet[label.label]):
             yield _describe_check(short_name(label.label), check)
@@ -117,4 +129,4 @@ def _worst_three(checks: list[Check]) -> list[Check]:
 
 def _describe_check(subject: str, check: Check) -> str:
     where = f" in {short_name(check.slice.column)} {short_name(check.slice.value)}" if check.slice else ""
-    return f"{subject}{where}: {sentence(check.reason)}"
+    return f"{subject}{where}: {sentence(check.reason)}{' That is waived.' * check.waived}"

@@ -14,10 +14,12 @@ from audit.model.report import Notice, Point, Report
 from audit.model.terms import METRICS, Metric
 from audit.model.tuning import TunedLabel, Tuning
 from audit.render.formatting import OBSTACLES, format_cutoff, short_name
-from audit.render.scoreboard import MOST_ROWS, TextCell, TextRow, findings, heading, scoreboard
+from audit.render.scoreboard import MOST_ROWS, TextCell, TextRow, findings, heading, scoreboard, waiver_lines
+from audit.render.side_by_side import side_by_side
 
 _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red", None: ""}
 _MOST_TUNED = 40
+_MARKS = {"better": "+", "worse": "-", None: " "}
 _HANG = "    "
 
 
@@ -33,9 +35,39 @@ def format_report(report: Report, *, for_terminal: bool = False) -> str:
         _print_prose(console, Text(f"The worst {MOST_ROWS} of {len(report.labels):,} labels; report.json has all."))
     _print_paragraph(console, (Text(line) for line in findings(report)))
     _print_warnings(console, report.warnings)
-    verdict = Text.assemble((report.verdict.upper(), f"bold {_STYLES[report.verdict]}"), " ", printable(report.summary))
-    _print_paragraph(console, [verdict])
+    _print_paragraph(console, _verdict_lines(report))
     return text.getvalue()
+
+
+def format_side_by_side(reports: Sequence[Report], *, for_terminal: bool = False) -> str:
+    """A table of each model's precision and recall for the worst labels, and then each model's verdict."""
+    console, table = (
+        Console(file=(text := io.StringIO()), force_terminal=for_terminal),
+        side_by_side(reports, MOST_ROWS),
+    )
+    rows = [
+        [TextCell(short_name(row.title, 40) if at == 0 else ""), TextCell(short_name(report.run.model or "", 30))]
+        + [TextCell(f"{each.text} {'!' if each.status else ' '}{_MARKS[each.move]}", each.status) for each in readings]
+        + [TextCell("")]
+        for row in table.rows
+        for at, (report, readings) in enumerate(zip(reports, row.by_model, strict=True))
+    ]
+    console.line()
+    _print_table(console, ["Label", "Model", "Precision   ", "Recall   ", ""], rows, words=2)
+    notes = ["+ and - mark a difference from the first that is more than chance, and ! a figure that does not pass."]
+    notes += [f"The worst {MOST_ROWS} labels; --out and --json have more."] * bool(table.labels_left_out)
+    _print_paragraph(console, map(Text, notes))
+    _print_paragraph(console, (Text.assemble(("Warning: ", "yellow"), printable(each)) for each in table.warnings))
+    for report in reports:
+        first, *waivers = _verdict_lines(report)
+        _print_paragraph(console, [Text(f"{short_name(report.run.model or '')}: ") + first, *waivers])
+    return text.getvalue()
+
+
+def _verdict_lines(report: Report) -> list[Text]:
+    style = _STYLES["inconclusive" if report.verdict == "pass" and report.waivers else report.verdict]
+    verdict = Text.assemble((report.headline.upper(), f"bold {style}"), " ", printable(report.summary))
+    return [verdict, *(Text(printable(line)) for line in waiver_lines(report))]
 
 
 def format_tuning(tuning: Tuning, minimums: MinimumsSection, *, for_terminal: bool = False) -> str:

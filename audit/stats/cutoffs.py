@@ -106,7 +106,7 @@ def cross_fit(exact: ExactCurve, goal: Goal, targets: LabelTargets) -> Floats:
 
 def _safe(sweep: Sweep, meets: Mask, targets: LabelTargets) -> CutoffChoice:
     minimums, caught = targets.minimums, sweep.caught.n
-    rank = _safe_rank(sweep.positives, minimums["recall"], targets.risk) if targets.can_certify else 0
+    rank = safe_rank(sweep.positives, minimums["recall"], targets.risk) if targets.can_certify else 0
     if rank:
         # One test only: to search on for a score that passes would void the guarantee.
         stop = int(np.searchsorted(caught, sweep.positives - rank + 1))
@@ -118,6 +118,6 @@ def _safe(sweep: Sweep, meets: Mask, targets: LabelTargets) -> CutoffChoice:
 
 
 @lru_cache(maxsize=4096)
-def _safe_rank(positives: int, recall: float, risk: float) -> int:
+def safe_rank(positives: int, recall: float, risk: float) -> int:
     """Counted from the lowest, the last positive whose score is low enough to keep the recall on new data."""
     return bisect_right(range(positives), risk, key=lambda missed: float(binomial_cdf(missed, positives, 1 - recall)))

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from audit.common.arrays import Floats
+from audit.common.arrays import Floats, Mask
 from audit.model.terms import METRICS, Metric, Scope
 from audit.stats.counts import FN, FP, STATES, TN, TP, CountTables
 from audit.stats.groups import GroupSums
@@ -94,14 +96,15 @@ class PairedComparison:
     @cached_property
     def statuses(self) -> dict[tuple[Scope, Metric], list[str]]:
         """Whether each figure is worse, no worse or unclear, allowing for their number."""
-        parts = [each.z(self.max_drop, self._min_count) for each in self.differences.values()]
-        z = np.concatenate(parts)
-        is_compared, is_worse = ~np.isnan(z), np.zeros(len(z), bool)
-        is_worse[is_compared] = survives_holm(ndtr(z[is_compared]), _ALPHA)
+        z = np.concatenate([each.z(self.max_drop, self._min_count) for each in self.differences.values()])
         is_no_worse = np.concatenate([each.z(self.max_drop) for each in self.differences.values()]) > _Z_ONE_SIDED
-        statuses = np.select([is_worse, is_no_worse], ["worse", "no worse"], "unclear")
-        split = np.split(statuses, np.cumsum([len(part) for part in parts])[:-1])
-        return {key: part.tolist() for key, part in zip(self.differences, split, strict=True)}
+        return self._by_figure(np.select([_stands_out(ndtr(z)), is_no_worse], ["worse", "no worse"], "unclear"))
+
+    @cached_property
+    def beyond_chance(self) -> dict[tuple[Scope, Metric], list[bool]]:
+        """Whether each figure differs either way, allowing for their number."""
+        z = np.concatenate([each.z(0, self._min_count) for each in self.differences.values()])
+        return self._by_figure(_stands_out(2 * ndtr(-np.abs(z))))
 
     def worse_between(self) -> tuple[float, Floats]:
         """The z under which a label is surely worse at another cut-off, and each label's from which it is surely not.
@@ -115,6 +118,10 @@ class PairedComparison:
         )
         most, fewest = sum(map(len, self.statuses.values())), np.sum(in_the_running) - in_the_running + len(METRICS)
         return float(ndtri(_ALPHA / most)), np.asarray(ndtri(_ALPHA / fewest))
+
+    def _by_figure(self, values: NDArray[Any]) -> dict[tuple[Scope, Metric], list[Any]]:
+        split = np.split(values, np.cumsum([len(each.error) for each in self.differences.values()])[:-1])
+        return {key: part.tolist() for key, part in zip(self.differences, split, strict=True)}
 
     def _spread_of_items(self, moves: Floats) -> Floats:
         items = self._counted.items
@@ -150,6 +157,12 @@ def _difference(
         evidence = np.minimum(*(groups.having(states.tolist()) for states in counted))
     error = np.sqrt(spread + _floor(before, after, metric))
     return Difference(value_of(before, metric), value_of(after, metric), error, _count(after, metric), evidence)
+
+
+def _stands_out(chances: Floats) -> Mask:
+    is_compared, stands_out = ~np.isnan(chances), np.zeros(len(chances), bool)
+    stands_out[is_compared] = survives_holm(chances[is_compared], _ALPHA)
+    return stands_out
 
 
 def _moves(

@@ -13,10 +13,15 @@ from audit.store.stored_run import StoredRun
 def same_audit(
     config: Config, runs: list[StoredRun], run: Run, inputs: list[InputFile], record: CorpusRecord | None
 ) -> StoredRun | None:
-    """The newest of `runs`, if it had the same config, versions, inputs, record of the corpus and baseline."""
+    """The newest of `runs`, if it had the same config, versions, inputs, record of the corpus, waivers and baseline."""
     last = _newest_alike(runs, run)
     coverage = last.report.coverage if last else None  # an error has none
     if last is None or coverage is None or coverage.remembered_by != (record.run_id if record else None):
+        return None
+    if any(
+        (waiver.until < last.report.run.started.date()) != (waiver.until < run.started.date())
+        for waiver in config.waivers
+    ):
         return None
     before = last.report.run.inputs
     if baseline := baseline_run(config.baseline, runs):

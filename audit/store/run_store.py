@@ -12,7 +12,7 @@ from audit.common.files import move_into_place, replace_file, sync
 from audit.common.names import safe_name
 from audit.config.schema import Config
 from audit.model.corpus import CorpusRecord
-from audit.model.records import AuditHistory, Review
+from audit.model.records import AuditHistory, Publication, Review
 from audit.model.report import InputFile, Items, Report, Run
 from audit.store import journal, paths
 from audit.store.baselines import with_unneeded_decisions
@@ -113,11 +113,26 @@ class RunStore:
 
     def add_review(self, run: StoredRun, review: Review) -> None:
         """Adds a line to the run's reviews."""
-        path = run.folder / paths.REVIEWS
         with paths.reports_lock(self.home):
-            earlier = path.read_bytes().splitlines() if StoredRun(run.folder).reviews else []
-            # Swapped in whole: appending in place could leave half a line on a full disk.
-            replace_file(path, b"\n".join([*earlier, review.model_dump_json().encode(), b""]))
+            _append(run.folder / paths.REVIEWS, bool(StoredRun(run.folder).reviews), review)
+
+    def publish(
+        self, run: StoredRun, write: Callable[[], Publication], unless_overtaken: Path | None
+    ) -> Publication | None:
+        """Calls `write` and records its publication, one at a time.
+
+        It does neither if the run has been rejected meanwhile, or a later one has published to `unless_overtaken`.
+        """
+        with paths.reports_lock(self.home):
+            run = StoredRun(run.folder)
+            later = (each for other in self.runs() if other.id > run.id for each in other.history_entry().publications)
+            if run.standing == "rejected" or (
+                unless_overtaken and any(Path(each.path) == unless_overtaken for each in later)
+            ):
+                return None
+            has_lines, publication = bool(run.publications), write()
+            _append(run.folder / paths.PUBLICATIONS, has_lines, publication)
+        return publication
 
     def rebuild_history(
         self, render_audit: Callable[[AuditHistory], str], render_all: Callable[[list[AuditHistory]], str]
@@ -136,6 +151,12 @@ class RunStore:
             runs = self.runs()
         entries = [run.history_entry() for run in runs[:most]]
         return AuditHistory(self.home.name, paths.INDEX, entries, recent=entries[:_RECENT_RUNS], run_count=len(runs))
+
+
+def _append(path: Path, has_lines: bool, record: Review | Publication) -> None:
+    """Swaps the file in whole: appending in place could leave half a line on a full disk."""
+    earlier = path.read_bytes().splitlines() if has_lines else []
+    replace_file(path, b"\n".join([*earlier, record.model_dump_json().encode(), b""]))
 
 
 def _stage(draft: StoredRun, report: Report, page: str, mistakes: bytes, decisions: Path | None) -> None:

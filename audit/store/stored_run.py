@@ -4,16 +4,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from audit.common.errors import AuditError
 from audit.common.files import digest_file
-from audit.model.records import HistoryEntry, Review, RunSummary
+from audit.model.records import HistoryEntry, Publication, Review, RunSummary
 from audit.model.report import Report
 from audit.model.terms import ReviewDecision
-from audit.store.paths import DECISIONS, REPORT_HTML, REPORT_JSON, REVIEWS, SUMMARY
+from audit.store.paths import DECISIONS, PUBLICATIONS, REPORT_HTML, REPORT_JSON, REVIEWS, SUMMARY
 from audit.store.summaries import summarise
+
+_Line = TypeVar("_Line", Review, Publication)
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,12 @@ class StoredRun:
     @cached_property
     def reviews(self) -> list[Review]:
         """Oldest first. A line that cannot be read is an error, since it may be a rejection."""
-        path = self.folder / REVIEWS
-        try:
-            return [Review.model_validate_json(line) for line in path.read_bytes().splitlines() if line.strip()]
-        except FileNotFoundError:
-            return []
-        except (OSError, ValidationError):
-            raise AuditError(f"{path} is damaged. Restore it, or delete it and review the run again.") from None
+        return _read_lines(self.folder / REVIEWS, Review, "delete it and review the run again")
+
+    @cached_property
+    def publications(self) -> list[Publication]:
+        """Oldest first."""
+        return _read_lines(self.folder / PUBLICATIONS, Publication, "delete it")
 
     @property
     def standing(self) -> ReviewDecision | None:
@@ -75,6 +77,15 @@ class StoredRun:
         """What the history shows of the run, which is its damage if it cannot be read."""
         page = f"{self.id}/{REPORT_HTML}" if self.page.is_file() else None
         try:
-            return HistoryEntry(self.id, self.summary, self.reviews, page)
+            return HistoryEntry(self.id, self.summary, self.reviews, page, publications=self.publications)
         except AuditError as error:
             return HistoryEntry(self.id, None, [], page, damage=str(error))
+
+
+def _read_lines(path: Path, kind: type[_Line], way_out: str) -> list[_Line]:
+    try:
+        return [kind.model_validate_json(line) for line in path.read_bytes().splitlines() if line.strip()]
+    except FileNotFoundError:
+        return []
+    except (OSError, ValidationError):
+        raise AuditError(f"{path} is damaged. Restore it, or {way_out}.") from None

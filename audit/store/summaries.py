@@ -37,6 +37,7 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
         label_count=len(report.labels),
         pinned=_setting(run.config, "baseline", "run"),
         decisions=decisions,
+        is_waived=bool(report.waivers),
         aliases=cast(dict[str, list[str]], run.config.get("aliases", {})),
     )
 

@@ -15,6 +15,7 @@ from typer import Argument, Option
 
 from audit.common.errors import AuditError
 from flows.cli import console, results
+from flows.runtime.streams import note
 
 app = typer.Typer(
     help="Checks a multi-label classifier's precision and recall against minimums.",
@@ -27,7 +28,7 @@ app = typer.Typer(
 
 ConfigArgument = Annotated[str, Argument(metavar="CONFIG", help="A TOML file.")]
 ConfigsArgument = Annotated[list[str], Argument(metavar="CONFIG", help="One TOML file for each audit.")]
-PredictionsOption = Annotated[str | None, Option(metavar="PATH", help="In place of [predictions] path.")]
+PredictionsOption = Annotated[list[str] | None, Option(metavar="PATH", help="In place of [predictions] path.")]
 ModelOption = Annotated[str | None, Option(metavar="NAME", help="The model's name, for the reports.")]
 JsonOption = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 DebugOption = Annotated[bool, Option("--debug", help="Add a traceback to an error.")]
@@ -67,6 +68,15 @@ def _command(action: Callable[..., int | None]) -> Callable[..., None]:
     debug = inspect.Parameter("debug", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=DebugOption)
     guarded.__signature__ = inspect.Signature([*inspect.signature(action).parameters.values(), debug])  # type: ignore[attr-defined]
     return app.command(name)(guarded)
+
+
+def _last(predictions: list[str] | None) -> str | None:
+    if predictions and predictions[1:]:
+        note(
+            f"Warning: --predictions was given {len(predictions)} times, and only the last counts. "
+            "To put several models side by side, use `label-audit compare CONFIG PREDICTIONS...`."
+        )
+    return predictions[-1] if predictions else None
 
 
 def _print_version(wanted: bool) -> None:
@@ -125,6 +135,8 @@ def _run(
     ] = None,
     dask: Annotated[str | None, Option(metavar="ADDRESS", help='A Dask scheduler, or "local".')] = None,
     json: JsonOption = False,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Append the verdict, as for a pull request.")] = None,
+    publish: Annotated[bool, Option(help="Write the tags to [publish] path after a pass.")] = True,
     prefect: Annotated[
         bool | None, Option(help="Go through the Prefect flow. The default where a Prefect API is configured.")
     ] = None,
@@ -133,10 +145,46 @@ def _run(
     from audit.config.loading import RunRequest
     from flows.cli.launch import run_audits
 
-    requests = [
-        RunRequest(config, predictions, truth, model, reports, baseline, dask, baseline_config) for config in configs
-    ]
-    return run_audits(requests, prefect, as_json=json)
+    options = (_last(predictions), truth, model, reports, baseline, dask, baseline_config)
+    requests = [RunRequest(config, *options, publish) for config in configs]
+    return run_audits(requests, prefect, as_json=json, markdown=markdown)
+
+
+@_command
+def _publish(
+    config: ConfigArgument,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="In place of [publish] path: .parquet, .csv or .jsonl.")
+    ] = None,
+    run: Annotated[str | None, Option(metavar="ID", help="The run to publish. The default is the newest.")] = None,
+    partial: Annotated[bool, Option("--partial", help="If it did not pass, publish the labels that did.")] = False,
+    queue: Annotated[Path | None, Option(metavar="FILE", help="List the doubtful items for curators, as .csv.")] = None,
+) -> int:
+    """Write the tags of an audited run."""
+    from audit.commands.publish.command import publish_stored
+    from audit.config.loading import load_config
+
+    with console.progress_bar() as progress:
+        result = publish_stored(load_config(config), run, out, queue, partial, progress)
+    results.show_publication(result)
+    return 1 if result.request.out and result.refusal else 0
+
+
+@_command
+def _compare(
+    config: ConfigArgument,
+    predictions: Annotated[list[str], Argument(metavar="PREDICTIONS", help="Each model's; the first is the standard.")],
+    out: Annotated[Path | None, Option(metavar="PAGE", help="Also write a web page.")] = None,
+    json: JsonOption = False,
+) -> None:
+    """Put several models side by side on one truth."""
+    from audit.commands.compare import compare_models, write_comparison_page
+
+    with console.progress_bar() as progress:
+        reports = compare_models(config, predictions, progress)
+    if out:
+        write_comparison_page(reports, out)
+    results.show_side_by_side(reports, out, as_json=json)
 
 
 @_command
@@ -152,7 +200,7 @@ def _tune(
     from audit.commands.tune import tune
     from audit.config.loading import load_config
 
-    settings = load_config(config, {"predictions.path": predictions})
+    settings = load_config(config, {"predictions.path": _last(predictions)})
     with console.progress_bar() as progress:
         result = tune(settings, goal, progress, only_failing=failing)
     if write:
@@ -176,7 +224,9 @@ def _sample(
     from audit.config.loading import load_config
 
     with console.progress_bar() as progress:
-        result = write_sample(load_config(config, {"predictions.path": predictions}), size, out, seed, extend, progress)
+        result = write_sample(
+            load_config(config, {"predictions.path": _last(predictions)}), size, out, seed, extend, progress
+        )
     results.show_sample(result)
 
 
@@ -220,7 +270,7 @@ def _trigger(
 
     if timeout is not None and not wait:
         raise AuditError("--timeout limits the wait for a verdict. Add --wait, or drop it.")
-    return trigger_audit(name, predictions, model, wait=wait, timeout=timeout)
+    return trigger_audit(name, _last(predictions), model, wait=wait, timeout=timeout)
 
 
 @_command

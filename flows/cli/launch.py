@@ -5,13 +5,14 @@ from pathlib import Path
 
 from audit.commands.result import RunResult, refused_run
 from audit.commands.run import record_failure, run_audit
+from audit.common.errors import problems_of
 from audit.common.redaction import redact
 from audit.config.loading import RunRequest
 from audit.config.schema import Config
 from audit.model.terms import EXIT_CODES, gravest
 from audit.store.run_store import RunStore
 from flows.cli import console
-from flows.cli.results import show_run
+from flows.cli.results import show_run, show_verdicts
 from flows.runtime import settings
 from flows.runtime.streams import note, say
 
@@ -53,10 +54,12 @@ class _ThroughPrefect:
             self._api = self._cleanup.enter_context(temporary_server())
 
 
-def run_audits(requests: list[RunRequest], prefect: bool | None, *, as_json: bool = False) -> int:
+def run_audits(
+    requests: list[RunRequest], prefect: bool | None, *, as_json: bool = False, markdown: Path | None = None
+) -> int:
     """Tries every audit, and returns the gravest exit code."""
     api = None if prefect is False else settings.configured_api()
-    verdicts = []
+    outcomes = []
     with ExitStack() as cleanup:
         route = _ThroughPrefect(api, cleanup) if prefect or api else _InProcess()
         for request in requests:
@@ -67,10 +70,27 @@ def run_audits(requests: list[RunRequest], prefect: bool | None, *, as_json: boo
             else:
                 result = route.audit(request, config)
             show_run(result, route.description, as_json=as_json)
+            if markdown:
+                _append_markdown(markdown, result)
             if result.interrupted:
                 return EXIT_CODES["error"]
-            verdicts.append(result.report.verdict)
-    return EXIT_CODES[gravest(verdicts) or "error"]
+            outcomes.append((result.report, result.outcome))
+    overall = gravest(outcome for _, outcome in outcomes) or "error"
+    if outcomes[1:]:
+        show_verdicts(outcomes, overall, as_json=as_json)
+    return EXIT_CODES[overall]
+
+
+def _append_markdown(path: Path, result: RunResult) -> None:
+    """A summary that cannot be written changes no verdict."""
+    from audit.render.markdown import render_markdown
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8") as stream:
+            stream.write("\n" * bool(stream.tell()) + render_markdown(result.report, result.page))
+    except OSError as error:
+        note(f"The Markdown was not written. {problems_of(error)[0]}")
 
 
 def run_demo(folder: Path, prefect: bool) -> int:

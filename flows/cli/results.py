@@ -5,22 +5,24 @@ from __future__ import annotations
 import io
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit.common.wording import count, quote, quoted
-from audit.model.terms import REVIEWED_COLUMN
+from audit.common.wording import count, quote, quoted, verdict_name
+from audit.model.terms import REVIEWED_COLUMN, Verdict
 from flows.cli.console import show_problems
 from flows.runtime.streams import note, put, say
 
 if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.init.command import InitResult
     from audit.commands.init.guess import InputGuess
+    from audit.commands.publish.command import PublishResult
     from audit.commands.result import RunResult
     from audit.commands.review import ReviewResult
     from audit.commands.sample.command import SampleResult
     from audit.config.schema import MinimumsSection
-    from audit.model.report import Record
+    from audit.model.report import Record, Report
     from audit.model.tuning import Tuning
 
 
@@ -35,10 +37,44 @@ def show_run(result: RunResult, route: str, *, as_json: bool) -> None:
         from audit.render.terminal import format_report
 
         put(sys.stdout, format_report(report, for_terminal=sys.stdout.isatty()))
+    (note if as_json or result.publish_problems else say)(*result.about_publishing())
     if result.page:
         (note if as_json or report.verdict == "error" else say)(f"Report: {result.page}")
         note(route)
     note(*result.side_errors)
+
+
+def show_verdicts(reports: Sequence[tuple[Report, Verdict]], overall: Verdict, *, as_json: bool) -> None:
+    """Prints a line for each of several audits and its outcome, and then the verdict on them all."""
+    lines = [
+        f"{report.name}: {(report.headline if outcome == report.verdict else 'not published').upper()} {report.summary}"
+        for report, outcome in reports
+    ]
+    name = verdict_name(overall, any(report.waivers for report, _ in reports))
+    (note if as_json else say)("", *lines, f"Overall, for {count(len(reports), 'audit')}: {name.upper()}")
+
+
+def show_publication(result: PublishResult) -> None:
+    """Prints what `publish` wrote, or why it may not."""
+    from audit.render.scoreboard import waiver_lines
+
+    if result.publication or not result.request.out:
+        say(*result.in_words(), *waiver_lines(result.run.report))
+    else:
+        note(*result.in_words())
+
+
+def show_side_by_side(reports: Sequence[Report], page: Path | None, *, as_json: bool) -> None:
+    """Prints the models' figures and verdicts, or each one's report as a line of JSON."""
+    from audit.render.terminal import format_side_by_side
+
+    if as_json:
+        for report in reports:
+            _show_json(report)
+    else:
+        put(sys.stdout, format_side_by_side(reports, for_terminal=sys.stdout.isatty()))
+    if page:
+        (note if as_json else say)(f"Page: {page}")
 
 
 def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: Path | None, *, as_json: bool) -> None:

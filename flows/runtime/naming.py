@@ -5,6 +5,7 @@ from audit.model.terms import Verdict
 
 FLOW = "label-audit"
 RETRAINED_EVENT = "label-audit.model-retrained"
+NOT_PUBLISHED = "CouldNotPublish"
 FAILED_STATES: dict[Verdict, str] = {"fail": "GateFailed", "inconclusive": "GateInconclusive", "error": "CouldNotAudit"}
 
 

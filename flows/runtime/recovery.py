@@ -27,9 +27,9 @@ def record_if_unrecorded(flow_run: FlowRun) -> None:
 
 
 def _config_of(flow_run: FlowRun) -> Config | None:
-    given = {key: str(value) for key, value in flow_run.parameters.items() if value}
+    given = {key: str(value) for key, value in flow_run.parameters.items() if value and key != "publish"}
     with suppress(AuditError, TypeError):
-        return RunRequest(**given).load()
+        return RunRequest(**given, publish=False).load()
     return ServeContext.address_of(given.get("config", ""))
 
 

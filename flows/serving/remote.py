@@ -45,6 +45,8 @@ def await_verdict(client: SyncPrefectClient, run: FlowRun, timeout: float | None
         time.sleep(_POLL_SECONDS)
 
     by_name = (verdict for verdict, name in naming.FAILED_STATES.items() if name == state.name)
+    if state.name == naming.NOT_PUBLISHED:
+        raise AuditError(*(state.message or state.name).splitlines())
     verdict = "pass" if state.is_completed() else next(by_name, None)
     if verdict is None:
         raise AuditError(f"The run ended as {state.name}, without a verdict ({state.message}). Trigger it again.")

@@ -41,6 +41,7 @@ def write_demo(folder: Path) -> Demo:
     files: dict[str, pl.DataFrame | str] = {
         "catalog.parquet": corpus.catalog,
         "truth.csv": corpus.truth.write_csv(),
+        "synthetic-answers.csv": corpus.answers.write_csv(),
         **{f"predictions-{model}.parquet": scores for model, scores in corpus.predictions.items()},
         _CONFIG.name: _CONFIG.read_text(encoding="utf-8"),
     }

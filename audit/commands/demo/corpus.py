@@ -13,6 +13,7 @@ from audit.common.arrays import Floats, Ints, Mask
 _ITEMS = 52_000
 _REVIEWED = 4_000
 _SEED = 1
+_DOUBTFUL = (0.8, 0.995)
 _OVERLOOKED = 0.01  # the share of true labels that the truth lacks, for curators to find among the false alarms
 
 
@@ -39,6 +40,7 @@ class SyntheticCorpus:
     catalog: pl.DataFrame
     truth: pl.DataFrame
     predictions: dict[str, pl.DataFrame]  # by model, oldest first
+    answers: pl.DataFrame  # to any queue of the label that no cut-off rescues
 
 
 def synthesize() -> SyntheticCorpus:
@@ -54,11 +56,16 @@ def synthesize() -> SyntheticCorpus:
 
     catalog = _catalog(kinds, random)
     ids = catalog.select("id")
-    return SyntheticCorpus(
-        catalog,
-        _truth(ids, applies, random),
-        {name: ids.hstack(_scores(model, applies, resembles, difficulty, random)) for name, model in _MODELS.items()},
+    truth = _truth(ids, applies, random)
+    scores = {
+        name: ids.hstack(_scores(model, applies, resembles, difficulty, random)) for name, model in _MODELS.items()
+    }
+    is_true = pl.Series(applies[:, DEMO_LABELS.index(subjects.FLOODING)])
+    answers = ids.with_columns(
+        label=pl.lit(subjects.FLOODING), label_applies=is_true.replace_strict({True: "yes", False: "no"})
     )
+    is_doubtful = scores["v3"][subjects.FLOODING].is_between(*_DOUBTFUL)
+    return SyntheticCorpus(catalog, truth, scores, answers.filter(is_doubtful))
 
 
 def _catalog(kinds: Ints, random: Generator) -> pl.DataFrame:

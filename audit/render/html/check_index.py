@@ -6,7 +6,7 @@ from typing import Literal
 from audit.model.report import Check, Slice
 from audit.model.terms import Metric, Scope, severity_rank
 
-Tone = Literal["fail", "inconclusive", "pass", "unchecked"]
+Tone = Literal["fail", "inconclusive", "waived", "pass", "unchecked"]
 
 
 class CheckIndex:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from audit.common.wording import count
-from audit.model.report import Check, LabelFigures, Rate, Rates, Report
+from audit.model.report import Check, LabelFigures, Rate, Rates, Report, is_waived
 from audit.model.terms import METRICS, Metric, Scope, gravest
 from audit.render.html.axis import Axis, zoomed
 from audit.render.html.check_index import CheckIndex, Tone
@@ -53,7 +53,7 @@ def scorecard(report: Report, labels: list[LabelFigures], checks: CheckIndex, an
         own = checks.of(scope, label)
         readings = [_gauge(metric, getattr(rates, metric), checks.on(scope, label, metric)) for metric in metrics]
         anchor = None if label is None else anchors.get(label)
-        tone: Tone = gravest(check.status for check in own) or "unchecked"
+        tone: Tone = "waived" if is_waived(own) else gravest(check.status for check in own) or "unchecked"
         return ScorecardRow(title, tone, [*notes, *_failures_elsewhere(own)], readings, anchor)
 
     label_rows = [row(label.label, label, "label", label.label) for label in labels]

@@ -1,0 +1,1 @@
+"""`audit.evaluate`: a verdict from arrays, for notebooks."""

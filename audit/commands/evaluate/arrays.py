@@ -1,0 +1,119 @@
+"""From what a notebook holds to tables that the engine reads: arrays, sparse matrices, frames and sets of labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from audit.common.errors import AuditError
+from audit.common.wording import count
+from audit.inputs.lists import regroup
+from audit.readers.in_memory import open_in_memory
+
+_PREFIX = "label:"  # so that no label's name is taken for a weight's or a group's
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Items by labels: a column for each label, or for each item a list of `names` or positions, with any `values`."""
+
+    rows: int
+    width: int | None  # unknown for lists
+    columns: list[pl.Series] | None = None
+    header: list[str] | None = None
+    names: pl.Series | None = None
+    values: pl.Series | None = None
+
+    @property
+    def shape(self) -> str:
+        return f"({self.rows}, {self.width})" if self.width is not None else f"{count(self.rows, 'set')} of labels"
+
+    def take_column(self, name: str) -> tuple["Matrix", pl.Series | None]:
+        """The matrix without a frame's column of that name, and the column, if it has one."""
+        if not (self.header and self.columns and name in self.header):
+            return self, None
+        at = self.header.index(name)
+        header, columns = [*self.header[:at], *self.header[at + 1 :]], [*self.columns[:at], *self.columns[at + 1 :]]
+        return Matrix(self.rows, len(header), columns, header), self.columns[at]
+
+    def as_input(self, labels: Sequence[str] | None, is_truth: bool) -> tuple[dict[str, pl.Series], dict[str, Any]]:
+        """The table's columns, and the config's keys for its layout. `labels` names the positions."""
+        if self.columns is not None:
+            names = self.header or labels or []
+            return {_PREFIX + name: each for name, each in zip(names, self.columns, strict=True)}, {
+                "columns": _PREFIX + "{label}"
+            }
+        assert self.names is not None
+        keys: dict[str, Any] = {"tags": "tags"}
+        if labels and self.names.dtype != pl.List(pl.String):
+            keys["names"] = list(labels)
+        if self.values is None:
+            return {"tags": self.names}, keys
+        return {"tags": self.names, "values": self.values}, keys | {"value" if is_truth else "scores": "values"}
+
+
+def as_matrix(name: str, given: Any) -> Matrix:
+    """Reads the argument of this name."""
+    if hasattr(given, "tocsr"):
+        return _from_sparse(given.tocsr(copy=True))
+    if hasattr(given, "columns") or isinstance(given, pl.LazyFrame):
+        table = open_in_memory(name, given.reset_index(drop=True) if hasattr(given, "reset_index") else given)
+        columns = list(table.read(range(len(table.header))).values())
+        is_named = table.header not in (
+            [str(at) for at in range(len(columns))],
+            [f"column_{at}" for at in range(len(columns))],
+        )
+        return Matrix(table.rows, len(columns), columns, table.header if is_named else None)
+    if getattr(given, "ndim", 1) == 1 and not isinstance(given, str | dict | set) and np.iterable(given):
+        given = given.to_list() if isinstance(given, pl.Series) else given if _is_numeric(given) else list(given)
+        if not _is_numeric(given) and _holds_sets(given):
+            return _from_sets(name, given)
+    try:
+        array = np.asarray(given)
+        array = array if _is_numeric(array) else array.astype(np.float64)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise AuditError(
+            f"Cannot read {name} ({error}). Pass an array, a sparse matrix, a frame or a list of sets."
+        ) from None
+    if array.ndim not in (1, 2):
+        raise AuditError(
+            f"{name} has the shape {array.shape}. It needs a row for each item and a column for each label."
+        )
+    array = (array[:, np.newaxis] if array.ndim == 1 else array).astype(
+        np.float32 if array.dtype == np.float16 else array.dtype, copy=False
+    )
+    return Matrix(array.shape[0], array.shape[1], [pl.Series(column) for column in np.ascontiguousarray(array.T)])
+
+
+def _is_numeric(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+
+
+def _holds_sets(rows: list[Any]) -> bool:
+    """Lists of numbers that are all of one length are the rows of a matrix."""
+    if not all(isinstance(row, set | frozenset | list | tuple | np.ndarray) for row in rows):
+        return False
+    is_matrix = len({len(row) for row in rows}) == 1 and len(rows[0]) > 0
+    return not is_matrix or any(isinstance(row, set | frozenset) or isinstance(row[0], str) for row in rows)
+
+
+def _from_sets(name: str, rows: list[Any]) -> Matrix:
+    kinds = {type(each) for row in rows for each in row}
+    if all(issubclass(kind, str) for kind in kinds):
+        return Matrix(len(rows), None, names=pl.Series([list(map(str, row)) for row in rows], dtype=pl.List(pl.String)))
+    if all(issubclass(kind, int | np.integer) and kind is not bool for kind in kinds):
+        return Matrix(len(rows), None, names=pl.Series([list(map(int, row)) for row in rows], dtype=pl.List(pl.Int64)))
+    raise AuditError(
+        f"The rows of {name} differ in length, but hold neither only labels' names nor only their positions."
+    )
+
+
+def _from_sparse(matrix: Any) -> Matrix:
+    """A pair that is not stored is a no, and so is a stored zero."""
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    lengths = np.diff(matrix.indptr)
+    values = None if (matrix.data == 1).all() else regroup(pl.Series(matrix.data), lengths)
+    return Matrix(matrix.shape[0], matrix.shape[1], names=regroup(pl.Series(matrix.indices), lengths), values=values)

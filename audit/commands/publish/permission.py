@@ -1,0 +1,56 @@
+"""Which of a run's labels may be published."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from datetime import date
+
+from audit.common.wording import quote, quoted
+from audit.model.report import Check, Report
+from audit.store.stored_run import StoredRun
+
+
+@dataclass(frozen=True)
+class Permission:
+    """The labels that may be published, or why none may."""
+
+    labels: list[str]
+    refusal: str | None = None
+
+
+def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, today: date) -> Permission:
+    """Goes by the verdict, the last review and the waivers. `rescued` are the labels whose queue is answered."""
+    report = run.report
+    if run.standing == "rejected":
+        return Permission([], f"{quote(run.reviews[-1].by)} rejected this run.")
+    # A waiver's last day holds for publishing too, or an old run would be a way around it.
+    valid = [waiver for waiver in report.waivers if waiver.until >= today]
+    unmet = [
+        check
+        for check in report.checks
+        if check.status != "pass" and check.label not in rescued and not any(each.covers(check) for each in valid)
+    ]
+    unmet = [check for check in unmet if not _follows_from_labels(check, report, rescued)]
+    if run.standing == "accepted" or (report.checks and not unmet):
+        return Permission([each.label for each in report.labels])
+    held_back = dict.fromkeys(check.label for check in unmet)
+    passed = [each.label for each in report.labels if each.status and each.label not in held_back]
+    if is_partial and passed:
+        return Permission(passed)
+    return Permission([], _refusal(report, [label for label in held_back if label is not None], bool(passed), today))
+
+
+def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) -> bool:
+    """Whether a minimum on micro or macro is met for sure, as every label meets one that is at least as high."""
+    if check.kind != "minimum" or check.scope not in ("micro", "macro") or check.slice or check.minimum is None:
+        return False
+    return any(each.label in rescued for each in report.labels) and all(
+        (each.status == "pass" or each.label in rescued) and each.minimums.get(check.metric, 0) >= check.minimum
+        for each in report.labels
+    )
+
+
+def _refusal(report: Report, held_back: list[str], could_be_partial: bool, today: date) -> str:
+    ended = [each.expiry for each in report.waivers if each.until < today]
+    why = f"{quoted(held_back)} did not pass." if held_back else "An average over the labels did not pass."
+    partly = ["With --partial, the labels that passed are published."] if could_be_partial else []
+    return " ".join([*ended, why if report.checks else "Nothing was checked against a minimum.", *partly])

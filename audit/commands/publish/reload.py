@@ -1,0 +1,58 @@
+"""Reads a run's inputs again, and makes sure that they, and the rules for reading them, are still what it judged."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from audit.commands.provenance import resolved_config
+from audit.common.errors import AuditError
+from audit.common.redaction import is_url, redact
+from audit.common.wording import quoted
+from audit.compute.workspace import Workspace
+from audit.config.digest import digest_config
+from audit.config.schema import Config, SourceSection
+from audit.dataset.load import Dataset, load_dataset
+from audit.model.report import Run
+
+_AGAIN = "Audit again with `label-audit run`, and then publish."
+_RULES = ("labels", "aliases", "decision", "predictions", "truth")
+_NOT_ABOUT_TAGS = ("corrections", "allow_biased", "allow_equal", "max_new")  # the corrections have digests
+
+
+def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], workspace: Workspace) -> Dataset:
+    """The dataset of a run, less its baseline. Raises if anything that bears on the tags has changed."""
+    now, then = resolved_config(config), run.config
+    for key in _RULES:
+        if _digest_of(now, key) != _digest_of(then, key):
+            what = (
+                "The cut-offs, or other keys of [decision], have" if key == "decision" else f"The config's `{key}` has"
+            )
+            raise AuditError(f"{what} changed since run {run.id}. {_AGAIN}")
+    sections = {
+        role: _as_run(getattr(config, role), then.get(role)) for role in ("predictions", "truth") if role not in tables
+    }
+    own_tables = {role: table for role, table in tables.items() if role != "baseline"}
+    dataset = load_dataset(config.model_copy(update={**sections, "baseline": None}), workspace, own_tables)
+    for role in ("predictions", "truth", "corrections", "design", "items"):
+        old, new = ([file for file in files if file.role == role] for files in (run.inputs, dataset.inputs))
+        if [file.sha256 for file in old] != [file.sha256 for file in new]:
+            digests = {file.sha256 for file in old} & {file.sha256 for file in new}
+            names = dict.fromkeys(Path(file.path).name for file in (*old, *new) if file.sha256 not in digests)
+            raise AuditError(f"Since run {run.id}, the {role} changed ({quoted(names)}). {_AGAIN}")
+    return dataset
+
+
+def _digest_of(config: Mapping[str, Any], key: str) -> str:
+    value = config.get(key) or None
+    if key == "truth" and value:
+        value = {name: each for name, each in value.items() if name not in _NOT_ABOUT_TAGS}
+    return digest_config({key: value})
+
+
+def _as_run(section: SourceSection, stored: Any) -> SourceSection:
+    """The run may have had a path of its own. The config's is tried where that is gone, or lacks its credentials."""
+    path = stored["path"]
+    if path is None:
+        raise AuditError("That run audited a table in memory. Save it to a file and audit that, or set [publish] path.")
+    is_usable = path != redact(section.path or "") and (is_url(path) or Path(path).parent.exists() or "*" in path)
+    return section.model_copy(update={"path": path}) if is_usable or not section.path else section

@@ -1,0 +1,143 @@
+"""The pass that turns scores and answers into tags. Each batch leaves a file in scratch, so memory stays bounded."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from audit.common.arrays import Ints
+from audit.common.errors import AuditError
+from audit.common.wording import quoted
+from audit.compute.workspace import Workspace
+from audit.dataset.batch import Batch
+from audit.dataset.cells import NO_CELLS, Answers, Cells
+from audit.dataset.load import Dataset
+from audit.dataset.passes import map_batches
+from audit.inputs.ids import split_key
+from audit.model.report import Triage
+
+_OWN_COLUMNS = ("label", "score", "source")
+_SLOT = "\0slot"  # a tag's label, plus the number of labels if it is one of triage; no id column has this name
+
+
+@dataclass(frozen=True)
+class TagOptions:
+    """What the pass needs beside the dataset."""
+
+    answers: pl.DataFrame  # of the queue, in the form of corrections
+    triage: Mapping[int, Triage]  # by label
+    id_types: Mapping[str, pl.DataType]
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """Every label's tags at the run's cut-offs, those of triage beside them, and the items still to be answered."""
+
+    files: list[Path]
+    counts: Ints  # of each slot
+    queue: pl.DataFrame  # `id`, the position of the `label`, `score`, `title` and `link`
+
+    @classmethod
+    def merge(cls, parts: Sequence["Tagged"]) -> "Tagged":
+        """The tags of all the parts' items."""
+        files = [file for part in parts for file in part.files]
+        return cls(files, np.sum([part.counts for part in parts], axis=0), pl.concat(part.queue for part in parts))
+
+    def write(self, path: Path, suffix: str, plain: Sequence[int], triaged: Sequence[int], run_id: str) -> int:
+        """Writes these labels' tags in the format that `suffix` names, and returns how many there are."""
+        slots = [*plain, *(label + len(self.counts) // 2 for label in triaged)]
+        tags = pl.scan_ipc(self.files, glob=False).filter(pl.col(_SLOT).is_in(slots)).drop(_SLOT)
+        if suffix == ".parquet":
+            tags.sink_parquet(path, metadata={"label_audit_run": run_id})
+        elif suffix == ".csv":
+            tags.sink_csv(path)
+        else:
+            tags.sink_ndjson(path)
+        return int(self.counts[slots].sum())
+
+
+def tag_dataset(dataset: Dataset, answers: pl.DataFrame, triage: Mapping[int, Triage], workspace: Workspace) -> Tagged:
+    """Lays the truth, the corrections and the queue's `answers` over the model's tags."""
+    names = dataset.config.key_of(dataset.config.predictions)
+    if clashing := [name for name in names if name in _OWN_COLUMNS]:
+        raise AuditError(f"The table of tags needs the column {quoted(clashing)} for itself. Rename that id column.")
+    id_types = dict(zip(names, dataset.id_types, strict=True)) or {"id": pl.Int64()}
+    work = partial(_tag_batch, TagOptions(answers, triage, id_types, workspace.scratch))
+    return Tagged.merge([part for _, part in map_batches(dataset, "Tagging", work, Tagged.merge, workspace) if part])
+
+
+def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
+    grid, answers = batch.grid, _with_queue_answers(batch, options.answers)
+    sure, doubtful = _triage(batch, options.triage)
+    is_triaged = np.isin(np.arange(grid.labels), list(options.triage))
+    kinds = [
+        (batch.flagged[~answers.knows(batch.flagged)], answers.yes),
+        (sure[~answers.knows(sure)], answers.yes[is_triaged[grid.label_of(answers.yes)]]),
+    ]
+    frame = pl.concat(_tag_rows(batch, options, *cells, kind * grid.labels) for kind, cells in enumerate(kinds))
+    path = options.scratch / f"{uuid.uuid4().hex}.tags"
+    frame.write_ipc(path, compat_level=pl.CompatLevel.oldest())
+    counts = np.bincount(frame[_SLOT].to_numpy(), minlength=2 * grid.labels)
+    return Tagged([path], counts, _queue_rows(batch, doubtful[~answers.knows(doubtful)]))
+
+
+def _with_queue_answers(batch: Batch, answers: pl.DataFrame) -> Answers:
+    if answers.is_empty():
+        return batch.answers
+    rows = np.flatnonzero(pl.Series(batch.keys).is_in(answers["key"].implode()).to_numpy())
+    own = answers.join(pl.DataFrame({"id": batch.ids.gather(rows), "row": rows}), on="id")
+    own = own.select("applies", cell=pl.col("label") * batch.grid.rows + pl.col("row")).sort("cell")
+    return batch.answers.overruled(own["cell"].to_numpy(), own["applies"].to_numpy())
+
+
+def _triage(batch: Batch, triage: Mapping[int, Triage]) -> tuple[Cells, Cells]:
+    """The cells that score above their label's range, and those within it."""
+    if not triage:
+        return NO_CELLS, NO_CELLS
+    lows, highs = np.full((2, batch.grid.labels), np.inf, batch.spec.model.dtype)
+    for label, each in triage.items():
+        lows[label], highs[label] = each.low, np.inf if each.high is None else each.high
+    cells = batch.scores.at_least(lows)
+    is_sure = batch.scores.at(cells) > highs[batch.grid.label_of(cells)]
+    return cells[is_sure], cells[~is_sure]
+
+
+def _tag_rows(batch: Batch, options: TagOptions, by_model: Cells, by_curators: Cells, first_slot: int) -> pl.DataFrame:
+    grid, kinds = batch.grid, (by_model, by_curators)
+    cells = np.concatenate(kinds)
+    rows, labels = grid.row_of(cells), grid.label_of(cells)
+    order = np.argsort(rows * grid.labels + labels)
+    rows, labels = rows[order], labels[order]
+    ids = zip(split_key(batch.ids.gather(rows), len(options.id_types)), options.id_types.items(), strict=True)
+    return pl.DataFrame(
+        {
+            **{name: column.cast(dtype) for column, (name, dtype) in ids},
+            "label": pl.Series(batch.spec.labels.names).gather(labels),
+            "score": pl.concat(_scores_at(batch, each) for each in kinds).gather(order),
+            "source": pl.Series(["model", "curator"]).gather((order >= len(by_model)).view(np.uint8)),
+            _SLOT: (labels + first_slot).astype(np.int32),
+        }
+    )
+
+
+def _queue_rows(batch: Batch, cells: Cells) -> pl.DataFrame:
+    rows = batch.grid.row_of(cells)
+    frame = pl.DataFrame(
+        {"id": batch.ids.gather(rows), "label": batch.grid.label_of(cells), "score": _scores_at(batch, cells)}
+    )
+    # Gathered text points into the whole shard's buffers, and would keep them alive.
+    return frame.with_columns(batch.attribute("title", rows), batch.attribute("link", rows)).with_columns(
+        pl.col(pl.String) + ""
+    )
+
+
+def _scores_at(batch: Batch, cells: Cells) -> pl.Series:
+    """Null for an absent pair, and for a yes or no."""
+    scores = batch.scores.at(cells).astype(batch.spec.model.dtype)
+    scores[(scores == -np.inf) | batch.spec.model.is_yes_no[batch.grid.label_of(cells)]] = np.nan
+    return pl.Series(scores, nan_to_null=True)
