@@ -46,7 +46,7 @@ def side_by_side(reports: Sequence[Report], most: int) -> SideBySide:
         ("micro", None),
         ("macro", None),
     ]
-    readings = [_readings(report, places) for report in reports]
+    readings = [_model_readings(report, places) for report in reports]
     rows = [
         ModelsRow(label or AVERAGE_TITLES[scope], [each[at] for each in readings])
         for at, (scope, label) in enumerate(places)
@@ -54,7 +54,7 @@ def side_by_side(reports: Sequence[Report], most: int) -> SideBySide:
     return SideBySide(rows, max(0, len(names) - most), _shared_warnings(reports))
 
 
-def _readings(report: Report, places: list[tuple[Scope, str | None]]) -> list[list[ModelReading]]:
+def _model_readings(report: Report, places: list[tuple[Scope, str | None]]) -> list[list[ModelReading]]:
     labels = {each.label: each for each in report.labels}
     checks = {
         (each.scope, each.label, each.metric): each

@@ -20,6 +20,7 @@ recall = 0.1
 EXTRAS = {
     "slices": '[items]\npath = "sites.parquet"\nslices = ["site"]\n',
     "baseline": '[baseline]\npath = "deployed.parquet"\n',
+    "publish": '[publish]\npath = "tags.parquet"\n',
 }
 
 

@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 DENSE_PEERS = ("polars-ds", "rapidstats", "DuckDB", "scikit-learn")
-EXTRAS = ("with slices", "with a baseline", "tune")
+EXTRAS = ("with slices", "with a baseline", "tune", "and publish")
 CASES = {
     "small": (52_000, 8, DENSE_PEERS),
     "tall": (10_000_000, 8, (*EXTRAS, *DENSE_PEERS)),
@@ -37,7 +37,12 @@ def make(case, folder):
 
 def command_of(name, folder, reports):
     ours = [sys.executable, "-m", "flows.cli"]
-    configs = {OURS: "audit.toml", "with slices": "slices.toml", "with a baseline": "baseline.toml"}
+    configs = {
+        OURS: "audit.toml",
+        "with slices": "slices.toml",
+        "with a baseline": "baseline.toml",
+        "and publish": "publish.toml",
+    }
     if name in configs:
         return [*ours, "run", str(folder / configs[name]), "--no-prefect", "--reports", reports]
     if name == "tune":

@@ -156,6 +156,38 @@ def advice(project, random, runs=1000):
         )
 
 
+def triage(project, random, runs=2000):
+    """As for the advice, with a model that no cut-off rescues, and curators who answer rightly."""
+    for positives, distance in ((count, distance) for count in (50, 200, 1000) for distance in (2.0, 2.6)):
+        is_true = random.random((runs, positives * 5)) < 0.2
+        truth = {f"run {at}": row for at, row in enumerate(is_true)}
+        scores = dict(zip(truth, random.standard_normal(is_true.shape) + distance * is_true, strict=True))
+        labels = project.report(scores, truth, minimums=MINIMUMS, decision={"cutoff": 0.0}).labels
+        plans = [each.triage for each in labels if each.triage.low is not None]
+        low, high = np.array([(each.low, np.inf if each.high is None else each.high) for each in plans]).T
+        recall = ndtr(distance - low)
+        misses = (recall < 0.85) | (recall / (recall + 4 * ndtr(-high)) < 0.9)
+        queued = 0.2 * (recall - ndtr(distance - high)) + 0.8 * (ndtr(-low) - ndtr(-high))
+        print(
+            f"{positives:5,} positives, distance {distance}: offered {len(plans) / runs:.1%}, "
+            f"missing {rate(misses)}, queue {queued.mean():.1%} of the corpus"
+        )
+
+    scores, truth = correlated_corpus(52_000, np.geomspace(0.01, 0.05, 8), random)
+    scores_file, shares, misses = project.file("corpus", scores), shares_by(scores), []
+    for seed in range(runs // 10):
+        sheet = write_chosen_sample(project, truth, shares, seed, 2000)
+        for each in project.report(scores_file, sheet, minimums={"precision": 0.95, "recall": 0.9}).labels:
+            if each.triage and each.triage.low is not None:
+                score, is_true = scores[each.label].to_numpy(), truth[each.label].to_numpy()
+                caught, wrong = (
+                    (is_true & (score >= each.triage.low)).sum(),
+                    (~is_true & (score > (each.triage.high or 1))).sum(),
+                )
+                misses.append(caught / is_true.sum() < 0.9 or caught / (caught + wrong) < 0.95)
+    print(f"chosen samples of 2,000: {len(misses):,} queues, missing {rate(misses)}")
+
+
 def retrained(project, random, runs=400):
     """A sample is drawn by one model's scores, and then judges another, whose tags have very unequal weights."""
     scores, truth = correlated_corpus(52_000, np.geomspace(0.003, 0.05, 8), random)
@@ -210,4 +242,4 @@ def false_alarms(project, random, runs=1000):
         print(f"{name}: {rate(map(bool, alarms))} {each}")
 
 
-SIMULATIONS = (growth, sure_items, families, thin_baseline, broken_slice, advice, retrained, false_alarms)
+SIMULATIONS = (growth, sure_items, families, thin_baseline, broken_slice, advice, triage, retrained, false_alarms)

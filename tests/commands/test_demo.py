@@ -1,10 +1,14 @@
+import shlex
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import audit
 from audit.commands.demo.command import write_demo
+from tests.support.portal import Portal
+from tests.support.processes import COMMAND
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 
@@ -44,7 +48,7 @@ def test_the_history_leads_up_to_a_deployed_model_that_passed(demo):
 
 def test_it_is_the_same_every_time(demo, tmp_path):
     write_demo(tmp_path)
-    assert contents(tmp_path) == contents(demo.config.parent)
+    assert contents(tmp_path).items() <= contents(demo.config.parent).items()  # which may have published tags too
 
 
 def test_a_second_run_keeps_edits_and_restores_what_is_missing(tmp_path):
@@ -70,3 +74,12 @@ def test_example_configs_run_as_they_are(demo, name, verdict):
     shutil.copytree(CONFIGS, repository / "configs", dirs_exist_ok=True)
     assert audit.run(repository / "configs" / f"{name}.toml").verdict == verdict
     assert (repository / "reports" / name / "latest.html").exists()
+
+
+def test_the_readmes_walk_ends_in_published_tags(tmp_path):
+    write_demo(tmp_path / "label-audit-demo")
+    walk = (CONFIGS.parent / "README.md").read_text().split("## From a fail to live tags")[1].split("```")[1]
+    script = walk.removeprefix("sh").replace("label-audit ", f"{shlex.join(COMMAND)} ")
+    done = Portal(tmp_path).call(script, command=["bash", "-c"])
+    assert (done.returncode, "still needs 1,210 answers" in done.stderr) == (0, True)
+    assert pl.read_parquet(tmp_path / "label-audit-demo/tags.parquet")["label"].n_unique() == 8

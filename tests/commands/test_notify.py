@@ -112,3 +112,12 @@ def test_a_weak_slice_is_named_in_the_message(portal, receiver):
     portal.configure(items={"slices": ["early"]})
     portal.audit("sliced")
     assert 'recall for Heat is only 0.0% where early is "true"' in receiver.messages[0]["message"].splitlines()[0]
+
+
+def test_a_waived_pass_and_its_tags_are_told_as_such(portal, receiver):
+    waiver = {"label": "Heat", "until": "2999-01-01", "by": "Portal team", "why": "Known."}
+    portal.configure(notify={"urls": ["${HOOK}"], "on": ["pass"]}, waivers=[waiver], publish={"path": "tags.csv"})
+    portal.audit("bad")
+    (sent,) = receiver.messages
+    assert sent["title"] == "portal: waived pass"
+    assert "By Portal team, until 1 Jan 2999: Known." in sent["message"] and "Published 200 tags" in sent["message"]

@@ -5,7 +5,7 @@ from audit.config.digest import digest_config
 from audit.config.schema import Config, CostsSection, LabelCosts, Section, TruthSection
 
 
-class Publish(Section):
+class Export(Section):
     path: str | None = None
     partial: bool = False
 
@@ -25,8 +25,8 @@ class LaterCosts(CostsSection):
 class LaterConfig(Config):
     """A version with new sections, and new keys at every depth."""
 
-    publish: Publish = Field(default_factory=Publish)
-    waivers: list[Publish] = Field(default_factory=list)
+    export: Export = Field(default_factory=Export)
+    exemptions: list[Export] = Field(default_factory=list)
     guidelines: dict[str, str] | None = None
     truth: LaterTruth = Field(default_factory=LaterTruth)
     costs: LaterCosts | None = None
@@ -46,8 +46,8 @@ def test_keys_of_a_later_version_change_nothing_while_they_are_unset():
 @pytest.mark.parametrize(
     "sections",
     [
-        {"publish": {"partial": True}},
-        {"waivers": [{}]},
+        {"export": {"partial": True}},
+        {"exemptions": [{}]},
         {"truth": {"max_new": 0.5}},
         {"costs": {"labels": {"Heat": {"miss": 2, "currency": "USD"}}}},
         {"minimums": {"recall": 0.7}},

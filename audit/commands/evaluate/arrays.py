@@ -59,13 +59,14 @@ def as_matrix(name: str, given: Any) -> Matrix:
     if hasattr(given, "tocsr"):
         return _from_sparse(given.tocsr(copy=True))
     if hasattr(given, "columns") or isinstance(given, pl.LazyFrame):
-        table = open_in_memory(name, given.reset_index(drop=True) if hasattr(given, "reset_index") else given)
-        columns = list(table.read(range(len(table.header))).values())
-        is_named = table.header not in (
+        table = open_in_memory(name, given)
+        header = table.header[: given.shape[1] if hasattr(given, "index") else None]  # less a pandas frame's index
+        columns = list(table.read(range(len(header))).values())
+        is_named = header not in (
             [str(at) for at in range(len(columns))],
             [f"column_{at}" for at in range(len(columns))],
         )
-        return Matrix(table.rows, len(columns), columns, table.header if is_named else None)
+        return Matrix(table.rows, len(columns), columns, header if is_named else None)
     if getattr(given, "ndim", 1) == 1 and not isinstance(given, str | dict | set) and np.iterable(given):
         given = given.to_list() if isinstance(given, pl.Series) else given if _is_numeric(given) else list(given)
         if not _is_numeric(given) and _holds_sets(given):

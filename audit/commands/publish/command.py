@@ -107,7 +107,8 @@ def is_due(config: Config, run: StoredRun) -> bool:
     """Whether [publish] path lacks what this run could give it, by its verdict or by its queue's answers."""
     if config.publish.path is None or run.report.verdict == "error":
         return False
-    hoped = {each.label for each in run.report.labels if _has_queue(each) and config.publish.answers}
+    has_answers = bool(locate_answers(config).files)
+    hoped = {each.label for each in run.report.labels if _has_queue(each) and has_answers}
     if permission_for(run, hoped, config.publish.partial, datetime.now(UTC).date()).refusal:
         return False
     done = [each.answers for each in run.publications if each.path == config.publish.path]

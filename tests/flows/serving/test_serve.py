@@ -7,6 +7,7 @@ import threading
 from contextlib import closing
 from types import SimpleNamespace
 
+import polars as pl
 import psutil
 import pytest
 
@@ -122,6 +123,23 @@ def test_a_retraining_event_produces_a_report(served, payload, expected):
     portal.python(EMIT_EVENT, "label-audit.EJ/portal & co", json.dumps(payload), PREFECT_API_URL=served.server.api)
     (run,) = wait_for(lambda: portal.runs[before:])
     assert (run.report.verdict, run.report.run.model) == expected
+
+
+def test_of_a_good_and_a_bad_model_only_the_good_ones_tags_go_live(served):
+    portal, tags = served.portal, served.portal.folder / "live/tags.parquet"
+    portal.configure(publish={"path": "live/tags.parquet"})
+    try:
+        done = [trigger(served, "--predictions", f"{name}.parquet", "--wait") for name in ("good", "bad")]
+    finally:
+        portal.configure(publish={})
+    assert [each.returncode for each in done] == [0, 1]
+    assert "Published 200 tags of 2 labels" in done[0].stdout
+    assert pl.read_parquet_metadata(tags)["label_audit_run"] == portal.runs[-2].id
+    assert pl.read_parquet(tags).filter(label="Heat")["score"].unique().to_list() == [0.8]
+    its_own = {"flow_runs": {"id": {"any_": [served.server.flow_runs(portal.home.name)[-2]["id"]]}}}
+    wait_for(
+        lambda: any(task["name"].startswith("publish") for task in served.server.post("/task_runs/filter", its_own))
+    )
 
 
 def test_a_run_whose_process_is_killed_is_recorded_and_notified(served):
