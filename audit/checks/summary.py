@@ -16,6 +16,7 @@ _AVERAGE_PHRASES = {"micro": "over all tags", "macro": "averaged over the labels
 def summarise_verdict(judgement: Judgement, blocking: list[str], weak: Sequence[WeakFigure]) -> str:
     """The report's `summary`. `blocking` are the labels behind the verdict, and `weak` the slices to name beside it."""
     sentence = _verdict_in_words(judgement, blocking)
+    weak = [figure for figure in weak if figure.label not in blocking]  # which are left to the warning
     if not weak:
         return f"{sentence}."
     is_clean = judgement.verdict == "pass" and not judgement.waivers.used

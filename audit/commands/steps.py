@@ -73,9 +73,10 @@ def publish(context: RunContext, run: StoredRun) -> PublishResult:
 
 
 def audit_in_memory(context: RunContext, dataset: Dataset | None = None) -> Report:
-    """Loads, unless there is a dataset already, measures and checks. Nothing is stored."""
+    """Loads, unless there is a dataset already, measures and checks. Nothing is stored, so there is no mistakes.csv."""
     dataset = dataset or load(context)
-    return check(context, dataset, measure(context, dataset))
+    report = check(context, dataset, measure(context, dataset))
+    return report.model_copy(update={"warnings": [each for each in report.warnings if each.code != "mistakes-cut"]})
 
 
 def save_run(

@@ -111,7 +111,7 @@ def test_a_weak_slice_is_named_in_the_message(portal, receiver):
     portal.file("sliced", scores.with_columns(early=pl.int_range(scores.height) < 100))
     portal.configure(items={"slices": ["early"]})
     portal.audit("sliced")
-    assert 'recall for Heat is only 0.0% where early is "true"' in receiver.messages[0]["message"].splitlines()[0]
+    assert 'recall for Heat is only 0.0% where early is "true"' in receiver.messages[0]["message"]
 
 
 def test_a_waived_pass_and_its_tags_are_told_as_such(portal, receiver):
