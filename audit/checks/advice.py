@@ -11,7 +11,8 @@ from audit.checks.remedies import queue_command
 from audit.checks.search import Impasse, Recommendation
 from audit.common.wording import count, listing, metric_name, percent, share
 from audit.config.schema import DEFAULT_CONFIDENCE, Config, MinimumsSection
-from audit.model.report import Advice, Check, Point, Triage, describe_slice
+from audit.model.checks import Check, describe_slice
+from audit.model.report import Advice, Point, Triage
 from audit.stats.intervals import RateEstimate, divide, f1_to_jaccard
 
 _Z_POWER = 0.8416  # an 80% chance to settle the check

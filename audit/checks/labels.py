@@ -11,7 +11,8 @@ from audit.common import limits
 from audit.dataset.load import Dataset
 from audit.measure.label_curve import point_fields
 from audit.measure.measurement import Measurement
-from audit.model.report import Check, Items, is_waived
+from audit.model.checks import Check, is_waived
+from audit.model.report import Items
 from audit.model.terms import gravest, severity_rank
 from audit.stats.counts import FN, TP
 from audit.stats.intervals import RateEstimate

@@ -13,7 +13,7 @@ from audit.common.arrays import Floats, Mask
 from audit.common.wording import count, metric_name, percent, share
 from audit.config.schema import MinimumsSection
 from audit.inputs.spec import AuditSpec
-from audit.model.report import Check, Slice
+from audit.model.checks import Check, Slice
 from audit.model.terms import METRICS, Metric, Scope, Status
 from audit.stats.intervals import RateEstimate, survives_holm
 from audit.stats.rates import ConfusionArray, RateTable, macro_value, value_of

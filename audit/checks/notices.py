@@ -16,7 +16,8 @@ from audit.config.schema import DEFAULT_MAX_NEW
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally
-from audit.model.report import Mistakes, Notice, Notices, describe_slice
+from audit.model.checks import describe_slice
+from audit.model.report import Mistakes, Notice, Notices
 from audit.readers.locate import DESIGN_SUFFIX
 from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N

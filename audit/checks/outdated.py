@@ -9,7 +9,8 @@ from audit.common.arrays import Floats, Ints, Mask
 from audit.dataset.load import Dataset
 from audit.measure.coverage import ALL_ITEMS, EVERY_ITEM, KNOWN, OUTSIDE
 from audit.measure.tally import NO_SLICE, Tally
-from audit.model.report import Coverage, Slice
+from audit.model.checks import Slice
+from audit.model.report import Coverage
 from audit.stats.coverage import is_passed_over, is_too_few, made_up
 from audit.stats.intervals import divide
 from audit.stats.rates import W

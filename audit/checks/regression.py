@@ -11,7 +11,8 @@ from audit.common.wording import metric_name, percent
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.measure.tally import Tally
-from audit.model.report import Change, Check, Comparison, LabelMovement, Rate
+from audit.model.checks import Check
+from audit.model.report import Change, Comparison, LabelMovement, Rate
 from audit.model.terms import METRICS, Metric, Scope
 from audit.stats.paired import Difference, PairedComparison
 

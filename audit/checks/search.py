@@ -10,7 +10,8 @@ from audit.checks.what_if import LabelRules, WhatIf
 from audit.common.arrays import Floats, Ints, Mask
 from audit.measure.cutoff_counts import count_at_cutoffs
 from audit.measure.label_curve import LabelCurve
-from audit.model.report import Check, Point
+from audit.model.checks import Check
+from audit.model.report import Point
 from audit.stats.counts import FP, TP
 from audit.stats.cutoffs import best_stop, choose_cutoff, evenly, ranges_meeting
 from audit.stats.rounding import roundings

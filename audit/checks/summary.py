@@ -6,7 +6,7 @@ from audit.checks.advice import flaw_behind
 from audit.checks.verdict import Judgement
 from audit.checks.weak_slices import WeakFigure
 from audit.common.wording import count, day, listing, metric_name, shorten
-from audit.model.report import Check, describe_slice
+from audit.model.checks import Check, describe_slice
 
 _NOT_KNOWN = "It is not yet known whether these tags can be published"
 _MOST_CLAUSES = 3

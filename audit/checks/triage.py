@@ -12,7 +12,8 @@ from audit.common.wording import count
 from audit.measure.cutoff_counts import CutoffCounts, count_at_cutoffs
 from audit.measure.label_curve import CurveInputs, LabelCurve
 from audit.measure.tracing import count_unreviewed, scores_from
-from audit.model.report import Check, Triage
+from audit.model.checks import Check
+from audit.model.report import Triage
 from audit.model.terms import METRICS, Metric
 from audit.stats.counts import FP
 from audit.stats.cutoffs import evenly, safe_rank

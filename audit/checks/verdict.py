@@ -17,7 +17,8 @@ from audit.checks.what_if import LabelRules
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import TruthCounts
-from audit.model.report import Check, Comparison, Slice
+from audit.model.checks import Check, Slice
+from audit.model.report import Comparison
 from audit.model.terms import Verdict, gravest
 from audit.stats.counts import CountTables
 from audit.stats.paired import PairedComparison

@@ -6,7 +6,8 @@ from datetime import date
 
 from audit.common.wording import shorten
 from audit.config.schema import WaiverSection
-from audit.model.report import Check, Notices, Slice, Waiver
+from audit.model.checks import Check, Slice, Waiver
+from audit.model.report import Notices
 
 
 @dataclass(frozen=True)

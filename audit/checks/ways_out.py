@@ -11,7 +11,8 @@ from audit.checks.what_if import LabelRules
 from audit.dataset.load import Dataset
 from audit.measure.label_curve import LabelCurve, map_curves
 from audit.measure.measurement import Measurement
-from audit.model.report import Check, Triage
+from audit.model.checks import Check
+from audit.model.report import Triage
 from audit.stats.counts import FN, TP
 from audit.stats.rates import N
 

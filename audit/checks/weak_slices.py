@@ -9,7 +9,7 @@ from audit.common.arrays import Floats
 from audit.common.wording import metric_name, percent, shorten
 from audit.config.schema import MinimumsSection
 from audit.inputs.spec import AuditSpec
-from audit.model.report import Slice, describe_slice
+from audit.model.checks import Slice, describe_slice
 from audit.model.terms import METRICS, Metric, Scope
 from audit.stats.rates import RateTable
 

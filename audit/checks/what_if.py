@@ -14,7 +14,7 @@ from audit.common.arrays import Floats, Mask
 from audit.config.schema import MinimumsSection
 from audit.measure.cutoff_counts import CutoffCounts
 from audit.measure.label_analysis import CrossFit
-from audit.model.report import Check
+from audit.model.checks import Check
 from audit.model.terms import METRICS, Metric, Obstacle
 from audit.stats.intervals import SHOWN_ALPHA, divide, f1_to_jaccard
 from audit.stats.paired import Difference, label_difference

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audit.commands.provenance import describe_run
-from audit.commands.publish.command import PublishResult
+from audit.commands.publish.request import PublishResult
 from audit.common.errors import is_interruption, problems_of
 from audit.common.wording import count, printable
 from audit.config.schema import Config

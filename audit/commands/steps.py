@@ -8,7 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from audit.checks.assemble import assemble_report
-from audit.commands.publish.command import PublishRequest, PublishResult, publish_run
+from audit.commands.publish.command import publish_run
+from audit.commands.publish.request import PublishRequest, PublishResult
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.load import Dataset, load_dataset

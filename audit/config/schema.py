@@ -1,96 +1,34 @@
 """Every config key. docs/config.md describes them for users."""
 
 from collections import Counter
-from datetime import date, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
-from audit.common import limits
-from audit.common.names import Names, fold, tidy
-from audit.common.redaction import is_url
-from audit.common.wording import listing, quote
+from audit.common.names import Names, fold
+from audit.common.wording import quote
+from audit.config.values import (
+    Day,
+    EncodingName,
+    KeyColumns,
+    LabelList,
+    LabelPattern,
+    Name,
+    OneValue,
+    OptionalColumn,
+    Price,
+    Share,
+    Statement,
+    TablePath,
+    Values,
+)
 from audit.model.report import Notice
-from audit.model.terms import METRICS, PUBLISHED_SUFFIXES, Goal, Metric, Verdict
+from audit.model.terms import METRICS, Goal, Metric, Verdict
 
 DEFAULT_CUTOFF = 0.5
 DEFAULT_MAX_NEW = 0.1
 DEFAULT_CONFIDENCE = 0.95  # of advice and of certified cut-offs, where checks have none
-
-
-def _share(value: float) -> float:
-    if not 0 <= value <= 1:
-        hint = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
-        raise ValueError(f"must be between 0 and 1, not {value:g}.{hint}")
-    return value
-
-
-def _key_columns(value: object) -> object:
-    names = [value] if isinstance(value, str) else [] if value is False else value
-    if value == [] or not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise ValueError("must be a column's name, a list of names, or false to match rows by position.")
-    return names
-
-
-def _column_or_false(value: object) -> object:
-    if value is not False and not (isinstance(value, str) and value):
-        raise ValueError("must be a column's name, or false if there is no such column.")
-    return value
-
-
-def _one_or_more(value: object) -> list[str]:
-    values = value if isinstance(value, list) else [value]
-    if not values or not all(isinstance(each, str | int | float | date) for each in values):
-        raise ValueError("must be a value, or a list of values.")
-    return [str(each).lower() if isinstance(each, bool) else str(each) for each in values]
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError('is not an encoding that Python knows. Write it as in "utf-8" or "cp1251".') from None
-    return name
-
-
-def _pattern(value: str) -> str:
-    if value.count("{label}") != 1:
-        raise ValueError('must hold {label} once, as in "prob_{label}".')
-    return value
-
-
-def _each_once(labels: list[str]) -> list[str]:
-    if len({tidy(label) for label in labels}) < len(labels):
-        raise ValueError("names a label twice. List each once.")
-    return labels
-
-
-def _day(value: object) -> date:
-    try:
-        return date.fromisoformat(str(value))
-    except ValueError:
-        raise ValueError("must be a day, as in 2027-01-31.") from None
-
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("is empty. A waiver needs a name and a reason.")
-    return text
-
-
-def _table_path(path: str) -> str:
-    if is_url(path) or not path.lower().endswith(PUBLISHED_SUFFIXES):
-        raise ValueError(f"must be a local file that ends in {listing(PUBLISHED_SUFFIXES, last='or')}.")
-    return path
-
-
-Name = Annotated[str, Field(min_length=1)]
-Share = Annotated[float, AfterValidator(_share)]
-Price = Annotated[float, Field(ge=0)]
-OptionalColumn = Annotated[str | Literal[False], BeforeValidator(_column_or_false)]
-Values = Annotated[list[str], BeforeValidator(_one_or_more)]
-KeyColumns = Annotated[list[str], BeforeValidator(_key_columns)]  # empty: by position
-LabelList = Annotated[list[Name], Field(min_length=1, max_length=limits.LABELS), AfterValidator(_each_once)]
 
 
 class Section(BaseModel):
@@ -113,7 +51,7 @@ class TableSection(Section):
     id: KeyColumns | None = None
     sheet: Name | None = None
     header: Annotated[list[str], Field(min_length=1)] | None = None
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    encoding: EncodingName | None = None
     quotes: bool | None = None
     decimal: Literal[".", ","] | None = None
     where: dict[str, Values] = {}
@@ -122,7 +60,7 @@ class TableSection(Section):
 class SourceSection(TableSection):
     """A table with labels, and how they are laid out."""
 
-    columns: Annotated[str, AfterValidator(_pattern)] = "{label}"
+    columns: LabelPattern = "{label}"
     tags: Name | None = None
     separator: Name | None = None
     label: Name | None = None
@@ -313,7 +251,7 @@ class BaselineSection(Section):
 class PublishSection(Section):
     """[publish]: where the tags go, and where curators answer the doubtful ones."""
 
-    path: Annotated[str, AfterValidator(_table_path)] | None = None
+    path: TablePath | None = None
     partial: bool = False
     answers: Name | None = None
 
@@ -322,7 +260,7 @@ class WaivedSlice(Section):
     """The slice that a waiver is limited to."""
 
     column: Name
-    value: Annotated[str, BeforeValidator(lambda value: _one_or_more([value])[0])]
+    value: OneValue
 
 
 class WaiverSection(Section):
@@ -332,9 +270,9 @@ class WaiverSection(Section):
     average: Literal["micro", "macro", "any"] | None = None
     metric: Metric | None = None
     slice: WaivedSlice | None = None
-    until: Annotated[date, BeforeValidator(_day)]
-    by: Annotated[str, AfterValidator(_not_blank)]
-    why: Annotated[str, AfterValidator(_not_blank)]
+    until: Day
+    by: Statement
+    why: Statement
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:

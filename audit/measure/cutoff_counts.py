@@ -11,7 +11,7 @@ from audit.measure.guards import choose_guards
 from audit.measure.label_curve import LabelCurve
 from audit.measure.rankings import scores_of
 from audit.measure.tracing import SCORES_AT_ONCE
-from audit.model.report import Slice
+from audit.model.checks import Slice
 from audit.stats.counts import STATES, SUMS
 from audit.stats.curves import Cumulative
 from audit.stats.groups import GroupSums, rows_by_group

@@ -14,7 +14,8 @@ from audit.inputs.spec import AuditSpec
 from audit.measure.guards import DesignScores
 from audit.measure.rankings import Ranking, preload
 from audit.measure.tracing import count_unreviewed, trace_curve
-from audit.model.report import Point, Slice
+from audit.model.checks import Slice
+from audit.model.report import Point
 from audit.model.terms import Metric, PricePair
 from audit.stats.counts import FN, FP, TN, TP
 from audit.stats.cutoffs import LabelTargets

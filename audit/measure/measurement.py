@@ -22,7 +22,7 @@ from audit.measure.label_analysis import CurveOptions, LabelAnalysis, LabelDetai
 from audit.measure.label_curve import CurveInputs, map_curves
 from audit.measure.mistakes import as_listed
 from audit.measure.tally import Tally, TallyOptions
-from audit.model.report import Slice
+from audit.model.checks import Slice
 from audit.model.terms import Metric
 from audit.stats.rates import Guards, confusion_of
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from audit.model.report import Record
+from audit.model.base import Record
 from audit.model.terms import ReviewDecision, Verdict
 
 _MOST_MODELS = 8

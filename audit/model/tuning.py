@@ -1,6 +1,7 @@
 """What `tune` proposes, which is also the format of its JSON output."""
 
-from audit.model.report import Named, Notice, Point, Record
+from audit.model.base import Record
+from audit.model.report import Named, Notice, Point
 from audit.model.terms import Goal, Obstacle
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from audit.common.wording import count, percent, share
-from audit.model.report import Check, LabelFigures, Rates, Report, is_waived
+from audit.model.checks import Check, is_waived
+from audit.model.report import LabelFigures, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, Status, gravest, severity_rank
 from audit.render.baseline import judged_at
 from audit.render.formatting import sentence, short_name

@@ -17,12 +17,13 @@ from flows.runtime.streams import note, put, say
 if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.init.command import InitResult
     from audit.commands.init.guess import InputGuess
-    from audit.commands.publish.command import PublishResult
+    from audit.commands.publish.request import PublishResult
     from audit.commands.result import RunResult
     from audit.commands.review import ReviewResult
     from audit.commands.sample.command import SampleResult
     from audit.config.schema import MinimumsSection
-    from audit.model.report import Record, Report
+    from audit.model.base import Record
+    from audit.model.report import Report
     from audit.model.tuning import Tuning
 
 

@@ -1,8 +1,7 @@
 """Publishes a stored run: on request, and as the last step of a run that has [publish] path."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,72 +10,21 @@ import numpy as np
 from audit.commands.publish.permission import permission_for
 from audit.commands.publish.queue import write_queue
 from audit.commands.publish.reload import reload_inputs
+from audit.commands.publish.request import PublishRequest, PublishResult, check_targets, queue_notes
 from audit.commands.publish.tags import tag_dataset
 from audit.common.errors import AuditError, problems_of
 from audit.common.files import digest_file, replacing
 from audit.common.hashing import digest_json
-from audit.common.wording import count, listing, quote, quoted, share, shorten, suggestion
+from audit.common.wording import quote, suggestion
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config
 from audit.inputs.corrections import locate_answers, read_corrections
 from audit.model.records import Publication
-from audit.model.report import LabelFigures, Report, Run
-from audit.model.terms import PUBLISHED_SUFFIXES
+from audit.model.report import LabelFigures
 from audit.readers.opened import digest_input
 from audit.render.html.history import render_audit_history, render_index
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
-
-_MOST_NOTES = 10
-
-
-@dataclass(frozen=True)
-class PublishRequest:
-    """What to write. Either path may be left out."""
-
-    out: Path | None
-    queue: Path | None = None
-    is_partial: bool = False
-    is_automatic: bool = False  # and so gives way to a later run that has published
-
-
-@dataclass(frozen=True)
-class PublishResult:
-    """What was written, or why not."""
-
-    run: StoredRun
-    request: PublishRequest
-    publication: Publication | None = None
-    refusal: str | None = None
-    waiting: Mapping[str, int] = field(default_factory=dict)  # the answers that each label's queue still needs
-    notes: Sequence[str] = ()
-
-    def in_words(self) -> list[str]:
-        """What became of the tags and of the queue, as lines."""
-        report, done, queue = self.run.report, self.publication, self.request.queue
-        lines = (
-            [f"Wrote the queue to {queue}. Put yes or no under label_applies in each row."]
-            if queue and self.waiting
-            else []
-        )
-        lines += [
-            f"{quote(label)} still needs {count(left, 'answer')} in its queue."
-            for label, left in list(self.waiting.items())[:_MOST_NOTES]
-        ]
-        lines += self.notes
-        source = f"run {self.run.id}" + (f", model {shorten(report.run.model)}" if report.run.model else "")
-        if done is None:
-            return lines + ([f"Nothing was published from {source}. {self.refusal}"] if self.request.out else [])
-        lines.append(
-            f"Published {count(done.tags, 'tag')} of {count(done.labels, 'label')} to {done.path}, from {source}."
-        )
-        sure = next((each.triage.confidence for each in report.labels if each.triage and each.triage.confidence), 0)
-        if done.triaged:
-            lines.append(
-                f"Rescued by answers, and {share(sure)} sure to meet the minimums: {quoted(done.triaged, 20)}."
-            )
-        lines += [f"Left out: {quoted(done.withheld, 20)}."] if done.withheld else []
-        return lines
 
 
 def publish_stored(
@@ -119,7 +67,7 @@ def publish_run(
     config: Config, run: StoredRun, request: PublishRequest, tables: Mapping[str, object], workspace: Workspace
 ) -> PublishResult:
     """Writes the queue if asked, and the tags as far as the verdict and the queue's answers allow."""
-    _check_targets(config, run.report.run, request)
+    check_targets(config, run.report.run, request)
     dataset, digest = reload_inputs(config, run.report.run, tables, workspace), _digest_answers(config)
     names, positions = dataset.spec.labels.names, {name: at for at, name in enumerate(dataset.spec.labels.names)}
     answers, _, notices = read_corrections(locate_answers(config), config, dataset.spec.labels, workspace)
@@ -135,7 +83,7 @@ def publish_run(
         run,
         request,
         waiting=waiting,
-        notes=[*(each.message for each in notices), *_queue_notes(config, run.report, request)],
+        notes=[*(each.message for each in notices), *queue_notes(config, run.report, request)],
     )
     permission = permission_for(run, set(rescued), request.is_partial, datetime.now(UTC).date())
     if permission.refusal or request.out is None:
@@ -178,32 +126,3 @@ def _choose_run(config: Config, run_id: str | None) -> StoredRun:
     if run.report.verdict == "error":
         raise AuditError(f"Run {run.id} could not audit. Mend that and audit again, or name an earlier one with --run.")
     return run
-
-
-def _check_targets(config: Config, run: Run, request: PublishRequest) -> None:
-    out, queue = request.out, request.queue
-    if out and out.suffix.lower() not in PUBLISHED_SUFFIXES:
-        raise AuditError(
-            f"Tags are written as {listing(PUBLISHED_SUFFIXES, last='or')}. Change the ending of {out.name}."
-        )
-    if queue and queue.suffix.lower() != ".csv":
-        raise AuditError(f"A queue is written as .csv. Change the ending of {queue.name}.")
-    read = [*(file.path for file in run.inputs), config.predictions.path, config.truth.path, config.truth.corrections]
-    for target, taken in ((out, [*read, config.publish.answers, queue]), (queue, read)):
-        if target and any(
-            Path(os.path.realpath(target)).is_relative_to(os.path.realpath(each)) for each in taken if each
-        ):
-            raise AuditError(f"{target} is, or would become, one of the files that are read. Choose another place.")
-
-
-def _queue_notes(config: Config, report: Report, request: PublishRequest) -> list[str]:
-    """Why a label has no queue, and whether the queue's answers will be found."""
-    if request.queue is None:
-        return []
-    barred = [(each.label, each.triage.reason) for each in report.labels if each.triage and each.triage.reason]
-    notes = [f"{quote(label)} has no queue, because {reason}." for label, reason in barred[:_MOST_NOTES]]
-    if os.path.realpath(request.queue) not in {
-        os.path.realpath(file.location) for file in locate_answers(config).files
-    }:
-        notes.append(f"Answers count only where [publish] answers finds them. Name {request.queue} there, or move it.")
-    return notes

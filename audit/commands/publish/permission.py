@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from audit.common.wording import quote, quoted
-from audit.model.report import Check, Report
+from audit.model.checks import Check
+from audit.model.report import Report
 from audit.store.stored_run import StoredRun
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Literal
 
-from audit.model.report import Check, Slice
+from audit.model.checks import Check, Slice
 from audit.model.terms import Metric, Scope, severity_rank
 
 Tone = Literal["fail", "inconclusive", "waived", "pass", "unchecked"]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from audit.common import limits
-from audit.model.report import Check, LabelFigures, Option, Report
+from audit.model.checks import Check
+from audit.model.report import LabelFigures, Option, Report
 from audit.render.baseline import as_comment, judged_at, lines_to_pin
 from audit.render.html.changes import comparison_table, corrected_rows
 from audit.render.html.charts import Chart, cost_chart, precision_recall_chart

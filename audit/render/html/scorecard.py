@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from audit.common.wording import count
-from audit.model.report import Check, LabelFigures, Rate, Rates, Report, is_waived
+from audit.model.checks import Check, is_waived
+from audit.model.report import LabelFigures, Rate, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, gravest
 from audit.render.html.axis import Axis, zoomed
 from audit.render.html.check_index import CheckIndex, Tone

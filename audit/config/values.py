@@ -1,0 +1,93 @@
+"""The kinds of value that a config's keys take, each with its check."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from audit.common import limits
+from audit.common.names import tidy
+from audit.common.redaction import is_url
+from audit.common.wording import listing
+from audit.model.terms import PUBLISHED_SUFFIXES
+
+
+def _share(value: float) -> float:
+    if not 0 <= value <= 1:
+        hint = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
+        raise ValueError(f"must be between 0 and 1, not {value:g}.{hint}")
+    return value
+
+
+def _key_columns(value: object) -> object:
+    names = [value] if isinstance(value, str) else [] if value is False else value
+    if value == [] or not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError("must be a column's name, a list of names, or false to match rows by position.")
+    return names
+
+
+def _column_or_false(value: object) -> object:
+    if value is not False and not (isinstance(value, str) and value):
+        raise ValueError("must be a column's name, or false if there is no such column.")
+    return value
+
+
+def _one_or_more(value: object) -> list[str]:
+    values = value if isinstance(value, list) else [value]
+    if not values or not all(isinstance(each, str | int | float | date) for each in values):
+        raise ValueError("must be a value, or a list of values.")
+    return [str(each).lower() if isinstance(each, bool) else str(each) for each in values]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError('is not an encoding that Python knows. Write it as in "utf-8" or "cp1251".') from None
+    return name
+
+
+def _pattern(value: str) -> str:
+    if value.count("{label}") != 1:
+        raise ValueError('must hold {label} once, as in "prob_{label}".')
+    return value
+
+
+def _each_once(labels: list[str]) -> list[str]:
+    if len({tidy(label) for label in labels}) < len(labels):
+        raise ValueError("names a label twice. List each once.")
+    return labels
+
+
+def _day(value: object) -> date:
+    try:
+        return date.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("must be a day, as in 2027-01-31.") from None
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty. A waiver needs a name and a reason.")
+    return text
+
+
+def _table_path(path: str) -> str:
+    if is_url(path) or not path.lower().endswith(PUBLISHED_SUFFIXES):
+        raise ValueError(f"must be a local file that ends in {listing(PUBLISHED_SUFFIXES, last='or')}.")
+    return path
+
+
+Name = Annotated[str, Field(min_length=1)]
+Share = Annotated[float, AfterValidator(_share)]
+Price = Annotated[float, Field(ge=0)]
+OptionalColumn = Annotated[str | Literal[False], BeforeValidator(_column_or_false)]
+Values = Annotated[list[str], BeforeValidator(_one_or_more)]
+KeyColumns = Annotated[list[str], BeforeValidator(_key_columns)]  # empty: by position
+LabelList = Annotated[list[Name], Field(min_length=1, max_length=limits.LABELS), AfterValidator(_each_once)]
+EncodingName = Annotated[str, AfterValidator(_known_encoding)]
+LabelPattern = Annotated[str, AfterValidator(_pattern)]
+TablePath = Annotated[str, AfterValidator(_table_path)]
+Day = Annotated[date, BeforeValidator(_day)]
+Statement = Annotated[str, AfterValidator(_not_blank)]
+OneValue = Annotated[str, BeforeValidator(lambda value: _one_or_more([value])[0])]
