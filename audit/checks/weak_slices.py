@@ -1,7 +1,7 @@
 """Slices that no minimum applies to, and that the model plainly fails."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,6 +48,8 @@ def find_weak_slices(
         weak = []
         for (scope, metric), wanted in watched.items():
             estimate = tables.estimates[scope, metric]
+            if estimate.groups is not None:  # the few groups of a slice can look alike by chance
+                estimate = replace(estimate, trials=np.minimum(estimate.trials, estimate.groups))
             chances = estimate.chance_if_at(np.fmin(wanted, whole.estimates[scope, metric].value))
             for at in np.flatnonzero((wanted > 0) & (estimate.count > 0) & (chances * tested < _FALSE_ALARMS)):
                 label = spec.labels.names[at] if scope == "label" else None

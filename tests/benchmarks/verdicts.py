@@ -11,6 +11,7 @@ from tests.support.tables import table
 
 MINIMUMS = {"precision": 0.9, "recall": 0.85}
 GUARDS = {"sample-outdated", "biased-sample", "weak-slice", "predictions-equal-truth", "baseline-cutoffs-assumed"}
+FAMILY_SIZES = {"random": 1, "chosen": 1, "whole families": 10, "nearly all": 1}
 PREVALENCES = np.geomspace(0.03, 0.2, 4)
 
 
@@ -210,9 +211,10 @@ def retrained(project, random, runs=400):
     )
 
 
-def false_alarms(project, random, runs=1000):
+def false_alarms(project, _, runs=1000, kinds=tuple(FAMILY_SIZES)):
     """Fair samples of a corpus that has doubled since it was remembered, with 20 slices and a baseline."""
-    for name, family in (("random", 1), ("chosen", 1), ("whole families", 10), ("nearly all", 1)):
+    for name in kinds:
+        family, random = FAMILY_SIZES[name], np.random.default_rng(0)  # so that each kind can be run alone
         own, items = Project(project.folder / name), 3000 if name == "nearly all" else 20_000
         scores, truth = correlated_corpus(items, PREVALENCES, random, family=family)
         deployed, shares = own.file("deployed", scores), shares_by(scores)

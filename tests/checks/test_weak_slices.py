@@ -35,3 +35,12 @@ def test_chance_and_a_shortfall_that_all_slices_share_are_quiet(project, recall)
     scores, truth = synthetic(6000, 3, noise=1.9)
     truth["site"] = [n % 40 for n in range(6000)]
     assert project.report(scores, truth, items=SLICED, minimums={"recall": recall}).warnings == []
+
+
+@pytest.mark.parametrize(("families", "is_named"), [(2, False), (25, True)])
+def test_a_slice_of_two_families_may_be_bad_luck(project, families, is_named):
+    scores, truth = from_counts(tp=475, fn=25)
+    truth |= {"site": ["big"] * 475 + ["small"] * 25, "family": [*range(25, 500), *(n % families for n in range(25))]}
+    scores["a"][475:479] = [0.9] * 4
+    report = project.report(scores, truth, items=SLICED | {"group": "family"}, minimums={"recall": 0.85})
+    assert ("weak-slice" in codes(report)) == is_named
