@@ -30,7 +30,7 @@ def good_corpus(items, random):
 
 
 def growth(project, random, runs=300, old=10_000):
-    """The new items have ordinary scores that have nothing to do with the truth, so the corpus misses its minimums."""
+    """The new items have ordinary scores, and nobody reviews them, so their tags could as well be wrong."""
     for grown in (0.25, 1, 2):
         own = Project(project.folder / str(grown))
         scores, truth = good_corpus(int(old * (1 + grown)), random)
