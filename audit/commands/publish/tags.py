@@ -21,7 +21,7 @@ from audit.inputs.ids import split_key
 from audit.model.report import Triage
 
 _OWN_COLUMNS = ("label", "score", "source")
-_SLOT = "\0slot"  # a tag's label, plus the number of labels if it is one of triage; no id column has this name
+_SOURCES = ("model", "curator")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class TagOptions:
 class Tagged:
     """Every label's tags at the run's cut-offs, those of triage beside them, and the items still to be answered."""
 
-    files: list[Path]
+    labels: list[str]
+    files: list[Path]  # where `label` is a slot: its position, plus the number of labels for a tag of triage
     counts: Ints  # of each slot
     queue: pl.DataFrame  # `id`, the position of the `label`, `score`, `title` and `link`
 
@@ -46,14 +47,19 @@ class Tagged:
     def merge(cls, parts: Sequence["Tagged"]) -> "Tagged":
         """The tags of all the parts' items."""
         files = [file for part in parts for file in part.files]
-        return cls(files, np.sum([part.counts for part in parts], axis=0), pl.concat(part.queue for part in parts))
+        counts = np.sum([part.counts for part in parts], axis=0)
+        return cls(parts[0].labels, files, counts, pl.concat(part.queue for part in parts))
 
     def write(self, path: Path, suffix: str, plain: Sequence[int], triaged: Sequence[int], run_id: str) -> int:
         """Writes these labels' tags in the format that `suffix` names, and returns how many there are."""
-        slots = [*plain, *(label + len(self.counts) // 2 for label in triaged)]
-        tags = pl.scan_ipc(self.files, glob=False).filter(pl.col(_SLOT).is_in(slots)).drop(_SLOT)
+        slots = [*plain, *(label + len(self.labels) for label in triaged)]
+        tags = pl.scan_ipc(self.files, glob=False).filter(pl.col("label").is_in(slots))
+        names = {"label": self.labels * 2, "source": _SOURCES}
+        tags = tags.with_columns(
+            pl.col(name).replace_strict(dict(enumerate(each)), return_dtype=pl.String) for name, each in names.items()
+        )
         if suffix == ".parquet":
-            tags.sink_parquet(path, metadata={"label_audit_run": run_id})
+            tags.sink_parquet(path, compression_level=1, metadata={"label_audit_run": run_id})
         elif suffix == ".csv":
             tags.sink_csv(path)
         else:
@@ -82,8 +88,8 @@ def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
     frame = pl.concat(_tag_rows(batch, options, *cells, kind * grid.labels) for kind, cells in enumerate(kinds))
     path = options.scratch / f"{uuid.uuid4().hex}.tags"
     frame.write_ipc(path, compat_level=pl.CompatLevel.oldest())
-    counts = np.bincount(frame[_SLOT].to_numpy(), minlength=2 * grid.labels)
-    return Tagged([path], counts, _queue_rows(batch, doubtful[~answers.knows(doubtful)]))
+    counts = np.bincount(frame["label"].to_numpy(), minlength=2 * grid.labels)
+    return Tagged(batch.spec.labels.names, [path], counts, _queue_rows(batch, doubtful[~answers.knows(doubtful)]))
 
 
 def _with_queue_answers(batch: Batch, answers: pl.DataFrame) -> Answers:
@@ -117,10 +123,9 @@ def _tag_rows(batch: Batch, options: TagOptions, by_model: Cells, by_curators: C
     return pl.DataFrame(
         {
             **{name: column.cast(dtype) for column, (name, dtype) in ids},
-            "label": pl.Series(batch.spec.labels.names).gather(labels),
+            "label": (labels + first_slot).astype(np.uint32),
             "score": pl.concat(_scores_at(batch, each) for each in kinds).gather(order),
-            "source": pl.Series(["model", "curator"]).gather((order >= len(by_model)).view(np.uint8)),
-            _SLOT: (labels + first_slot).astype(np.int32),
+            "source": (order >= len(by_model)).view(np.uint8),
         }
     )
 
