@@ -50,7 +50,7 @@ def test_it_gives_the_figures_and_checks_of_a_run(project):
     found = audit.evaluate(
         TRUTH,
         SCORES,
-        cutoff=np.float32(cutoffs),
+        cutoff=pd.Series(np.float32(cutoffs)),
         precision=0.8,
         recall=0.7,
         sample_weight=weights,
@@ -80,6 +80,8 @@ def test_it_gives_the_figures_and_checks_of_a_run(project):
         ({"y_score": SCORES.T}, r"y_true has the shape \(500, 3\), and y_score \(3, 500\)"),
         ({"y_score": SCORES[:, :2]}, r"\(500, 3\), and y_score \(500, 2\)"),
         ({"y_true": SETS[1:], "labels": NAMES}, r"499 sets of labels, and y_score \(500, 3\)"),
+        ({"y_true": TRUTH.argmax(axis=1)}, r"\(500,\), and y_score \(500, 3\)"),
+        ({"y_score": np.ma.masked_less(SCORES, 0.1)}, "blank or NaN"),
         ({"y_true": SETS}, "Give them as `labels`"),
         ({"y_score": np.stack([SCORES] * 2)}, r"\(2, 500, 3\)"),
         ({"labels": ["a", "b"]}, "`labels` has 2 names"),

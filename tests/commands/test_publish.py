@@ -183,3 +183,14 @@ def test_the_command_exits_by_what_it_could_do(portal):
         assert not (portal.folder / "tags.csv").exists()
         codes.append(portal.call("publish", portal.path).returncode)
     assert codes == [2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("out", "problem"), [("s3://bucket/tags.csv", "not to URLs"), ("queue-tags.csv", "files that are read")]
+)
+def test_a_url_or_a_place_among_the_answers_is_refused(portal, monkeypatch, out, problem):
+    monkeypatch.chdir(portal.folder)
+    portal.configure(publish={"answers": "queue*.csv"})
+    portal.audit()
+    with pytest.raises(AuditError, match=problem):
+        publish_stored(portal.saved_config, None, Path(out), None, False)

@@ -25,10 +25,13 @@ class Matrix:
     header: list[str] | None = None
     names: pl.Series | None = None
     values: pl.Series | None = None
+    is_flat: bool = False  # given as one label's values
 
     @property
     def shape(self) -> str:
-        return f"({self.rows}, {self.width})" if self.width is not None else f"{count(self.rows, 'set')} of labels"
+        if self.width is None:
+            return f"{count(self.rows, 'set')} of labels"
+        return f"({self.rows},)" if self.is_flat else f"({self.rows}, {self.width})"
 
     def take_column(self, name: str) -> tuple["Matrix", pl.Series | None]:
         """The matrix without a frame's column of that name, and the column, if it has one."""
@@ -58,7 +61,7 @@ def as_matrix(name: str, given: Any) -> Matrix:
     """Reads the argument of this name."""
     if hasattr(given, "tocsr"):
         return _from_sparse(given.tocsr(copy=True))
-    if hasattr(given, "columns") or isinstance(given, pl.LazyFrame):
+    if isinstance(given, pl.LazyFrame) or hasattr(given, "columns"):
         table = open_in_memory(name, given)
         header = table.header[: given.shape[1] if hasattr(given, "index") else None]  # less a pandas frame's index
         columns = list(table.read(range(len(header))).values())
@@ -72,7 +75,7 @@ def as_matrix(name: str, given: Any) -> Matrix:
         if not _is_numeric(given) and _holds_sets(given):
             return _from_sets(name, given)
     try:
-        array = np.asarray(given)
+        array = np.asarray(given.astype(float).filled(np.nan) if np.ma.is_masked(given) else given)
         array = array if _is_numeric(array) else array.astype(np.float64)
     except (TypeError, ValueError, RuntimeError) as error:
         raise AuditError(
@@ -82,10 +85,8 @@ def as_matrix(name: str, given: Any) -> Matrix:
         raise AuditError(
             f"{name} has the shape {array.shape}. It needs a row for each item and a column for each label."
         )
-    array = (array[:, np.newaxis] if array.ndim == 1 else array).astype(
-        np.float32 if array.dtype == np.float16 else array.dtype, copy=False
-    )
-    return Matrix(array.shape[0], array.shape[1], [pl.Series(column) for column in np.ascontiguousarray(array.T)])
+    by_label = np.ascontiguousarray(np.atleast_2d(array.T), np.float32 if array.dtype == np.float16 else None)
+    return Matrix(len(array), len(by_label), [pl.Series(column) for column in by_label], is_flat=array.ndim == 1)
 
 
 def _is_numeric(values: Any) -> bool:

@@ -117,7 +117,8 @@ def _one_for_each_row(name: str, values: Any, truth: Matrix) -> pl.Series:
 def _decision(cutoff: Any, names: list[str] | None) -> dict[str, Any]:
     if cutoff is None:
         return {}
-    if hasattr(cutoff, "items"):
+    # A pandas Series goes by its index, unless that only counts.
+    if isinstance(cutoff, Mapping) or (hasattr(cutoff, "keys") and list(cutoff.keys()) != list(range(len(cutoff)))):
         return {"cutoffs": {str(label): _as_written(value) for label, value in cutoff.items()}}
     if np.ndim(cutoff) == 0:
         return {"cutoff": _as_written(cutoff)}
@@ -125,7 +126,7 @@ def _decision(cutoff: Any, names: list[str] | None) -> dict[str, Any]:
         raise AuditError(
             f"cutoff has the shape {np.shape(cutoff)}, for {count(len(names or ()), 'named label')}. Give one for each."
         )
-    return {"cutoffs": dict(zip(names, map(_as_written, cutoff), strict=True))}
+    return {"cutoffs": dict(zip(names, map(_as_written, np.asarray(cutoff)), strict=True))}
 
 
 def _as_written(cutoff: Any) -> float:

@@ -39,7 +39,7 @@ def publish_stored(
     out = out or (Path(config.publish.path) if config.publish.path else None)
     if out is None and queue is None:
         raise AuditError("Nothing says where the tags go. Give --out FILE, or set [publish] path.")
-    request = PublishRequest(out and out.absolute(), queue, is_partial or config.publish.partial)
+    request = PublishRequest(out, queue, is_partial or config.publish.partial)
     run, store = _choose_run(config, run_id), RunStore.of(config)
     with open_workspace(config.compute, progress) as workspace:
         result = publish_run(config, run, request, {}, workspace)
@@ -89,7 +89,9 @@ def publish_run(
     if permission.refusal or request.out is None:
         return replace(result, refusal=permission.refusal)
 
-    def write(out: Path = request.out) -> Publication:
+    out = request.out.absolute()
+
+    def write() -> Publication:
         plain = set(permission.labels) - set(rescued)
         out.parent.mkdir(parents=True, exist_ok=True)
         with replacing(out) as draft:
@@ -101,7 +103,7 @@ def publish_run(
             fields | {"at": datetime.now(UTC), "path": str(out), "sha256": sha256, "answers": digest}
         )
 
-    publication = RunStore.of(config).publish(run, write, request.out if request.is_automatic else None)
+    publication = RunStore.of(config).publish(run, write, out if request.is_automatic else None)
     refusal = None if publication else "Meanwhile this run was rejected, or a later one has published."
     return replace(result, publication=publication, refusal=refusal)
 

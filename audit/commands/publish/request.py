@@ -1,6 +1,7 @@
 """What is asked of `publish`, and what came of it."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,9 +75,9 @@ def check_targets(config: Config, run: Run, request: PublishRequest) -> None:
         raise AuditError(f"A queue is written as .csv. Change the ending of {queue.name}.")
     read = [*(file.path for file in run.inputs), config.predictions.path, config.truth.path, config.truth.corrections]
     for target, taken in ((out, [*read, config.publish.answers, queue]), (queue, read)):
-        if target and any(
-            Path(os.path.realpath(target)).is_relative_to(os.path.realpath(each)) for each in taken if each
-        ):
+        if target and re.match(r"\w{2,}:/", str(target)):
+            raise AuditError("Tags and queues are written to local files, not to URLs. Give a path.")
+        if target and any(_lies_in(target, each) for each in taken if each):
             raise AuditError(f"{target} is, or would become, one of the files that are read. Choose another place.")
 
 
@@ -91,3 +92,9 @@ def queue_notes(config: Config, report: Report, request: PublishRequest) -> list
     }:
         notes.append(f"Answers count only where [publish] answers finds them. Name {request.queue} there, or move it.")
     return notes
+
+
+def _lies_in(target: Path, location: str | Path) -> bool:
+    """Whether a file is the one at a location, or would be found in that folder or by that glob."""
+    real, place = Path(os.path.realpath(target)), os.path.realpath(location)
+    return real.is_relative_to(place) or real.match(place)
