@@ -147,7 +147,11 @@ def _post_artifact(result: RunResult) -> None:
     report = result.report
     key = "-".join(["label-audit", *re.findall("[a-z0-9]+", safe_name(report.name).lower())])
     try:
-        create_markdown_artifact(render_markdown(report, result.page), key, description=f"Verdict: {report.headline}")
+        create_markdown_artifact(
+            render_markdown(report, result.page, result.about_publishing()),
+            key,
+            description=f"Verdict: {report.headline}",
+        )
     except Exception as error:
         logger.warning("The artifact could not be published. %s", problems_of(error)[0])
 

@@ -105,7 +105,8 @@ def _answers(rows: pl.DataFrame, file: File, labels: LabelSet, key_columns: int)
     positions = {name: audited.find(labels.aliases[name]) for name in rows["label"].unique(maintain_order=True)}
     for name in [name for name, at in positions.items() if at is None and labels.aliases[name] not in left_out][:10]:
         problems.append(
-            f"{file.name} corrects the label {quote(name)}, which no input has. {suggestion(name, labels.names)}"
+            f"{file.name} corrects the label {quote(name)}, which no input has. {suggestion(name, labels.names)} "
+            "If that label was retired, delete its rows."
         )
     frame = pl.DataFrame(
         {"id": ids, "label": pl.Series([positions[name] for name in rows["label"]], dtype=pl.Int64)}

@@ -1,7 +1,7 @@
 """A report as Markdown, for a pull request and the Prefect artifact."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from audit.common.wording import listing, metric_name, percent
@@ -15,14 +15,12 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#$!@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.
 _MOST_LINES = 20
 
 
-def render_markdown(report: Report, page: Path | None) -> str:
+def render_markdown(report: Report, page: Path | None, about_publishing: Sequence[str] = ()) -> str:
     """The verdict, the table of labels, the findings and the change against the baseline, with users' text escaped."""
     blocks = [f"# {report.headline.capitalize()}", _plain_text(report.summary), _bullets(report.problems)]
-    blocks.append(_bullets(waiver_lines(report)))
+    blocks.append(_bullets([*waiver_lines(report), *about_publishing]))
     if report.blocking:
-        blocks.append(
-            f"**Blocking labels:** {_plain_text(listing([short_name(each) for each in report.blocking], 10))}"
-        )
+        blocks.append(f"Blocking labels: {_plain_text(listing([short_name(each) for each in report.blocking], 10))}")
     if report.labels:
         header, rows = scoreboard(report)
         blocks += [_plain_text(heading(report)), _markdown_table(header, [[cell.text for cell in row] for row in rows])]

@@ -125,7 +125,10 @@ def _shortfalls(report: Report) -> Iterator[str]:
 
 
 def _worst_three(checks: list[Check]) -> list[Check]:
-    return sorted(checks, key=lambda check: severity_rank(check.status))[:3]
+    """The gravest first. Among slices, that with the lowest figure comes first."""
+    return sorted(
+        checks, key=lambda each: (severity_rank(each.status), bool(each.slice), (each.value or 0) * bool(each.slice))
+    )[:3]
 
 
 def _describe_check(subject: str, check: Check) -> str:

@@ -88,7 +88,9 @@ def _append_markdown(path: Path, result: RunResult) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8") as stream:
-            stream.write("\n" * bool(stream.tell()) + render_markdown(result.report, result.page))
+            stream.write(
+                "\n" * bool(stream.tell()) + render_markdown(result.report, result.page, result.about_publishing())
+            )
     except OSError as error:
         note(f"The Markdown was not written. {problems_of(error)[0]}")
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -28,7 +29,7 @@ EXPECTED = {
         (sparse.csr_matrix(TRUTH), sparse.coo_array(SCORES * (SCORES > 0.2))),
         (sparse.csc_array(TRUTH * 1.0), sparse.csr_matrix(SCORES >= 0.5)),
         (pd.DataFrame(TRUTH, columns=NAMES, index=range(500, 0, -1))[NAMES[::-1]], pl.DataFrame(SCORES, NAMES)),
-        (pd.DataFrame(TRUTH), pl.DataFrame(SCORES)),
+        (pd.DataFrame(TRUTH), pa.table(pd.DataFrame(SCORES))),
         (SETS, SCORES),
         (
             pd.Series(map(sorted, SETS)),
@@ -82,6 +83,7 @@ def test_it_gives_the_figures_and_checks_of_a_run(project):
         ({"y_true": SETS[1:], "labels": NAMES}, r"499 sets of labels, and y_score \(500, 3\)"),
         ({"y_true": TRUTH.argmax(axis=1)}, r"\(500,\), and y_score \(500, 3\)"),
         ({"y_score": np.ma.masked_less(SCORES, 0.1)}, "blank or NaN"),
+        ({"y_true": pl.DataFrame(TRUTH, list("bac")), "labels": list("abc")}, "another order"),
         ({"y_true": SETS}, "Give them as `labels`"),
         ({"y_score": np.stack([SCORES] * 2)}, r"\(2, 500, 3\)"),
         ({"labels": ["a", "b"]}, "`labels` has 2 names"),
@@ -108,3 +110,9 @@ def test_a_report_is_short_in_a_terminal_and_safe_in_a_notebook():
     assert len(repr(report)) < 300
     view = report._repr_html_()
     assert "&lt;b&gt;*&lt;/b&gt;" in view and "<script" not in view and "<style" not in view
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 3], [2, 0, 1]])
+def test_labels_that_are_numbers_are_not_taken_for_positions(labels):
+    sets = [{label for label, applies in zip(labels, row, strict=True) if applies} for row in TRUTH]
+    assert list(counts_by_label(audit.evaluate(sets, SCORES, labels=labels)).values()) == list(EXPECTED.values())

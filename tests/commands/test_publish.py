@@ -10,7 +10,6 @@ from audit.commands.review import review_run
 from audit.commands.run import run_audit
 from audit.common.errors import AuditError
 from audit.compute.workspace import open_workspace
-from audit.config.schema import MetricMinimums
 from tests.support.tables import as_lists, as_long, as_records, synthetic, table
 
 SCORES, TRUTH = map(table, synthetic(1500, 3, digits=3, noise=0.8))
@@ -66,13 +65,7 @@ def test_the_tags_are_the_models_with_the_curators_answers_laid_over(project, la
 def test_ids_keep_their_columns_and_text_stays_as_it_is(project, name, read):
     rows = pl.DataFrame({"site *": ['=a,"b"', "c\nd"], "n": [7, 8], "=x": [True, True], "y": [False, True]})
     config = project.config(rows, rows[:1].with_columns(y=True), predictions={"id": ["site *", "n"]})
-    run_audit(
-        config.model_copy(
-            update={
-                "minimums": config.minimums.model_copy(update={"recall": None, "micro": MetricMinimums(recall=0.1)})
-            }
-        )
-    )
+    run_audit(config)
     publish(config, name)
     assert read(project.folder / name).rows() == [
         ('=a,"b"', 7, "=x", None, "curator"),
@@ -194,3 +187,30 @@ def test_a_url_or_a_place_among_the_answers_is_refused(portal, monkeypatch, out,
     portal.audit()
     with pytest.raises(AuditError, match=problem):
         publish_stored(portal.saved_config, None, Path(out), None, False)
+
+
+@pytest.mark.parametrize("change", [{"waivers": []}, {"minimums": {"recall": 0.99}}])
+def test_a_withdrawn_waiver_or_another_minimum_needs_a_new_audit(portal, change):
+    portal.configure(waivers=[{"label": "Heat", "until": "2999-01-01", "by": "Portal team", "why": "Known."}])
+    portal.audit("bad")
+    portal.configure(**change)
+    with pytest.raises(AuditError, match=f"The {next(iter(change))} have changed"):
+        publish(portal.saved_config)
+
+
+def test_a_rerun_does_not_publish_rejected_tags_by_itself(portal):
+    review_run(portal.audit().folder, "rejected", "the portal team", None)
+    portal.configure(publish={"path": "tags.parquet"})
+    assert "rejected the same predictions" in run_audit(portal.saved_config).published.refusal
+    assert not (portal.folder / "tags.parquet").exists()
+    assert publish(portal.saved_config).publication
+
+
+def test_answers_that_miss_overrule_or_vanish_are_pointed_out(portal):
+    answers = portal.file("queue.csv", "id,label,label_applies\nitem-0,Floods,no\n5537,Heat,yes\n")
+    portal.configure(publish={"answers": "queue.csv"})
+    portal.audit()
+    missed, overruled = publish(portal.saved_config).notes
+    assert "1 answer is about items that the run lacks" in missed and "1 answer overrules" in overruled
+    answers.unlink()
+    assert "now finds none" in publish(portal.saved_config).notes[0]

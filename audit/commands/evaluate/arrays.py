@@ -63,7 +63,8 @@ def as_matrix(name: str, given: Any) -> Matrix:
         return _from_sparse(given.tocsr(copy=True))
     if isinstance(given, pl.LazyFrame) or hasattr(given, "columns"):
         table = open_in_memory(name, given)
-        header = table.header[: given.shape[1] if hasattr(given, "index") else None]  # less a pandas frame's index
+        header = table.header[: getattr(given, "shape", [None])[-1]]  # less a pandas frame's index
+        header = [name for name in header if not name.startswith("__index_level_")]
         columns = list(table.read(range(len(header))).values())
         is_named = header not in (
             [str(at) for at in range(len(columns))],

@@ -86,6 +86,13 @@ def _name_labels(truth: Matrix, scores: Matrix, labels: list[str] | None) -> tup
         truth, scores = (
             replace(each, header=None) if not {*labels} & {*(each.header or ())} else each for each in (truth, scores)
         )
+        truth, scores = (_ids_as_names(each, labels) for each in (truth, scores))
+        for own, other in ((truth, scores), (scores, truth)):
+            is_reordered = own.header and sorted(own.header) == sorted(labels) and own.header != labels
+            if is_reordered and other.width is not None and not other.header:
+                raise AuditError(
+                    "`labels` is in another order than the frame's columns. Give the array's order to both."
+                )
     widths = {each.width for each in (truth, scores) if each.width is not None and not (labels and each.header)}
     if truth.rows != scores.rows or len(widths) > 1:
         raise AuditError(f"{shapes}. Both need a row for each item and a column for each label.")
@@ -99,6 +106,13 @@ def _name_labels(truth: Matrix, scores: Matrix, labels: list[str] | None) -> tup
     if names and len(set(names)) < len(names):
         raise AuditError("Two labels have the same name. Give each its own.")
     return truth, scores, names
+
+
+def _ids_as_names(matrix: Matrix, labels: list[str]) -> Matrix:
+    """Where the labels are numbers themselves, a number in a set is a label and not its position."""
+    if matrix.width is None and matrix.names is not None and any(label.lstrip("-").isdigit() for label in labels):
+        return replace(matrix, names=matrix.names.cast(pl.List(pl.String)))
+    return matrix
 
 
 def _one_for_each_row(name: str, values: Any, truth: Matrix) -> pl.Series:

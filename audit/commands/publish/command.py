@@ -1,21 +1,21 @@
 """Publishes a stored run: on request, and as the last step of a run that has [publish] path."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
-from audit.commands.publish.permission import permission_for
+from audit.commands.publish.permission import permission_for, rejected_twin
 from audit.commands.publish.queue import write_queue
-from audit.commands.publish.reload import reload_inputs
+from audit.commands.publish.reload import reload_inputs, require_same_standards
 from audit.commands.publish.request import PublishRequest, PublishResult, check_targets, queue_notes
-from audit.commands.publish.tags import tag_dataset
+from audit.commands.publish.tags import Tagged, tag_dataset
 from audit.common.errors import AuditError, problems_of
 from audit.common.files import digest_file, replacing
 from audit.common.hashing import digest_json
-from audit.common.wording import quote, suggestion
+from audit.common.wording import count, quote, suggestion
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config
 from audit.inputs.corrections import locate_answers, read_corrections
@@ -79,15 +79,23 @@ def publish_run(
     left = np.bincount(tagged.queue["label"].to_numpy(), minlength=len(names))
     waiting = {names[at]: int(left[at]) for at in triage if left[at]}
     rescued = [names[at] for at in triage if not left[at] and config.publish.answers]
-    result = PublishResult(
-        run,
-        request,
-        waiting=waiting,
-        notes=[*(each.message for each in notices), *queue_notes(config, run.report, request)],
-    )
     permission = permission_for(run, set(rescued), request.is_partial, datetime.now(UTC).date())
-    if permission.refusal or request.out is None:
-        return replace(result, refusal=permission.refusal)
+    if not (request.queue or config.publish.answers):
+        waiting = {label: left for label, left in waiting.items() if label not in permission.labels}
+    runs = RunStore.of(config).runs()
+    notes = [*(each.message for each in notices), *queue_notes(config, run.report, request, bool(waiting))]
+    notes += _about_the_answers(answers.height, tagged, digest, runs)
+    refusal = permission.refusal
+    if not refusal and (twin := rejected_twin(run, runs)):
+        rejection = f"{quote(twin.reviews[-1].by)} rejected the same predictions and cut-offs, in run {twin.id}."
+        if request.is_automatic:
+            refusal = f"{rejection} Accept this run, or publish it by hand."
+        else:
+            notes.append(rejection)
+    result = PublishResult(run, request, refusal=refusal, waiting=waiting, notes=notes)
+    if refusal or request.out is None:
+        return result
+    require_same_standards(config, run.report.run)
 
     out = request.out.absolute()
 
@@ -106,6 +114,19 @@ def publish_run(
     publication = RunStore.of(config).publish(run, write, out if request.is_automatic else None)
     refusal = None if publication else "Meanwhile this run was rejected, or a later one has published."
     return replace(result, publication=publication, refusal=refusal)
+
+
+def _about_the_answers(given: int, tagged: Tagged, digest: str, runs: list[StoredRun]) -> Iterator[str]:
+    known, contradicted = tagged.answers.tolist()
+    if given > known:
+        unknown = count(given - known, "answer is", "answers are")
+        yield f"In the queue, {unknown} about items that the run lacks. Check that no spreadsheet changed the ids."
+    if contradicted:
+        overruled = count(contradicted, "answer overrules", "answers overrule")
+        yield f"In the queue, {overruled} the truth or a correction. Delete those rows if they are out of date."
+    publications = (each for run in runs for each in run.history_entry().publications)
+    if digest == digest_json([]) and any(each.answers != digest for each in publications):
+        yield "Earlier tags had the answers of a queue, and [publish] answers now finds none. Check that key."
 
 
 def _has_queue(label: LabelFigures) -> bool:

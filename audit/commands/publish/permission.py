@@ -1,9 +1,11 @@
 """Which of a run's labels may be published."""
 
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
+from audit.common.errors import AuditError
 from audit.common.wording import quote, quoted
 from audit.model.checks import Check
 from audit.model.report import Report
@@ -35,9 +37,29 @@ def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, to
         return Permission([each.label for each in report.labels])
     held_back = dict.fromkeys(check.label for check in unmet)
     passed = [each.label for each in report.labels if each.status and each.label not in held_back]
+    if all(
+        each.waived and each.label not in rescued
+        for each in report.labels
+        if each.status and each.label not in held_back
+    ):
+        passed = []  # or the live tags would give way to the worst labels alone
     if is_partial and passed:
         return Permission(passed)
     return Permission([], _refusal(report, [label for label in held_back if label is not None], bool(passed), today))
+
+
+def rejected_twin(run: StoredRun, runs: list[StoredRun]) -> StoredRun | None:
+    """A rejected run of the same predictions at the same cut-offs, unless this one has been accepted."""
+
+    def tags_of(each: StoredRun) -> object:
+        digests = [file.sha256 for file in each.report.run.inputs if file.role == "predictions"]
+        return digests, each.report.run.config.get("decision")
+
+    for other in runs if run.standing is None else ():
+        with suppress(AuditError):
+            if other.standing == "rejected" and tags_of(other) == tags_of(run):
+                return other
+    return None
 
 
 def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) -> bool:

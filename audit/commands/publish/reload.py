@@ -42,6 +42,13 @@ def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], worksp
     return dataset
 
 
+def require_same_standards(config: Config, run: Run) -> None:
+    """Raises if the minimums or the waivers are no longer those by which the run was judged."""
+    for key in ("minimums", "waivers"):
+        if _digest_of(resolved_config(config), key) != _digest_of(run.config, key):
+            raise AuditError(f"The {key} have changed since run {run.id}. {_AGAIN}")
+
+
 def _digest_of(config: Mapping[str, Any], key: str) -> str:
     value = config.get(key) or None
     if key == "truth" and value:

@@ -81,10 +81,11 @@ def check_targets(config: Config, run: Run, request: PublishRequest) -> None:
             raise AuditError(f"{target} is, or would become, one of the files that are read. Choose another place.")
 
 
-def queue_notes(config: Config, report: Report, request: PublishRequest) -> list[str]:
+def queue_notes(config: Config, report: Report, request: PublishRequest, is_waiting: bool) -> list[str]:
     """Why a label has no queue, and whether the queue's answers will be found."""
     if request.queue is None:
-        return []
+        hint = "List the items with --queue FILE, and name that file as [publish] answers."
+        return [hint] if is_waiting and not config.publish.answers else []
     barred = [(each.label, each.triage.reason) for each in report.labels if each.triage and each.triage.reason]
     notes = [f"{quote(label)} has no queue, because {reason}." for label, reason in barred[:_MOST_NOTES]]
     if os.path.realpath(request.queue) not in {

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from audit.common.arrays import Ints
+from audit.common.arrays import Ints, Mask
 from audit.common.errors import AuditError
 from audit.common.wording import quoted
 from audit.compute.workspace import Workspace
 from audit.dataset.batch import Batch
-from audit.dataset.cells import NO_CELLS, Answers, Cells
+from audit.dataset.cells import NO_CELLS, Cells, is_in
 from audit.dataset.load import Dataset
 from audit.dataset.passes import map_batches
 from audit.inputs.ids import split_key
@@ -41,6 +41,7 @@ class Tagged:
     labels: list[str]
     files: list[Path]  # where `label` is a slot: its position, plus the number of labels for a tag of triage
     counts: Ints  # of each slot
+    answers: Ints  # of the queue: those about a known item, and those that the truth contradicts
     queue: pl.DataFrame  # `id`, the position of the `label`, `score`, `title` and `link`
 
     @classmethod
@@ -48,7 +49,8 @@ class Tagged:
         """The tags of all the parts' items."""
         files = [file for part in parts for file in part.files]
         counts = np.sum([part.counts for part in parts], axis=0)
-        return cls(parts[0].labels, files, counts, pl.concat(part.queue for part in parts))
+        answers = np.sum([part.answers for part in parts], axis=0)
+        return cls(parts[0].labels, files, counts, answers, pl.concat(part.queue for part in parts))
 
     def write(self, path: Path, suffix: str, plain: Sequence[int], triaged: Sequence[int], run_id: str) -> int:
         """Writes these labels' tags in the format that `suffix` names, and returns how many there are."""
@@ -78,7 +80,9 @@ def tag_dataset(dataset: Dataset, answers: pl.DataFrame, triage: Mapping[int, Tr
 
 
 def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
-    grid, answers = batch.grid, _with_queue_answers(batch, options.answers)
+    grid, truth, (given, applies) = batch.grid, batch.answers, _queue_answers(batch, options.answers)
+    answers = truth.overruled(given, applies) if len(given) else truth
+    used = np.array([len(given), np.count_nonzero(truth.knows(given) & (is_in(given, truth.yes) != applies))])
     sure, doubtful = _triage(batch, options.triage)
     is_triaged = np.isin(np.arange(grid.labels), list(options.triage))
     kinds = [
@@ -89,16 +93,16 @@ def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
     path = options.scratch / f"{uuid.uuid4().hex}.tags"
     frame.write_ipc(path, compat_level=pl.CompatLevel.oldest())
     counts = np.bincount(frame["label"].to_numpy(), minlength=2 * grid.labels)
-    return Tagged(batch.spec.labels.names, [path], counts, _queue_rows(batch, doubtful[~answers.knows(doubtful)]))
+    return Tagged(batch.spec.labels.names, [path], counts, used, _queue_rows(batch, doubtful[~answers.knows(doubtful)]))
 
 
-def _with_queue_answers(batch: Batch, answers: pl.DataFrame) -> Answers:
+def _queue_answers(batch: Batch, answers: pl.DataFrame) -> tuple[Cells, Mask]:
     if answers.is_empty():
-        return batch.answers
+        return NO_CELLS, np.zeros(0, bool)
     rows = np.flatnonzero(pl.Series(batch.keys).is_in(answers["key"].implode()).to_numpy())
     own = answers.join(pl.DataFrame({"id": batch.ids.gather(rows), "row": rows}), on="id")
     own = own.select("applies", cell=pl.col("label") * batch.grid.rows + pl.col("row")).sort("cell")
-    return batch.answers.overruled(own["cell"].to_numpy(), own["applies"].to_numpy())
+    return own["cell"].to_numpy(), own["applies"].to_numpy()
 
 
 def _triage(batch: Batch, triage: Mapping[int, Triage]) -> tuple[Cells, Cells]:

@@ -24,7 +24,7 @@ def test_the_example_workflow_shows_a_loss_against_main_and_publishes_nothing(po
     text = summary.read_text()
     assert (done.returncode, (portal.folder / "tags.csv").exists()) == (1, False)
     assert text.startswith("An earlier step.\n\n# Fail\n")
-    assert "**Blocking labels:** Heat" in text
+    assert "Blocking labels: Heat" in text
     assert "| Heat | 100.0% → 100.0% | 100.0% → 50.0% | 100.0% → 66.7% | recall and F1 |" in text
 
 
