@@ -113,13 +113,9 @@ def _too_few_to_tell(
 ) -> Advice:
     more = max(_more_items(check, basis) for check in unmet)
     is_in_reach = more <= basis.corpus - basis.reviewed
-    step = (
-        f"Review about {_reviews(more, unmet)}"
-        if is_in_reach
-        else "Review more items"
-        if basis.reviewed < basis.corpus
-        else "Score and review more items"
-    )
+    step = "Review more items" if basis.reviewed < basis.corpus else "Score and review more items"
+    if is_in_reach:
+        step = f"Review about {_reviews(more, unmet)}"
     message = f"{lead} That could be chance. {step} before you give up on this model."
     more_items = int(more) if is_in_reach else None
     return Advice(kind="review-more", message=message, nearest=nearest, blocking=blocking, more_items=more_items)

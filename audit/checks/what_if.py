@@ -85,10 +85,11 @@ class WhatIf:
     def unmet(self, at: int) -> list[Check]:
         """The checks that do not pass at one cut-off, the furthest from it first."""
         label, max_drop = self._rules.label, self._rules.max_drop
+        tests = ((test, flaw_of(self._rules.flaws, label, test.metric)) for test in self.tests if test.applies[at])
         found = [
-            (_room_to_minimum(test)[at], test.check(at, label))
-            for test in self.tests
-            if test.applies[at] and not test.passes[at]
+            (_room_to_minimum(test)[at], test.check(at, label, flaw=flaw))
+            for test, flaw in tests
+            if flaw or not test.passes[at]
         ]
         for metric, room in self._room_to_baseline.items():
             if room[at] < 0:

@@ -64,7 +64,12 @@ def test_the_tags_are_the_models_with_the_curators_answers_laid_over(project, la
 )
 def test_ids_keep_their_columns_and_text_stays_as_it_is(project, name, read):
     rows = pl.DataFrame({"site *": ['=a,"b"', "c\nd"], "n": [7, 8], "=x": [True, True], "y": [False, True]})
-    config = project.config(rows, rows[:1].with_columns(y=True), predictions={"id": ["site *", "n"]})
+    config = project.config(
+        rows,
+        rows[:1].with_columns(y=True),
+        predictions={"id": ["site *", "n"]},
+        minimums={"min_count": 0, "micro": {"recall": 0.1}},
+    )
     run_audit(config)
     publish(config, name)
     assert read(project.folder / name).rows() == [
