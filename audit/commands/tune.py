@@ -78,7 +78,9 @@ def tune(
         judgement = judge(dataset, measurement, tally.counts, datetime.now(UTC).date())
         checks = judgement.checks_by_label
         kept = {at for at in scored if only_failing and all(check.status == "pass" for check in checks[names[at]])}
-        propose = partial(_propose, goal, rules_by_label(dataset, measurement, judgement), kept)
+        propose = partial(
+            _propose, goal, rules_by_label(dataset, measurement, judgement), kept, only_failing and goal == "safe"
+        )
         labels = list(map_curves(measurement.curve_inputs, scored, True, propose, workspace).values())
 
     warnings += input_notices(dataset, tally, judgement)
@@ -116,7 +118,9 @@ def _load(config: Config, workspace: Workspace) -> tuple[Dataset, Notices]:
     return load_with_history(config.model_copy(update={"baseline": None}), workspace, {}), warnings
 
 
-def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int], curve: LabelCurve) -> TunedLabel:
+def _propose(
+    goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int], must_pass: bool, curve: LabelCurve
+) -> TunedLabel:
     sweep, targets, rules = curve.sweep, curve.targets, rules_of[curve.label]
     today = curve.today(int(curve.tagged([targets.today])[0]))
     is_feasible = not targets.minimums or bool((sweep.meets(targets.minimums) & sweep.is_step).any())
@@ -132,7 +136,7 @@ def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int
     point, flagged = curve.point(choice.stop, int(curve.tagged([choice.stop])[0])), curve.flagged(choice.stop)
     obstacle = WhatIf(rules, count_at_cutoffs(curve, sweep.stops[[choice.stop]])).obstacles[0]
     is_certified = choice.is_certified and not any(flaw_of(rules.flaws, rules.label, each) for each in targets.minimums)
-    if obstacle and goal == "safe" and isinstance(found := search_cutoffs(rules, curve), Recommendation):
+    if obstacle and must_pass and isinstance(found := search_cutoffs(rules, curve), Recommendation):
         point, flagged, obstacle, is_certified = found.point, found.flagged, None, False
     fields |= {"certified": is_certified, "blocked_by": obstacle, "cross_fitted": cross_fit.point(curve, flagged)}
     return TunedLabel.model_validate(dict(point) | fields)
