@@ -84,6 +84,6 @@ def _changes(pairing: PairedComparison, places: list[tuple[Scope, int, str | Non
                 "label": label,
                 "metric": metric,
                 "status": pairing.statuses[scope, metric][at],
+                "beyond_chance": pairing.beyond_chance[scope, metric][at],
             }
-            where["beyond_chance"] = pairing.beyond_chance[scope, metric][at]
             yield Change.model_validate({**where, "before": defined(before), "after": defined(after), "change": change})

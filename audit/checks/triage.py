@@ -16,7 +16,7 @@ from audit.model.checks import Check
 from audit.model.report import Triage
 from audit.model.terms import METRICS, Metric
 from audit.stats.counts import FP
-from audit.stats.cutoffs import evenly, safe_rank
+from audit.stats.cutoffs import evenly, safe_stop
 from audit.stats.rates import Guards, estimate_rate
 
 _SCORES_TRIED = 3_000  # with more, the range comes out a little wider than it need be
@@ -93,8 +93,7 @@ def _lower_end(rules: LabelRules, curve: LabelCurve) -> float | None:
         at = _last_before_a_failure(lows[::-1] >= recall)
         stop = None if at is None else int(steps[::-1][at])
     elif recall:
-        rank = safe_rank(sweep.positives, recall, risk)
-        stop = int(np.searchsorted(sweep.caught.n, sweep.positives - rank + 1)) if rank else None
+        stop = safe_stop(sweep, recall, risk)
     return None if stop is None or sweep.stops[stop] == -np.inf else float(sweep.stops[stop])
 
 

@@ -106,10 +106,9 @@ def cross_fit(exact: ExactCurve, goal: Goal, targets: LabelTargets) -> Floats:
 
 def _safe(sweep: Sweep, meets: Mask, targets: LabelTargets) -> CutoffChoice:
     minimums, caught = targets.minimums, sweep.caught.n
-    rank = safe_rank(sweep.positives, minimums["recall"], targets.risk) if targets.can_certify else 0
-    if rank:
+    stop = safe_stop(sweep, minimums["recall"], targets.risk) if targets.can_certify else None
+    if stop is not None:
         # One test only: to search on for a score that passes would void the guarantee.
-        stop = int(np.searchsorted(caught, sweep.positives - rank + 1))
         precision = lower_limit(caught[stop], caught[stop] + sweep.false_alarms.n[stop], targets.risk)
         if meets[stop] and precision >= minimums.get("precision", 0):
             return CutoffChoice(stop, is_certified=True)
@@ -117,7 +116,13 @@ def _safe(sweep: Sweep, meets: Mask, targets: LabelTargets) -> CutoffChoice:
     return CutoffChoice(int(np.searchsorted(positives_so_far, positives_so_far[-1] // 2 + 1)))
 
 
+def safe_stop(sweep: Sweep, recall: float, risk: float) -> int | None:
+    """The highest stop that keeps the recall on new data, or None if there are too few positives to tell."""
+    rank = _safe_rank(sweep.positives, recall, risk)
+    return int(np.searchsorted(sweep.caught.n, sweep.positives - rank + 1)) if rank else None
+
+
 @lru_cache(maxsize=4096)
-def safe_rank(positives: int, recall: float, risk: float) -> int:
+def _safe_rank(positives: int, recall: float, risk: float) -> int:
     """Counted from the lowest, the last positive whose score is low enough to keep the recall on new data."""
     return bisect_right(range(positives), risk, key=lambda missed: float(binomial_cdf(missed, positives, 1 - recall)))

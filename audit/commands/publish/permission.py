@@ -36,15 +36,11 @@ def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, to
     if run.standing == "accepted" or (report.checks and not unmet):
         return Permission([each.label for each in report.labels])
     held_back = dict.fromkeys(check.label for check in unmet)
-    passed = [each.label for each in report.labels if each.status and each.label not in held_back]
-    if all(
-        each.waived and each.label not in rescued
-        for each in report.labels
-        if each.status and each.label not in held_back
-    ):
+    passed = [each for each in report.labels if each.status and each.label not in held_back]
+    if all(each.waived and each.label not in rescued for each in passed):
         passed = []  # or the live tags would give way to the worst labels alone
     if is_partial and passed:
-        return Permission(passed)
+        return Permission([each.label for each in passed])
     return Permission([], _refusal(report, [label for label in held_back if label is not None], bool(passed), today))
 
 
