@@ -17,7 +17,7 @@ from prefect.types.entrypoint import EntrypointType
 from audit.common.errors import AuditError
 from audit.common.wording import quote
 from audit.config.schema import Config
-from flows.audit import audit_flow
+from flows.entrypoint.audit_flow import audit_flow
 from flows.runtime import naming
 from flows.runtime.recovery import record_if_unrecorded
 

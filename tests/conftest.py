@@ -1,3 +1,6 @@
+import os
+import socket
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -18,6 +21,43 @@ def project(tmp_path):
 @pytest.fixture
 def portal(tmp_path):
     return Portal(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    from tests.support.s3 import serving_s3  # slow to import
+
+    with serving_s3() as server:
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in s3_server.variables.items():
+        monkeypatch.setenv(name, value)
+    yield s3_server
+    s3_server.reset()
+
+
+@pytest.fixture
+def bucket(s3):
+    return s3.new_bucket()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """A request to a bucket is not tried again."""
+    monkeypatch.setattr("audit.files.connection._RETRIES", 0)
+
+
+@pytest.fixture
+def idle_api():
+    """The URL of a port that is held, so that nobody else can answer on it, but is not listened on."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}/api"
 
 
 def pytest_make_parametrize_id(val, argname):

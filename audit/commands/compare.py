@@ -1,18 +1,19 @@
 """`compare`: several models on one truth, each with its verdict and its differences from the first."""
 
 from collections.abc import Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from audit.checks.regression import compare_with_baseline
 from audit.commands.provenance import describe_run
 from audit.commands.steps import RunContext, audit_in_memory
 from audit.common.errors import AuditError
-from audit.common.files import replace_file
 from audit.common.redaction import redact
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.loading import load_config
 from audit.config.schema import BaselineSection, Config
 from audit.dataset.load import load_dataset
+from audit.files.locations import AnyPath
+from audit.files.writing import replace_file
 from audit.measure.counting import count_dataset
 from audit.measure.tally import TallyOptions
 from audit.model.report import Comparison, Report
@@ -37,11 +38,10 @@ def compare_models(source: str, predictions: Sequence[str], progress: Progress |
     return reports
 
 
-def write_comparison_page(reports: Sequence[Report], path: Path) -> None:
+def write_comparison_page(reports: Sequence[Report], path: AnyPath) -> None:
     """Saves the comparison as one HTML file."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise AuditError(f"The comparison is a web page. Give {path.name} the ending .html.")
-    path.parent.mkdir(parents=True, exist_ok=True)
     replace_file(path, render_side_by_side(reports).encode())
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from audit.commands.result import RunResult
 from audit.common.errors import AuditError, Problems
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from apprise import Apprise
 
 _PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
+_ESCAPED_ALREADY = re.compile(r"[^%/#?@:&\s]*(%[0-9A-Fa-f]{2}[^%/#?@:&\s]*)+")
 _MENTION_OR_LINK = re.compile(r"[@<\]](?=\S)")  # @everyone, <!channel>, [text](address)
 _MOST_PROBLEMS = 5
 _SENT_WARNINGS = (
@@ -53,13 +55,13 @@ def check_urls(settings: NotifySection) -> None:
 
 
 def _compose(result: RunResult) -> tuple[str, str]:
-    report, page = result.report, result.page
+    report = result.report
     model = f" ({report.run.model})" if report.run.model else ""
     lines = [report.summary, *report.problems[:_MOST_PROBLEMS], *waiver_lines(report), *result.about_publishing()]
     if report.blocking:
         lines.append(f"Blocking labels: {quoted(report.blocking, 10)}")
     lines += dict.fromkeys(f"Warning: {each.message}" for each in report.warnings if each.code in _SENT_WARNINGS)
-    where = f"Report: {printable(str(page))}" if page else "No report could be written."
+    where = f"Report: {printable(result.address)}" if result.address else "No report could be written."
     title = f"{report.name}{model}: {report.headline}{', but not published' if result.publish_problems else ''}"
     return _inert(title), "\n".join([*map(_inert, lines), where])
 
@@ -72,15 +74,30 @@ def _inert(text: str) -> str:
 def _expand(template: str, number: int) -> str:
     if unset := [name for name in _PLACEHOLDER.findall(template) if not os.environ.get(name)]:
         raise AuditError(f"[notify] URL {number} needs the environment variable {unset[0]}. Set it.")
-    return _PLACEHOLDER.sub(lambda found: os.environ[found[1]], template)
+    return _PLACEHOLDER.sub(_filled_in, template)
+
+
+def _filled_in(placeholder: re.Match[str]) -> str:
+    """A user, a password or a parameter's value is escaped. Anything else is a piece of the URL, and stays as it is."""
+    value, template = os.environ[placeholder[1]], placeholder.string
+    before, after = template[: placeholder.start()], template[placeholder.end() :]
+    if _ESCAPED_ALREADY.fullmatch(value):
+        return value
+    if (login := re.fullmatch(r"[^/]*://([^/?#]*)", before)) and re.match(r"[^/?#]*@", after):
+        is_whole_login = ":" not in login[1] + after.partition("@")[0]
+        return ":".join(quote(part, safe="") for part in value.split(":", is_whole_login))
+    return quote(value, safe="") if re.search(r"[?&][^&=]+=[^&]*$", before) else value
 
 
 def _service(url: str, number: int) -> "Apprise":
-    from apprise import Apprise  # slow to import, and most runs send nothing
+    from apprise import Apprise, OverflowMode  # slow to import, and most runs send nothing
 
     service = Apprise()
     if not service.add(url):
         raise AuditError(f"[notify] URL {number} is not one that Apprise knows. Write it as in slack://TOKEN/#channel.")
+    if not re.search(r"(?i)[?&]overflow=", url):
+        for server in service:
+            server.overflow_mode = OverflowMode.SPLIT  # or a service with a limit rejects a long message
     return service
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import quote
 
 from audit.commands.provenance import describe_run
 from audit.commands.publish.request import PublishResult
 from audit.common.errors import is_interruption, problems_of
+from audit.common.redaction import redact
 from audit.common.wording import count, printable
 from audit.config.schema import Config
+from audit.files.locations import AnyPath
 from audit.model.report import Report, Run
 from audit.model.terms import Verdict
 from audit.render.scoreboard import waiver_lines
@@ -19,12 +22,22 @@ class RunResult:
     """How one run ended, whatever its verdict."""
 
     report: Report
-    page: Path | None = None  # None when the report could not be stored
+    page: AnyPath | None = None  # None when the report could not be stored
     repeated: bool = False  # the report is an earlier run's, since nothing has changed
     cause: BaseException | None = None
     side_errors: tuple[str, ...] = ()  # such as a failed delivery; they change no verdict
     published: PublishResult | None = None
     publish_problems: Sequence[str] = ()
+    reports_url: str | None = None
+
+    @property
+    def address(self) -> str | None:
+        """Where people find the report: under `reports_url` if there is one, and else where it is stored."""
+        if self.page is None or self.reports_url is None:
+            return str(self.page) if self.page else None
+        base, mark, query = self.reports_url.partition("?")
+        route = quote("/".join(each.name for each in (self.page.parents[1], self.page.parent, self.page)))
+        return f"{base.rstrip('/')}/{route}{mark}{query}"
 
     @property
     def outcome(self) -> Verdict:
@@ -72,4 +85,4 @@ def error_report(name: str, run: Run, problems: list[str]) -> Report:
 def refused_run(source: str, error: BaseException) -> RunResult:
     """The result of a run whose config is not valid, and which therefore has no place to keep a report."""
     run = describe_run(Config()).model_copy(update={"config": {}})
-    return RunResult(error_report(Path(source).stem, run, problems_of(error)), cause=error)
+    return RunResult(error_report(Path(redact(source)).stem, run, problems_of(error)), cause=error)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
 from audit.common.errors import AuditError, problems_of
+from audit.files.locations import AnyPath
 from audit.model.records import Review
 from audit.model.terms import ReviewDecision
 from audit.render.html.history import render_audit_history, render_index
@@ -18,13 +18,13 @@ class ReviewResult:
     run_id: str
     review: Review
     has_decisions: bool  # without which the run cannot be a baseline
-    history: Path
+    history: AnyPath
     history_problem: str | None  # why that page could not be brought up to date
 
 
-def review_run(folder: Path, decision: ReviewDecision, by: str, note: str | None) -> ReviewResult:
+def review_run(folder: str | AnyPath, decision: ReviewDecision, by: str, note: str | None) -> ReviewResult:
     """Records the decision on the run in `folder`, and rebuilds the history."""
-    store, run = RunStore.holding(folder)
+    store, run = RunStore.holding(str(folder))
     if not by.strip():
         raise AuditError("--by is empty. Give the name of whoever decided.")
     if decision == "accepted" and run.summary.verdict == "error":
@@ -37,4 +37,4 @@ def review_run(folder: Path, decision: ReviewDecision, by: str, note: str | None
         store.rebuild_history(render_audit_history, render_index)
     except (AuditError, OSError) as error:
         problem = problems_of(error)[0]
-    return ReviewResult(run.id, review, run.decisions.is_dir(), store.history_page, problem)
+    return ReviewResult(run.id, review, run.has_decisions, store.history_page, problem)

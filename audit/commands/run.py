@@ -65,7 +65,11 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
     run, is_repeated = _audit_or_repeat(context, wrap, scheduled)  # whose tables are freed before any are read again
     result = RunResult(run.report, run.page, is_repeated)
     try:
-        return replace(result, published=wrap(steps.publish)(context, run)) if is_due(context.config, run) else result
+        return (
+            replace(result, published=wrap(steps.publish)(context, run))
+            if is_due(context.config, run, context.workspace)
+            else result
+        )
     except Exception as error:
         return replace(result, cause=error, publish_problems=problems_of(error))
 
@@ -95,6 +99,7 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
 
 
 def _announce(config: Config, result: RunResult) -> RunResult:
+    result = replace(result, reports_url=config.reports_url)
     if result.repeated and not (result.publish_problems or (result.published and result.published.publication)):
         return result
     if result.page:

@@ -13,12 +13,12 @@ from audit.commands.publish.request import PublishRequest, PublishResult
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.load import Dataset, load_dataset
+from audit.files.locations import as_path
 from audit.measure.measurement import Measurement, measure_dataset
 from audit.model.corpus import CorpusRecord
 from audit.model.report import Report, Run
 from audit.render.html.report import render_report
 from audit.render.mistakes_csv import render_mistakes
-from audit.store.baselines import choose_baseline
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -41,7 +41,7 @@ def load(context: RunContext) -> Dataset:
 def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str, object]) -> Dataset:
     """The inputs, with what earlier runs add to them: the baseline, and the record of the corpus."""
     store = RunStore.of(config)
-    baseline = choose_baseline(None if "baseline" in tables else config.baseline, store.runs())
+    baseline = store.baseline(None if "baseline" in tables else config.baseline)
     dataset = load_dataset(config, workspace, tables, baseline)
     first_items = cache(partial(store.first_items, dataset.inputs))
     return replace(dataset, record=store.corpus_record(dataset.inputs), first_items=first_items)
@@ -69,7 +69,7 @@ def write(context: RunContext, report: Report, measurement: Measurement) -> Stor
 def publish(context: RunContext, run: StoredRun) -> PublishResult:
     """Writes the tags of a stored run to [publish] path."""
     settings = context.config.publish
-    request = PublishRequest(Path(settings.path or ""), is_partial=settings.partial, is_automatic=True)
+    request = PublishRequest(as_path(settings.path or ""), is_partial=settings.partial, is_automatic=True)
     return publish_run(context.config, run, request, context.tables, context.workspace)
 
 

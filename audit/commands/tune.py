@@ -5,7 +5,6 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import tomli_w
@@ -17,11 +16,12 @@ from audit.checks.verdict import judge, rules_by_label
 from audit.checks.what_if import LabelRules, WhatIf
 from audit.commands.steps import load_with_history
 from audit.common.errors import AuditError
-from audit.common.files import replace_file
 from audit.common.wording import quoted
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config, CutoffFile, TunedOn
 from audit.dataset.load import Dataset
+from audit.files.locations import AnyPath
+from audit.files.writing import replace_file
 from audit.measure import fingerprint
 from audit.measure.cutoff_counts import count_at_cutoffs
 from audit.measure.label_analysis import cross_fit_label
@@ -47,16 +47,15 @@ class TuneResult:
     tuning: Tuning
     tuned_on: TunedOn
 
-    def write(self, path: Path) -> None:
+    def write(self, path: AnyPath) -> None:
         """Saves the cut-offs as TOML. It replaces no file but one of cut-offs."""
         cutoffs = {each.label: each.cutoff for each in self.tuning.labels if each.cutoff is not None}
         document = CutoffFile(cutoffs=cutoffs, tuned_on=self.tuned_on).model_dump()
         if not self.tuned_on.kept:  # so that an earlier version can still read the file
             del document["tuned_on"]["kept"]
         text = _PREAMBLE + as_comment(self.tuning.baseline_lines) + tomli_w.dumps(document)
-        if path.is_file() and path.stat().st_size and not _CUTOFFS_TABLE.search(path.read_bytes()):
+        if path.is_file() and (present := path.read_bytes()) and not _CUTOFFS_TABLE.search(present):
             raise AuditError(f"{path} exists and is not a file of cut-offs. Choose another name for --write.")
-        path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, text.encode())
 
 

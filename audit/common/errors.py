@@ -22,6 +22,10 @@ class TransientError(AuditError):
     """A problem that may be gone in a moment, such as a dropped connection."""
 
 
+class DamageError(AuditError):
+    """A stored file is missing or damaged. A failure to reach it is not that, and must not be passed over."""
+
+
 class Problems(list[str]):
     """Gathers problems, so that one message can list them all."""
 

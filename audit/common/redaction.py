@@ -3,7 +3,7 @@
 import os
 import re
 
-_URL = re.compile(r"(?P<scheme>[a-zA-Z][\w+.-]{1,20}://)(?P<user>[^/\s]*@)?(?P<rest>[^\s?]*)(?P<query>\?\S*=\S*)?")
+_URL = re.compile(r"(?P<scheme>[a-zA-Z][\w+.-]{1,20}://)(?P<user>[^/\s]*@)?(?P<rest>[^\s?]*)(?P<query>\?[^\s/]*=\S*)?")
 _SECRET_VARIABLE = re.compile(r"^(AWS|AZURE|GOOGLE|HF|PREFECT)_.*(SECRET|TOKEN|KEY|KEY_ID|AUTH_STRING)$")
 
 

@@ -3,9 +3,11 @@
 import logging
 import operator
 import os
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,33 +17,96 @@ from audit.common.redaction import redact
 from audit.compute.workers import Job, Result
 
 _PATIENCE_SECONDS = 30
+_CONNECT_SECONDS = 10
 
 
 class DaskWorkers:
-    """The `Workers` of a Dask client."""
+    """The `Workers` of a Dask cluster. It connects on first use, and again when a step is retried after a loss."""
 
     share_memory = False
 
-    def __init__(self, client: Any) -> None:
-        self._client = client
-        self.count = max(1, sum(client.nthreads().values()))
+    def __init__(self, address: str, scratch: Path) -> None:
+        self._address = address
+        self._scratch = scratch
+        self._client: Any = None
+        self._count = 1
+
+    @property
+    def count(self) -> int:
+        with self._connected():
+            return self._count
 
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        # Jobs are wrapped so that Dask does not look inside them for keys of its own.
-        futures = deque(self._client.submit(operator.call, partial(work, job), pure=False) for job in jobs)
-        while futures:
-            yield self._result(futures.popleft())
+        with self._connected() as client:
+            # Jobs are wrapped so that Dask does not look inside them for keys of its own.
+            futures = deque(client.submit(operator.call, partial(work, job), pure=False) for job in jobs)
+            while futures:
+                yield _result_of(futures.popleft(), client)
 
-    def _result(self, future: Any) -> Any:
-        from distributed import KilledWorker
+    def close(self) -> None:
+        """Lets go of the scheduler."""
+        client, self._client = self._client, None
+        if client:
+            with suppress(OSError):
+                client.close()
 
-        while True:
-            try:
-                return future.result(timeout=_PATIENCE_SECONDS)
-            except KilledWorker:
-                raise AuditError("Dask workers keep dying. Give them more memory, or raise [compute] shards.") from None
-            except TimeoutError:
-                _await_a_worker(self._client)
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        from distributed.comm.core import CommClosedError
+
+        try:
+            yield self._client or self._connect()
+        except Exception as error:
+            is_cut_off = self._client is not None and self._client.status != "running"
+            if not (is_cut_off or isinstance(error, CancelledError | CommClosedError)):
+                raise
+            self.close()
+            raise TransientError(f"The Dask scheduler at {redact(self._address)} was lost. Start it again.") from None
+
+    def _connect(self) -> Any:
+        import distributed
+
+        dask: Any = distributed
+        try:
+            client = dask.Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise TransientError(f"No Dask scheduler answers at {redact(self._address)}. Check the address.") from None
+        with ExitStack() as stack:
+            stack.callback(client.close)
+            _await_a_worker(client)
+            _require_shared(self._scratch, client)
+            self._count = max(1, sum(client.nthreads().values()))
+            stack.pop_all()
+        self._client = client
+        return client
+
+
+@contextmanager
+def dask_workers(address: str, scratch: Path) -> Iterator[DaskWorkers]:
+    """The workers of the scheduler at an address, or for "local" of a cluster that lasts as long as the block."""
+    try:
+        import distributed
+    except ImportError:
+        raise AuditError("Dask is not installed. Install label-audit with its extra: pip install '.[dask]'") from None
+    dask: Any = distributed
+    with ExitStack() as stack:
+        if address == "local":
+            address = stack.enter_context(dask.LocalCluster(**_local_options(scratch))).scheduler_address
+        workers = DaskWorkers(address, scratch)
+        stack.callback(workers.close)
+        yield workers
+
+
+def _result_of(future: Any, client: Any) -> Any:
+    from distributed import KilledWorker
+
+    while True:
+        try:
+            return future.result(timeout=_PATIENCE_SECONDS)
+        except KilledWorker:
+            raise AuditError("Dask workers keep dying. Give them more memory, or raise [compute] shards.") from None
+        except TimeoutError:
+            _await_a_worker(client)
 
 
 def _await_a_worker(client: Any) -> None:
@@ -51,26 +116,23 @@ def _await_a_worker(client: Any) -> None:
         raise TransientError("The Dask cluster has no workers. Start some with `dask worker`.") from None
 
 
-@contextmanager
-def connect_dask(address: str, scratch: Path) -> Iterator[DaskWorkers]:
-    """Connects to a scheduler, or starts a cluster for "local", and checks that its workers can see `scratch`."""
-    try:
-        import distributed
-    except ImportError:
-        raise AuditError("Dask is not installed. Install label-audit with its extra: pip install '.[dask]'") from None
-    dask: Any = distributed
-    with ExitStack() as stack:
-        target = stack.enter_context(dask.LocalCluster(**_local_options(scratch))) if address == "local" else address
-        try:
-            client = stack.enter_context(dask.Client(target, timeout=10, set_as_default=False))
-        except (OSError, ValueError):
-            raise TransientError(f"No Dask scheduler answers at {redact(address)}. Check the address.") from None
-        _await_a_worker(client)
-        if not all(client.run(os.path.isdir, str(scratch)).values()):
-            raise AuditError(
-                f"Some Dask workers cannot see {scratch.parent}. Set [compute] scratch to a shared folder."
-            )
-        yield DaskWorkers(client)
+def _require_shared(scratch: Path, client: Any) -> None:
+    """Raises unless every worker can read a file of this process, and write one that this process can read."""
+    probe = scratch / "probe"
+    probe.write_bytes(b"")
+    copies = client.run(_copy_probe, probe).values()
+    if not all(copy and os.access(copy, os.R_OK) for copy in copies):
+        raise AuditError(
+            f"Some Dask workers cannot share files with this process in {scratch.parents[1]}. Set [compute] scratch to "
+            "a folder that all reach by that path, and give every account a umask that lets the others read, as 022."
+        )
+
+
+def _copy_probe(probe: Path) -> Path | None:
+    with suppress(OSError):
+        (copy := probe.with_name(f"{uuid.uuid4().hex}.probe")).write_bytes(probe.read_bytes())
+        return copy
+    return None
 
 
 def _local_options(scratch: Path) -> dict[str, Any]:

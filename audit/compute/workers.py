@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
+import numpy as np
 import polars as pl
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _JOBS_AHEAD = 8  # for each thread, so that one long job does not leave the other threads idle
+
+pl.Series(np.zeros(1))  # Polars imports NumPy on first use, and threads that do so together can crash
 
 
 class Workers(Protocol):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -28,6 +29,13 @@ class Workspace:
     progress: Progress | None = None
     sizes: Sizes = DEFAULT_SIZES
 
+    def subfolder(self, name: str) -> Path:
+        """Makes a folder in scratch, to which the same accounts may write."""
+        folder = self.scratch / name
+        folder.mkdir(exist_ok=True)
+        shutil.copymode(self.scratch, folder)
+        return folder
+
     def map(self, doing: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """Runs the jobs on the workers, and reports their progress under the title `doing`."""
         report = self.progress or (lambda *_: None)
@@ -46,9 +54,10 @@ def open_workspace(
         scratch = stack.enter_context(_scratch_folder(Path(compute.scratch or tempfile.gettempdir())))
         workers: Workers = ThreadWorkers()
         if compute.dask:
-            from audit.compute.dask_workers import connect_dask
+            from audit.compute.dask_workers import dask_workers
 
-            workers = stack.enter_context(connect_dask(compute.dask, scratch))
+            scratch = _for_any_account(scratch)
+            workers = stack.enter_context(dask_workers(compute.dask, scratch))
         yield Workspace(scratch, workers, progress, sizes)
 
 
@@ -63,6 +72,15 @@ def _scratch_folder(parent: Path) -> Iterator[Path]:
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _for_any_account(private: Path) -> Path:
+    """A folder within, for workers that run as another user. Only they are told its name, and nobody can list it."""
+    shared = private / uuid.uuid4().hex
+    shared.mkdir()
+    shared.chmod(shared.stat().st_mode | 0o777)
+    private.chmod(private.stat().st_mode | 0o011)
+    return shared
 
 
 def _sweep(parent: Path) -> None:

@@ -7,7 +7,7 @@ from audit.common.hashing import digest_json
 from audit.config.schema import BaselineSection, Config, Section
 
 # These say where things are and when they run, and change with every model. They do not change how it is judged.
-_INCIDENTAL = {"name", "reports", "schedule", "notify", "publish", "compute", "path", "model"}
+_INCIDENTAL = {"name", "reports", "reports_url", "schedule", "notify", "publish", "compute", "path", "model"}
 
 # Stored digests cover these keys even at their defaults. Add none: any other key counts only once it is set.
 _FORMAT_1_KEYS = """

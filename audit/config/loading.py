@@ -16,6 +16,7 @@ from audit.common.errors import AuditError, Problems
 from audit.common.redaction import is_url, redact
 from audit.common.wording import quote, suggestion
 from audit.config.schema import Config, CutoffFile, DeployedConfig, Section
+from audit.files.locations import AnyPath, absolute_location, as_path, real_location
 from audit.model.report import Notices
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -78,15 +79,20 @@ class RunRequest:
 def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[str] | None] | None = None) -> Config:
     """Reads a TOML file, or a mapping of its shape. `overrides` holds keys such as "truth.path" from the caller."""
     notices = Notices()
+    folder: AnyPath
     if isinstance(source, Mapping):
         document, folder, origin = deepcopy(dict(source)), Path.cwd(), "the config"
     else:
-        path = Path(source).absolute()
+        path = as_path(absolute_location(os.fspath(source), Path.cwd()))
         document, folder, origin = {"name": path.stem} | _read_toml(path, notices), path.parent, path.name
+    has_own_reports = "reports" in document
     _resolve_paths(document, folder)
+    own_reports = document["reports"]
     given = {key: os.fspath(value) for key, value in (overrides or {}).items() if value is not None}
     for key, value in given.items():
         _override(document, key, value)
+    if has_own_reports and real_location(str(own_reports)) != real_location(str(document["reports"])):
+        document.pop("reports_url", None)  # it leads to the config's own folder
 
     problems, cutoff_files = Problems(), []
     for section in ("decision", "baseline"):
@@ -100,32 +106,28 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
     if len(set(cutoff_files)) < len(cutoff_files) and config.baseline and config.baseline.path:
         notices.add(
             "baseline-cutoffs-assumed",
-            f"The baseline takes its cut-offs from this model's own file, {cutoff_files[0].name}, so a loss from "
+            f"The baseline takes its cut-offs from this model's own file, {Path(cutoff_files[0]).name}, so a loss from "
             "changing them cannot show. Name a copy of the deployed ones as [baseline] cutoffs, or in its own config.",
         )
     config.notices.extend(notices)
     if not isinstance(source, Mapping):
         predictions = given.get("predictions.path")
-        config.arguments.extend([os.fspath(source), *(["--predictions", redact(predictions)] if predictions else [])])
+        config.arguments.extend(
+            [redact(os.fspath(source)), *(["--predictions", redact(predictions)] if predictions else [])]
+        )
     return config
 
 
-def absolute_location(location: str, folder: Path) -> str:
-    """A URL as it is, or a path made absolute from `folder`."""
-    return location if is_url(location) else str(folder / Path(location).expanduser())
-
-
-def _resolve_paths(document: dict[str, Any], folder: Path) -> None:
+def _resolve_paths(document: dict[str, Any], folder: AnyPath) -> None:
     document.setdefault("reports", "reports")
     for section, _, key in (dotted.rpartition(".") for dotted in ("reports", *_PATH_KEYS)):
         table = document.get(section) if section else document
         location = table.get(key) if isinstance(table, dict) else None
         if isinstance(table, dict) and isinstance(location, str | Path) and location:
             # A config from Windows may spell its relative paths with backslashes.
-            location = str(location)
-            table[key] = absolute_location(
-                location if (folder / location).exists() else location.replace("\\", "/"), folder
-            )
+            text = str(location)
+            is_exact = "\\" not in text or (not is_url(text) and (folder / text).exists())
+            table[key] = absolute_location(text if is_exact else text.replace("\\", "/"), folder)
 
 
 def _override(document: dict[str, Any], dotted_key: str, value: str) -> None:
@@ -137,20 +139,20 @@ def _override(document: dict[str, Any], dotted_key: str, value: str) -> None:
         table[key] = absolute_location(value, Path.cwd()) if value and key in ("path", "reports", "config") else value
 
 
-def _inline_cutoff_file(table: object, folder: Path, notices: Notices) -> list[Path]:
+def _inline_cutoff_file(table: object, folder: AnyPath, notices: Notices) -> list[str]:
     """Replaces a section's `cutoffs` with the file that it names, if it names one, and returns that."""
     if not (isinstance(table, dict) and isinstance(table.get("cutoffs"), str)):
         return []
-    path = folder / table.pop("cutoffs")
+    path = as_path(absolute_location(table.pop("cutoffs"), folder))
     table["cutoffs"] = _read_cutoffs(path, notices)
-    return [path.resolve()]
+    return [real_location(path)]
 
 
-def _inline_deployed_config(baseline: object, notices: Notices) -> list[Path]:
+def _inline_deployed_config(baseline: object, notices: Notices) -> list[str]:
     """Replaces [baseline] config with what that file says of its model, and returns its file of cut-offs, if any."""
     if not (isinstance(baseline, dict) and isinstance(baseline.get("config"), str)):
         return []
-    path = Path(baseline.pop("config"))
+    path = as_path(baseline.pop("config"))
     document = _read_toml(path, notices)
     _resolve_paths(document, path.parent)
     cutoff_files = _inline_cutoff_file(document.get("decision"), path.parent, notices)
@@ -163,7 +165,7 @@ def _inline_deployed_config(baseline: object, notices: Notices) -> list[Path]:
     return cutoff_files
 
 
-def _read_cutoffs(path: Path, notices: Notices) -> CutoffFile:
+def _read_cutoffs(path: AnyPath, notices: Notices) -> CutoffFile:
     if not path.exists():
         raise AuditError(f"There is no file {path}. Check the path, or drop `cutoffs` until `tune` has written it.")
     document = _read_toml(path, notices)
@@ -172,7 +174,7 @@ def _read_cutoffs(path: Path, notices: Notices) -> CutoffFile:
     return _validate(CutoffFile, document, path.name)
 
 
-def _read_toml(path: Path, notices: Notices) -> dict[str, Any]:
+def _read_toml(path: AnyPath, notices: Notices) -> dict[str, Any]:
     try:
         raw = path.read_bytes()
     except OSError as error:

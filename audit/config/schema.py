@@ -10,10 +10,12 @@ from audit.common.names import Names, fold
 from audit.common.wording import quote
 from audit.config.values import (
     Day,
+    Destination,
     EncodingName,
     KeyColumns,
     LabelList,
     LabelPattern,
+    LocalFolder,
     Name,
     OneValue,
     OptionalColumn,
@@ -22,6 +24,7 @@ from audit.config.values import (
     Statement,
     TablePath,
     Values,
+    WebAddress,
 )
 from audit.model.report import Notice
 from audit.model.terms import METRICS, Goal, Metric, Verdict
@@ -315,7 +318,7 @@ class ComputeSection(Section):
     """[compute]: where the work is done."""
 
     dask: Name | None = None
-    scratch: Name | None = None
+    scratch: LocalFolder | None = None
     shards: Annotated[int, Field(ge=1, le=4096)] | None = None
 
 
@@ -324,7 +327,8 @@ class Config(Section):
 
     name: Name = "audit"
     labels: LabelList | None = None
-    reports: Name = "reports"
+    reports: Destination = "reports"
+    reports_url: WebAddress | None = None
     predictions: PredictionsSection = Field(default_factory=PredictionsSection)
     truth: TruthSection = Field(default_factory=TruthSection)
     items: ItemsSection = Field(default_factory=ItemsSection)

@@ -1,14 +1,17 @@
 """The kinds of value that a config's keys take, each with its check."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from audit.common import limits
+from audit.common.errors import AuditError
 from audit.common.names import tidy
 from audit.common.redaction import is_url
 from audit.common.wording import listing
+from audit.files.locations import writable_path
 from audit.model.terms import PUBLISHED_SUFFIXES
 
 
@@ -73,9 +76,28 @@ def _not_blank(text: str) -> str:
 
 
 def _table_path(path: str) -> str:
-    if is_url(path) or not path.lower().endswith(PUBLISHED_SUFFIXES):
-        raise ValueError(f"must be a local file that ends in {listing(PUBLISHED_SUFFIXES, last='or')}.")
+    if not path.lower().endswith(PUBLISHED_SUFFIXES):
+        raise ValueError(f"must be a file that ends in {listing(PUBLISHED_SUFFIXES, last='or')}.")
     return path
+
+
+def _writable(location: str) -> str:
+    try:
+        return str(writable_path(location))
+    except AuditError as error:
+        raise ValueError(f"is not usable. {error}") from None
+
+
+def _on_disk(location: str) -> str:
+    if is_url(location):
+        raise ValueError("must be a folder on a disk, not a URL.")
+    return location
+
+
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"(?i)https?://[^\s/?#]+[^\s#]*", url):
+        raise ValueError('must be a web address, as in "https://audits.example.org/reports".')
+    return url
 
 
 Name = Annotated[str, Field(min_length=1)]
@@ -87,7 +109,10 @@ KeyColumns = Annotated[list[str], BeforeValidator(_key_columns)]  # empty: by po
 LabelList = Annotated[list[Name], Field(min_length=1, max_length=limits.LABELS), AfterValidator(_each_once)]
 EncodingName = Annotated[str, AfterValidator(_known_encoding)]
 LabelPattern = Annotated[str, AfterValidator(_pattern)]
-TablePath = Annotated[str, AfterValidator(_table_path)]
+Destination = Annotated[Name, AfterValidator(_writable)]
+TablePath = Annotated[Destination, AfterValidator(_table_path)]
+LocalFolder = Annotated[Name, AfterValidator(_on_disk)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 Day = Annotated[date, BeforeValidator(_day)]
 Statement = Annotated[str, AfterValidator(_not_blank)]
 OneValue = Annotated[str, BeforeValidator(lambda value: _one_or_more([value])[0])]

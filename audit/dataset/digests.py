@@ -1,4 +1,4 @@
-"""Digests of inputs whose bytes are not at hand: tables in memory, and files at URLs."""
+"""Digests of tables in memory, which have no bytes of a file to go by."""
 
 import hashlib
 

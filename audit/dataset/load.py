@@ -135,18 +135,14 @@ def _bytes_per_row(each: Input) -> float:
 def _parse_inputs(
     inputs: Inputs, shards: int, workspace: Workspace
 ) -> tuple[dict[Role, ParsedInput], dict[Role, LoadedInput], list[InputFile]]:
-    on_disk = list({file: None for each in inputs.values() for file, stamp in each.opened.stamps.items() if stamp})
+    on_disk = list({file: None for each in inputs.values() for file in each.opened.files if file.stamp})
     step = max(1, len(on_disk) // _DIGEST_JOBS)
     jobs: list[Callable[[], Any]] = [
         partial(_digest_each, on_disk[at : at + step]) for at in range(0, len(on_disk), step)
     ]
     digest_jobs = len(jobs)
     for each in inputs.values():
-        stamps = each.opened.stamps
-        jobs += [
-            partial(_read_and_keep, each.options, chunk, shards, workspace.scratch, not stamps[chunk.file])
-            for chunk in each.chunks
-        ]
+        jobs += [partial(_read_and_keep, each.options, chunk, shards, workspace.scratch) for chunk in each.chunks]
     results = iter(list(workspace.map("Reading", operator.call, jobs)))
     digests = dict(zip(on_disk, chain.from_iterable(islice(results, digest_jobs)), strict=True))
 
@@ -172,8 +168,8 @@ def _digest_each(files: list[File]) -> list[str]:
 
 
 def _read_and_keep(
-    options: ParseOptions, chunk: Chunk, shards: int, scratch: Path, needs_digest: bool
+    options: ParseOptions, chunk: Chunk, shards: int, scratch: Path
 ) -> tuple[ShardStorage, CellStats, str]:
     frame, cell_stats = parse_chunk(chunk, options)
-    digest = digest_rows(frame, chunk.table.header) if needs_digest else ""
+    digest = "" if chunk.file.stamp else digest_rows(frame, chunk.table.header)
     return MemoryStorage(frame) if shards == 1 else partition(frame, shards, scratch), cell_stats, digest

@@ -1,7 +1,5 @@
 """Curators' answers, which are laid over the truth."""
 
-import glob
-import os
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +8,12 @@ import polars as pl
 from audit.common.errors import AuditError, Problems
 from audit.common.hashing import hash_texts
 from audit.common.names import Names
-from audit.common.redaction import is_url
+from audit.common.redaction import redact
 from audit.common.spreadsheet import unescape
 from audit.common.wording import count, quote, quoted, suggestion
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
+from audit.files.locations import real_location
 from audit.inputs.cell_stats import Occurrences
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import id_text, respell_key
@@ -25,7 +24,7 @@ from audit.inputs.values import BLANK, YES, parse_truth
 from audit.model.report import InputFile, Notice
 from audit.readers.file import File
 from audit.readers.format import ReadOptions
-from audit.readers.locate import Located, locate
+from audit.readers.locate import Located, fetch, locate
 from audit.readers.opened import digest_input
 from audit.readers.registry import open_file
 from audit.readers.table import Table
@@ -44,19 +43,17 @@ def locate_corrections(config: Config) -> Located:
 def locate_answers(config: Config) -> Located:
     """The files of [publish] answers, which need not exist yet."""
     location = config.publish.answers
-    if location and (is_url(location) or Path(location).exists() or next(glob.iglob(location, recursive=True), None)):  # noqa: PTH207
-        return locate(location, may_be_empty=True)
-    return Located([])
+    return locate(location, may_be_empty=True, may_be_absent=True) if location else Located([])
 
 
 def answers_in_the_truth(config: Config, files: list[InputFile]) -> list[str]:
     """The problem of a queue's answers that would be read as the truth, if there is one."""
-    answers = {os.path.realpath(file.location) for file in locate_answers(config).files}
+    answers = {real_location(file.location) for file in locate_answers(config).files}
     return [
         f"{Path(file.path).name} is among both [publish] answers and the {file.role}. "
         "A queue holds only doubtful items, which would bias the truth. Keep the two in separate folders."
         for file in files
-        if file.role in ("truth", "corrections") and os.path.realpath(file.path) in answers
+        if file.role in ("truth", "corrections") and real_location(file.path) in answers
     ]
 
 
@@ -67,12 +64,13 @@ def read_corrections(
     problems, frames, files = Problems(), [NO_CORRECTIONS.drop("key")], []
     options = ReadOptions(staging_in(workspace), "truth", wanted=_COLUMNS)
     notices = list(located.notices)
-    for file in located.files:
+    for file in fetch(located.files, workspace.scratch):
         with problems.gathering():
             tables = open_file(file, options)
             notices += tables[0].notices
             rows = pl.concat(map(_read_rows, tables))
-            files.append(InputFile(role="corrections", path=file.location, sha256=digest_input(file), rows=rows.height))
+            path = redact(file.location)
+            files.append(InputFile(role="corrections", path=path, sha256=digest_input(file), rows=rows.height))
             frames.append(_answers(rows, file, labels, len(config.key_of(config.predictions))))
     problems.raise_any()
     latest = pl.concat(frames).unique(["id", "label"], keep="last", maintain_order=True)

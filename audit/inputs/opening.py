@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from audit.common.errors import AuditError, Problems
+from audit.common.errors import AuditError, Problems, TransientError
 from audit.common.names import Aliases, Names
 from audit.common.redaction import redact
 from audit.common.wording import count, quote, suggestion
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, SourceSection, TableSection, TruthSection
+from audit.files.locations import AnyPath, as_path, is_web
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import date_type
 from audit.inputs.layouts.registry import layout_columns
@@ -92,18 +93,17 @@ class _Opener:
             opened = replace(opened, tables=list(map(as_sample_sheet, opened.tables)))
             options = self._sheet_options(opened.tables[0], options)
         self._arrange("truth", truth.path, opened, options)
-        if len(opened.stamps) == 1 and "truth" not in self.tables:
-            self.open_design(design_beside(Path(next(iter(opened.stamps)).location)), self.inputs["truth"])
+        if design := _design_of(opened):
+            self.open_design(design, self.inputs["truth"])
 
-    def open_design(self, path: Path, sheet: Input) -> None:
-        if path.is_file():
-            if not (sheet.has("weight") and sheet.has("reviewed")):
-                raise AuditError(
-                    f"{sheet.name} lacks the column {WEIGHT_COLUMN} or {REVIEWED_COLUMN}, although {path.name} shows "
-                    "that it is a sample's sheet. Put the column back, or move the design away if it is another's."
-                )
-            extras = {"design_weight": "weight", "chosen": "chosen"}
-            self._open_own("design", path.name, path, ParseOptions("truth", ["id"], has_labels=False, extras=extras))
+    def open_design(self, path: AnyPath, sheet: Input) -> None:
+        if not (sheet.has("weight") and sheet.has("reviewed")):
+            raise AuditError(
+                f"{sheet.name} lacks the column {WEIGHT_COLUMN} or {REVIEWED_COLUMN}, although {path.name} shows "
+                "that it is a sample's sheet. Put the column back, or move the design away if it is another's."
+            )
+        extras = {"design_weight": "weight", "chosen": "chosen"}
+        self._open_own("design", path.name, str(path), ParseOptions("truth", ["id"], has_labels=False, extras=extras))
 
     def open_stored(self, stored: StoredBaseline) -> None:
         options = ParseOptions("baseline", ["id"], SourceSection(tags="tags"), aliases=Aliases(self.config.aliases))
@@ -140,8 +140,8 @@ class _Opener:
             ReadOptions(staging_in(self.workspace), options.section, source, wanted, source.names or options.labels),
         )
 
-    def _open_own(self, role: Role, name: str, path: Path, options: ParseOptions) -> None:
-        opened = open_files(str(path), ReadOptions(staging_in(self.workspace)))
+    def _open_own(self, role: Role, name: str, location: str, options: ParseOptions) -> None:
+        opened = open_files(location, ReadOptions(staging_in(self.workspace)))
         self.inputs[role] = arrange(role, name, opened, options, self.workspace.sizes.chunk_rows, None)
 
     def _arrange(self, role: Role, path: str | None, opened: OpenedFiles, options: ParseOptions) -> None:
@@ -150,9 +150,22 @@ class _Opener:
         if not options.key:
             keep = role == "truth" and self.config.truth.blank is not None
             opened = replace(opened, tables=[without_outer_empty_rows(table, keep) for table in opened.tables])
-        name = next(iter(opened.stamps)).name if len(opened.stamps) == 1 or not path else Path(redact(path)).name
+        name = opened.files[0].name if len(opened.files) == 1 or not path else Path(redact(path)).name
         rows, file_column = self.workspace.sizes.chunk_rows, self.config.items.file_column
         self.inputs[role] = arrange(role, name, opened, options, rows, file_column)
+
+
+def _design_of(truth: OpenedFiles) -> AnyPath | None:
+    if truth.location is None or is_web(truth.location) or len(truth.files) > 1:
+        return None
+    design = design_beside(as_path(truth.files[0].location))
+    try:
+        return design if design.is_file() else None
+    except AuditError as error:
+        # To credentials that may not list, a bucket denies what is merely absent.
+        if isinstance(error, TransientError) or WEIGHT_COLUMN in Names(truth.tables[0].header):
+            raise
+        return None
 
 
 def _parse_options(config: Config, section: str, source: SourceSection, extras: dict[str, str]) -> ParseOptions:

@@ -117,7 +117,7 @@ def _providers(name: str, inputs: Inputs) -> list[Role]:
     def order(role: Role) -> tuple[bool, bool, bool]:
         chunk = next(chunk for chunk in inputs[role].chunks if name in chunk.columns.named)
         is_virtual = chunk.columns.named[name] in chunk.table.virtual_columns
-        return is_virtual, is_virtual and len(inputs[role].opened.stamps) == 1, is_virtual and role != "predictions"
+        return is_virtual, is_virtual and len(inputs[role].opened.files) == 1, is_virtual and role != "predictions"
 
     roles: tuple[Role, ...] = ("items", "truth", "predictions")
     return sorted((role for role in roles if role in inputs and inputs[role].has(name)), key=order)

@@ -1,11 +1,10 @@
 """What is wrong with the columns that turn out to be used, now that the labels are known."""
 
-import os
 from collections import defaultdict
 from collections.abc import Mapping
 
-from audit.common.redaction import is_url
 from audit.common.wording import quoted
+from audit.files.locations import real_location
 from audit.inputs.labels import LEFT_OUT, ParsedInput
 from audit.model.terms import Role
 
@@ -26,8 +25,8 @@ def used_column_problems(sides: Mapping[Role, ParsedInput], positions: Mapping[R
             ]
             # The values tell two inputs apart that share their names, and failing those the names do.
             named = [columns.named[key] for key in side.input.layout.column_keys if key in columns.named]
-            if side.input.opened.stamps[chunk.file] or is_url(chunk.file.location):
-                place = os.path.realpath(chunk.file.location), table.sheet, repr(source.where)
+            if chunk.file.stamp:
+                place = real_location(chunk.file.location), table.sheet, repr(source.where)
                 read_from[role] |= {(*place, table.header[at]) for at in labels or named[-1:]}
     if shared := sorted({str(each[-1]) for each in read_from["predictions"] & read_from["truth"]}):
         problems.append(

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from audit.common.files import replacing
 from audit.dataset.batch import Batch
+from audit.files.writing import replacing
 from audit.inputs.lists import regroup
 
 

@@ -69,9 +69,7 @@ def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int
     """
     config, spec = dataset.config, dataset.spec
     tuned_on = config.decision.cutoffs.tuned_on if config.decision.cutoffs else None
-    decisions = workspace.scratch / "decisions" if config.baseline and not to_tune else None
-    if decisions:
-        decisions.mkdir(exist_ok=True)
+    decisions = workspace.subfolder("decisions") if config.baseline and not to_tune else None
     options = TallyOptions(
         config.items.slices,
         mistakes=None if to_tune else workspace.sizes,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Literal
 
 from pydantic import Field
@@ -55,6 +55,8 @@ class RunSummary(Record):
     """The config's [aliases], by which earlier runs' labels are recognised."""
     is_waived: bool = False
     """Whether a waiver kept a check out of the verdict."""
+    tags: str | None = None
+    """A digest of the predictions and of the rules that turn them into tags."""
 
 
 class Review(Record):
@@ -91,7 +93,7 @@ class StoredBaseline:
     model: str | None
     labels: list[str]
     cutoffs: list[float | None]  # of each of those
-    decisions: Path  # a folder of Parquet files with the columns `id` and `tags`
+    decisions: str  # a folder of Parquet files with the columns `id` and `tags`
     is_pinned: bool
 
 

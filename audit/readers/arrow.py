@@ -14,15 +14,15 @@ from audit.readers.table import Table, from_scan
 def _open_file(file: File, options: ReadOptions) -> list[Table]:
     import pyarrow.ipc
 
-    with pyarrow.ipc.open_file(file.location) as reader:
-        table = from_scan(file.name, partial(pl.scan_ipc, file.location, glob=False, hive_partitioning=False))
+    with pyarrow.ipc.open_file(str(file.path)) as reader:
+        table = from_scan(file.name, partial(pl.scan_ipc, file.path, glob=False, hive_partitioning=False))
         return [with_metadata(table, reader.schema.metadata)]
 
 
 def _open_stream(file: File, options: ReadOptions) -> list[Table]:
     import pyarrow.ipc
 
-    with pyarrow.ipc.open_stream(file.location) as stream:
+    with pyarrow.ipc.open_stream(str(file.path)) as stream:
         return [open_in_memory(file.name, stream.read_all())]
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,7 +53,7 @@ def _reading_workbook(file: File) -> Iterator[tuple["ExcelReader", dict[str, She
 
     try:
         sheets = inspect_workbook(file)
-        yield fastexcel.read_excel(Path(file.location).read_bytes()), sheets
+        yield fastexcel.read_excel(file.path.read_bytes()), sheets
     except (fastexcel.FastExcelError, KeyError, SyntaxError) as error:
         raise AuditError(f"Cannot read {file.name} as a workbook. Save it again as .xlsx or CSV.") from error
 

@@ -5,22 +5,22 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 import polars as pl
 
-from audit.common.errors import AuditError, TransientError, is_disk_full
-from audit.common.redaction import is_url, redact
+from audit.common.errors import AuditError, is_disk_full
+from audit.common.redaction import redact
 from audit.common.wording import shorten
+from audit.files.bucket import Stamp
 
 _UNREADABLE = (
     *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
     *(OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile),
 )
-_REFUSED = ("403", "401", "404", "not found", "forbidden", "denied", "expected at least 1 source", "par1")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,14 @@ class File:
     """A file's path or URL, and its name for messages."""
 
     location: str
-    name: str  # for messages
+    name: str
+    stamp: Stamp | None = field(default=None, compare=False)  # as it was when it was found; None for a table in memory
+    copy: Path | None = field(default=None, compare=False)  # of a remote file, once it is fetched
+
+    @property
+    def path(self) -> Path:
+        """Where its bytes are on a disk."""
+        return self.copy or Path(self.location)
 
     @cached_property
     def _base(self) -> PurePosixPath:
@@ -60,12 +67,6 @@ def explaining_errors(file: File) -> Iterator[None]:
         if is_disk_full(error):
             raise
         cause = shorten(redact(str(error).strip().split("\n")[0]), 200).rstrip(".")
-        if not is_url(file.location):
-            is_denied = isinstance(error, PermissionError)
-            fix = "Check its permissions." if is_denied else "It may be damaged or half-written. Save it again."
-            raise AuditError(f"Cannot read {file.name} ({cause}). {fix}") from error
-        kind = AuditError if any(sign in str(error).lower() for sign in _REFUSED) else TransientError
-        # Not chained: the library's message may hold credentials.
-        raise kind(
-            f"Cannot read {redact(file.location)} ({cause}). Check the URL, and the credentials in the environment."
-        ) from None
+        is_denied = isinstance(error, PermissionError)
+        fix = "Check its permissions." if is_denied else "It may be damaged or half-written. Save it again."
+        raise AuditError(f"Cannot read {file.name} ({cause}). {fix}") from error

@@ -83,7 +83,7 @@ def refuse_too_many_columns(name: str, columns: int) -> None:
 
 def refuse_bomb(file: File, unpacked_bytes: int, sizes: Sizes) -> None:
     """Raises if a compressed file has unpacked to more than the limit."""
-    if unpacked_bytes > max(sizes.gzip_free_bytes, limits.GZIP_RATIO * Path(file.location).stat().st_size):
+    if unpacked_bytes > max(sizes.gzip_free_bytes, limits.GZIP_RATIO * file.path.stat().st_size):
         raise AuditError(
             f"{file.name} unpacks to over {limits.GZIP_RATIO} times its size, which is the limit. "
             "If it is sound, save it without compression."

@@ -1,28 +1,29 @@
 """From a path, folder, glob or URL to the files that it stands for."""
 
-import glob
-import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path, PurePosixPath
-
-import polars as pl
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath, PurePosixPath
 
 from audit.common.errors import AuditError
 from audit.common.redaction import is_url, redact
 from audit.common.wording import quoted, suggestion
+from audit.files.bucket import BucketPath, Stamp
+from audit.files.download import local_copy
+from audit.files.locations import AnyPath, as_path, is_web
+from audit.files.tree import WILDCARD, Tree, stamp_of, tree_at
 from audit.model.report import Notice, Notices
-from audit.readers.delta import newest_commit, refuse_table_format
-from audit.readers.file import File, explaining_errors
+from audit.readers.delta import newest_commit, refuse_table_formats
+from audit.readers.file import File
 from audit.readers.parquet import PARQUET
 from audit.readers.registry import TABLE_SUFFIXES
 
 DESIGN_SUFFIX = ".design.parquet"
-_WILDCARD = re.compile(r"[*?\[]")
-_NOT_DATA = re.compile(r"(^|/)([._](?!/|$)|~\$)[^/=]*(/|$)")  # hidden files, Spark's markers and Excel's lock files
+_UNVERSIONED = Stamp(0, "")  # a download is one request, and so of one version
+_DOWNLOADS_AT_ONCE = 8
+# Hidden files, Spark's and Hadoop's markers, and Excel's lock files.
+_NOT_DATA = re.compile(r"(^|/)([._](?!/|$)|~\$)[^/=]*(/|$)|_\$folder\$$")
 _SURELY_NO_TABLE = re.compile(
     r"(?i)(readme|licen[cs]e|notice|changelog|citation|(make|docker)file)(\.\w+)?|dataset_(info|dict)\.json"
     r"|thumbs\.db|.*\.(md|rst|pdf|html|png|jpe?g|svg|log|crc|ini|toml|ya?ml|py|ipynb|r|sh)"
@@ -40,111 +41,111 @@ class Located:
     notices: Sequence[Notice] = ()
 
 
-def locate(location: str, *, may_be_empty: bool = False) -> Located:
+def locate(location: str, *, may_be_empty: bool = False, may_be_absent: bool = False) -> Located:
     """The data files at a location, in the order of their names, with part-2 before part-10."""
-    if is_url(location):
-        return Located(_locate_remote(location))
-    path = Path(location)
-    if path.is_file():
-        return Located([File(location, path.name)])
-    if commit := newest_commit(path):
+    if is_web(location):
+        return Located([File(location, PurePosixPath(redact(location)).name, _UNVERSIONED)])
+    path = as_path(location)
+    if stamp := stamp_of(path):
+        return Located([File(str(path), path.name, stamp)])
+    root = next(parent for parent in (path, *path.parents) if parent.is_dir())
+    pattern = PurePath(str(path)).relative_to(str(root)).as_posix() if root != path else ""
+    first = pattern.partition("/")[0]
+    if first and not WILDCARD.search(first):
+        if may_be_absent:
+            return Located([])
+        raise _absence(root / first if WILDCARD.search(pattern) else path, root, first, may_be_empty)
+    tree = tree_at(root)
+    if not pattern and (commit := newest_commit(tree)):
         return Located([commit])
-    root = next(parent for parent in (path, *path.parents) if parent.exists())
-    pattern = path.relative_to(root)
-    if root != path and not _WILDCARD.search(pattern.parts[0]):
-        nearby = suggestion(pattern.parts[0], os.listdir(root) if root.is_dir() else [])  # noqa: PTH208
-        absent = root / pattern.parts[0] if _WILDCARD.search(str(pattern)) else location
-        raise AuditError(f"There is no file or folder {absent}. {nearby}")
+    located = _data_files(tree, pattern)
+    if not located.files and not may_be_empty:
+        raise AuditError(f"There are no data files in {path}. Check the path and the files' endings.")
+    return located
+
+
+def fetch(files: Sequence[File], scratch: Path) -> list[File]:
+    """The same files, with a copy in scratch of each that is remote."""
+
+    def fetched(file: File) -> File:
+        copy = local_copy(file.location, file.stamp or _UNVERSIONED, scratch)
+        if copy is None:
+            raise changed_meanwhile(file)
+        return replace(file, copy=copy)
+
+    if not any(is_url(file.location) for file in files):
+        return list(files)
+    with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+        return list(pool.map(fetched, files))
+
+
+def changed_meanwhile(file: File) -> AuditError:
+    """The error for a file that is no longer as it was found."""
+    return AuditError(f"{file.name} changed while it was being read. Try again when it is finished.")
+
+
+def design_beside(sheet: AnyPath) -> AnyPath:
+    """Where a sample's design is kept. It fits the sheet in whichever format that is saved again."""
+    return sheet.with_name(File("", sheet.name).stem + DESIGN_SUFFIX)
+
+
+def _absence(absent: AnyPath, root: AnyPath, name: str, may_be_empty: bool) -> AuditError:
+    nearby = suggestion(name, [each.name for each in root.iterdir()])
+    if may_be_empty and isinstance(root, BucketPath):
+        nearby += " A bucket has no empty folders: until there are files for it, put a README.md there."
+    return AuditError(f"There is no file or folder {absent}. {nearby.strip()}")
+
+
+def _data_files(tree: Tree, pattern: str) -> Located:
     names: set[str] = set()
     others: set[str] = set()
-    for match in glob.glob(str(pattern), root_dir=root, recursive=True):  # noqa: PTH207
-        if not _is_data(match):
-            continue
-        if not os.path.isdir(os.path.join(root, match)):  # noqa: PTH112, PTH118 - pathlib is slow for thousands of files
+    for match in filter(_is_data, tree.glob(pattern)):
+        if match and not match.endswith("/"):
             names.add(match)
             continue
-        for name in _files_under(root, match):
-            (names if _is_table(root, name) else others).add(name)
-    _refuse_table_formats(root, names)
-    names -= _empty_partitions(root, names)
-    if not names and not may_be_empty:
-        raise AuditError(f"There are no data files in {location}. Check the path and the files' endings.")
-    folder = f"{root.name}/" if "=" not in root.name else ""
-    notices = Notices()
+        for name in _files_under(tree, match):
+            (names if _is_table(tree, name) else others).add(name)
+    refuse_table_formats(tree, names)
+    root, notices = tree.root, Notices()
     if ignored := quoted(sorted(name for name in others if not _SURELY_NO_TABLE.fullmatch(name.rpartition("/")[2]))):
         notices.add(
             "files-ignored", f"In {root.name}, {ignored} had no table's ending. A glob reads files of any ending."
         )
-    return Located([File(f"{root}/{name}", folder + name) for name in sorted(names, key=_natural_order)], notices)
-
-
-def design_beside(sheet: Path) -> Path:
-    """Where a sample's design is kept. It fits the sheet in whichever format that is saved again."""
-    return sheet.with_name(File("", sheet.name).stem + DESIGN_SUFFIX)
+    folder = f"{root.name}/" if "=" not in root.name else ""
+    kept = sorted((name for name in names if not _is_empty_partition(tree, name)), key=_natural_order)
+    return Located([File(f"{root}/{name}", folder + name, tree.stamp(name)) for name in kept], notices)
 
 
 def _is_data(name: str) -> bool:
     return not _NOT_DATA.search(name) and not name.endswith(DESIGN_SUFFIX)
 
 
-def _files_under(root: Path, folder: str) -> Iterator[str]:
-    for parent, _, names in os.walk(root / folder, followlinks=True):
+def _files_under(tree: Tree, top: str) -> Iterator[str]:
+    for folder in tree.folders(top):
+        names = [name for name, is_folder in tree.children(folder).items() if not is_folder]
         if {"state.json", "dataset_info.json"} <= set(names):  # Hugging Face's `save_to_disk`, with its caches
             names = [name for name in names if name.endswith(".arrow") and not name.startswith("cache-")]
-        prefix = f"{Path(parent).relative_to(root).as_posix()}/".removeprefix("./")
-        yield from filter(_is_data, (prefix + name for name in names))
+        yield from filter(_is_data, (folder + name for name in names))
 
 
-def _is_table(root: Path, name: str) -> bool:
+def _is_table(tree: Tree, name: str) -> bool:
     """Hive and Athena give their files no ending, and to pass over those would lose rows in silence."""
     if _UNREAD_TABLES.fullmatch(name):
         raise AuditError(
-            f"{root.name}/{name} is a table in a format that is not read. Save it as CSV, or move it away."
+            f"{tree.root.name}/{name} is a table in a format that is not read. Save it as CSV, or move it away."
         )
     if _SURELY_NO_TABLE.fullmatch(name.rpartition("/")[2]):
         return False
     if File("", name).suffix in ("", *TABLE_SUFFIXES):
         return True
-    with (root / name).open("rb") as stream:
-        return stream.read(4) in PARQUET.signatures
+    return tree.start_of(name, 4) in PARQUET.signatures
 
 
-def _refuse_table_formats(root: Path, names: set[str]) -> None:
-    parents = {root / parent for parent in {name.rpartition("/")[0] for name in names}}
-    for folder in parents.union(*(parent.parents for parent in parents)):
-        refuse_table_format(folder.name, lambda marker: any(folder.glob(marker)))  # noqa: B023
-
-
-def _empty_partitions(root: Path, names: set[str]) -> set[str]:
+def _is_empty_partition(tree: Tree, name: str) -> bool:
     """Spark writes those as empty files. Its marker shows that they are not just unfinished."""
-    is_finished = cache(lambda folder: (root / folder / "_SUCCESS").exists())
-    return {name for name in names if is_finished(name.rpartition("/")[0]) and not (root / name).stat().st_size}
-
-
-def _has_remote_match(folder: str, marker: str) -> bool:
-    with suppress(pl.exceptions.PolarsError, OSError):
-        return not pl.scan_lines(folder + marker).head(1).collect().is_empty()
-    return False
+    return "_SUCCESS" in tree.children(name[: name.rfind("/") + 1]) and not tree.stamp(name).size
 
 
 def _natural_order(name: str) -> tuple[list[str | int], str]:
     stem = re.sub(r"\.\w+$", "", name)  # so that a browser's "fixes (1).csv" follows "fixes.csv"
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", stem))], name
-
-
-def _locate_remote(url: str) -> list[File]:
-    shown = redact(url)
-    if url.startswith("http") or (File(url, shown).suffix in TABLE_SUFFIXES and not _WILDCARD.search(url)):
-        return [File(url, PurePosixPath(shown).name)]
-    pattern = url if _WILDCARD.search(url) else f"{url.rstrip('/')}/**/*.parquet"
-    with explaining_errors(File(url, shown)):
-        listing = pl.scan_parquet(
-            pattern, schema={}, extra_columns="ignore", include_file_paths="file", hive_partitioning=False
-        )
-        files = listing.unique().collect()["file"].to_list()
-    if not files:
-        raise AuditError(f"There are no Parquet files with rows at {shown}. Check the URL.")
-    root = _WILDCARD.split(pattern)[0].rpartition("/")[0] + "/"
-    refuse_table_format(redact(root), partial(_has_remote_match, root))
-    names = {file.removeprefix(root): file for file in files}
-    return [File(names[name], redact(name)) for name in sorted(names, key=_natural_order) if _is_data(name)]

@@ -17,13 +17,13 @@ from audit.readers.table import Table, from_frame
 
 def _open_npy(file: File, options: ReadOptions) -> list[Table]:
     try:
-        return [_dense_table(np.load(file.location, mmap_mode="r", allow_pickle=False), file, options)]
+        return [_dense_table(np.load(file.path, mmap_mode="r", allow_pickle=False), file, options)]
     except ValueError as error:
         raise AuditError(f"{file.name} is cut short, or holds Python objects. Save an array of numbers.") from error
 
 
 def _open_npz(file: File, options: ReadOptions) -> list[Table]:
-    with np.load(file.location, allow_pickle=False) as arrays:
+    with np.load(file.path, allow_pickle=False) as arrays:
         unpacked = sum(member.file_size for member in arrays.zip.infolist())
         refuse_bomb(file, unpacked, options.staging.sizes)
         if len(arrays) == 1:
@@ -46,7 +46,7 @@ def _sparse_table(file: File, options: ReadOptions) -> Table:
     import pyarrow
     import scipy.sparse
 
-    matrix = scipy.sparse.load_npz(file.location)
+    matrix = scipy.sparse.load_npz(file.path)
     labels = _column_names(matrix.T, file, options)
     matrix = matrix.tocsr()
     matrix.check_format()

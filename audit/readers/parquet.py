@@ -1,4 +1,4 @@
-"""Parquet, on disk or at a URL."""
+"""Parquet."""
 
 import os
 from collections.abc import Sequence
@@ -20,8 +20,8 @@ _FILE_COLUMN = "\0file"
 
 
 def _open_parquet(file: File, options: ReadOptions) -> list[Table]:
-    table = from_scan(file.name, partial(pl.scan_parquet, file.location, glob=False, hive_partitioning=False))
-    return [with_metadata(_with_blank_intervals(table), pl.read_parquet_metadata(file.location))]
+    table = from_scan(file.name, partial(pl.scan_parquet, file.path, glob=False, hive_partitioning=False))
+    return [with_metadata(_with_blank_intervals(table), pl.read_parquet_metadata(file.path))]
 
 
 def _with_blank_intervals(table: Table) -> Table:
@@ -37,7 +37,7 @@ def _with_blank_intervals(table: Table) -> Table:
 
 def open_together(files: Sequence[File], options: ReadOptions) -> Table | None:
     """Reads many small files as one table, which is far quicker. None if they must be opened one by one."""
-    paths = [file.location for file in files]
+    paths = [str(file.copy or file.location) for file in files]
     try:
         (first,) = _open_parquet(files[0], options)
         if any(not is_index(first.header[at]) for at in first.virtual_columns):
@@ -49,7 +49,8 @@ def open_together(files: Sequence[File], options: ReadOptions) -> Table | None:
     if not rows.keys() <= set(paths):
         return None
     table = options.staging.keep(f"{files[0].name} to {files[-1].name}", frame.columns, frame.rechunk())
-    return replace(table, class_names=first.class_names, files=[(file, rows.get(file.location, 0)) for file in files])
+    sizes = [(file, rows.get(path, 0)) for file, path in zip(files, paths, strict=True)]
+    return replace(table, class_names=first.class_names, files=sizes)
 
 
 PARQUET = Format(_open_parquet, (".parquet", ".pq", ".parq"), (b"PAR1",), trusts_suffix=True)

@@ -2,10 +2,8 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 from audit.common.errors import AuditError
-from audit.common.redaction import is_url
 from audit.readers.arrow import ARROW_FILE, ARROW_STREAM
 from audit.readers.delimited import DELIMITED
 from audit.readers.delta import DELTA, is_commit
@@ -33,13 +31,9 @@ def open_file(file: File, options: ReadOptions) -> list[Table]:
 
 
 def _format_of(file: File) -> Format:
-    if is_url(file.location):
-        if file.suffix in TABLE_SUFFIXES and file.suffix not in PARQUET.suffixes:
-            raise AuditError(f"{file.name} is at a URL, where only Parquet is read. Download it, or convert it.")
-        return PARQUET
     if is_commit(file):
         return DELTA
-    with Path(file.location).open("rb") as stream:
+    with file.path.open("rb") as stream:
         start = stream.read(8)
     if not start:
         raise AuditError(f"{file.name} is empty. If it is still being written, try again when it is done.")

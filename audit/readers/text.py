@@ -50,9 +50,9 @@ def open_as_text(
 
 def unpacked(file: File) -> IO[bytes]:
     """Opens a file, through gzip if it needs that."""
-    with Path(file.location).open("rb") as stream:
+    with file.path.open("rb") as stream:
         is_gzip = stream.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(file.location)) if is_gzip else Path(file.location).open("rb")
+    return cast(IO[bytes], gzip.open(file.path)) if is_gzip else file.path.open("rb")
 
 
 def _decode(file: File, target: Path, options: ReadOptions) -> str | None:

@@ -30,7 +30,7 @@ class SheetXml:
 
 def inspect_workbook(file: File) -> dict[str, SheetXml]:
     """Looks through every sheet, by name. Raises for a workbook that could exhaust the reader's memory."""
-    with zipfile.ZipFile(file.location) as archive:
+    with zipfile.ZipFile(file.path) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
             raise AuditError(
                 f"{file.name} unpacks to over {limits.WORKBOOK_BYTES // limits.MIB} MiB, the limit for a workbook. "

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from audit.common.wording import listing, metric_name, percent
 from audit.model.report import Change, Comparison, Report
@@ -15,7 +14,7 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#$!@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.
 _MOST_LINES = 20
 
 
-def render_markdown(report: Report, page: Path | None, about_publishing: Sequence[str] = ()) -> str:
+def render_markdown(report: Report, page: str | None, about_publishing: Sequence[str] = ()) -> str:
     """The verdict, the table of labels, the findings and the change against the baseline, with users' text escaped."""
     blocks = [f"# {report.headline.capitalize()}", _plain_text(report.summary), _bullets(report.problems)]
     blocks.append(_bullets([*waiver_lines(report), *about_publishing]))
@@ -35,7 +34,7 @@ def render_markdown(report: Report, page: Path | None, about_publishing: Sequenc
                 ["Against the baseline", "Precision", "Recall", "F1", "Worse"], _change_rows(report, report.comparison)
             )
         )
-    blocks.append(f"Report: {_plain_text(str(page))}" if page else "No report could be written.")
+    blocks.append(f"Report: {_plain_text(page)}" if page else "No report could be written.")
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from audit.common.errors import AuditError
+from audit.common.errors import AuditError, DamageError
 from audit.common.wording import quote, suggestion
 from audit.config.schema import BaselineSection
 from audit.model.records import NO_BASELINE, BaselineChoice, StoredBaseline
-from audit.store.stored_run import StoredRun
+from audit.store.stored_run import StoredRun, digest_decisions
 
 _WAYS_OUT = "Accept another run with `label-audit review`, or set [baseline] run or path to another baseline."
 
@@ -24,7 +24,7 @@ def choose_baseline(section: BaselineSection | None, runs: list[StoredRun]) -> B
     _require_decisions(run)
     labels = [figures.label for figures in run.report.labels]
     cutoffs = [figures.cutoff for figures in run.report.labels]
-    stored = StoredBaseline(run.id, run.summary.model, labels, cutoffs, run.decisions, is_pinned=bool(section.run))
+    stored = StoredBaseline(run.id, run.summary.model, labels, cutoffs, str(run.decisions), is_pinned=bool(section.run))
     return BaselineChoice(stored, passed_over)
 
 
@@ -35,17 +35,20 @@ def baseline_run(section: BaselineSection | None, runs: list[StoredRun]) -> Stor
     return _pinned(section.run, runs) if section.run else _automatic(runs)
 
 
-def with_unneeded_decisions(runs: list[StoredRun], keep: int) -> list[StoredRun]:
+def with_unneeded_decisions(runs: list[StoredRun], keep: int | None) -> list[StoredRun]:
     """The runs past the newest `keep` with decisions, less those that are or could become a baseline."""
-    older = [run for run in runs if run.decisions.is_dir()][keep:]
+    older = [run for run in runs if run.has_decisions][keep:] if keep else []
     if not older:
         return []
-    baseline = _automatic(runs)
     pinned = set()
     for run in runs:
-        with suppress(AuditError):
+        with suppress(DamageError):
             pinned.add(run.summary.pinned)
-    return [run for run in older if run != baseline and run.id not in pinned and run.standing != "accepted"]
+    try:
+        baseline = _automatic(runs)
+        return [run for run in older if run != baseline and run.id not in pinned and run.standing != "accepted"]
+    except DamageError:  # when in doubt, keep everything
+        return []
 
 
 def _automatic(runs: list[StoredRun]) -> StoredRun | None:
@@ -75,7 +78,7 @@ def _pinned(run_id: str, runs: list[StoredRun]) -> StoredRun:
 
 
 def _require_decisions(run: StoredRun) -> None:
-    found = run.digest_decisions()
+    found = digest_decisions(run.decisions)
     if not found:
         raise AuditError(f"The baseline is run {run.id}, but its decisions were pruned or deleted. {_WAYS_OUT}")
     if run.summary.decisions and found != run.summary.decisions:

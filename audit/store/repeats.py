@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from audit.common.errors import AuditError
+from audit.common.errors import DamageError
 from audit.config.schema import Config
 from audit.model.corpus import CorpusRecord
 from audit.model.report import InputFile, Report, Run
@@ -44,7 +44,7 @@ def same_error(runs: list[StoredRun], report: Report) -> StoredRun | None:
 
 def _newest_alike(runs: list[StoredRun], run: Run) -> StoredRun | None:
     for newest in runs[:1]:
-        with suppress(AuditError):
+        with suppress(DamageError):
             if (newest.report.run.config, newest.report.run.versions) == (run.config, run.versions):
                 return newest
     return None

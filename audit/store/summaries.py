@@ -8,7 +8,7 @@ from audit.common.hashing import digest_json
 from audit.common.wording import shorten
 from audit.config.digest import digest_config
 from audit.model.records import LabelSummary, RateSummary, RunSummary
-from audit.model.report import InputFile, Report
+from audit.model.report import InputFile, Report, Run
 
 _MOST_LABELS = 100
 
@@ -38,6 +38,7 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
         pinned=_setting(run.config, "baseline", "run"),
         decisions=decisions,
         is_waived=bool(report.waivers),
+        tags=digest_tags(run),
         aliases=cast(dict[str, list[str]], run.config.get("aliases", {})),
     )
 
@@ -45,6 +46,11 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
 def digest_truth(inputs: list[InputFile]) -> str:
     """A digest of the truth among the inputs, with its corrections and its design."""
     return digest_json([file.sha256 for file in inputs if file.role in ("truth", "corrections", "design")])
+
+
+def digest_tags(run: Run) -> str:
+    """A digest of a run's predictions and [decision], which is equal for runs that give the same tags."""
+    return digest_json([[file.sha256 for file in run.inputs if file.role == "predictions"], run.config.get("decision")])
 
 
 def _setting(config: dict[str, JsonValue], section: str, key: str) -> str | None:

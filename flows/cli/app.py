@@ -7,13 +7,13 @@ import inspect
 import os
 import signal
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
 from audit.common.errors import AuditError
+from audit.files.locations import AnyPath, local_path, writable_path
 from flows.cli import console, results
 from flows.runtime.streams import note
 
@@ -79,6 +79,10 @@ def _last(predictions: list[str] | None) -> str | None:
     return predictions[-1] if predictions else None
 
 
+def _target(location: str | None) -> AnyPath | None:
+    return None if location is None else writable_path(location)
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -97,20 +101,20 @@ def _options(
 
 @_command
 def _demo(
-    folder: Annotated[Path, Argument(metavar="FOLDER")] = Path("label-audit-demo"),
+    folder: Annotated[str, Argument(metavar="FOLDER")] = "label-audit-demo",
     prefect: Annotated[bool, Option(help="Go through the Prefect flow.")] = True,
 ) -> int:
     """Write a synthetic example, and audit it."""
     from flows.cli.launch import run_demo
 
-    return run_demo(folder, prefect)
+    return run_demo(local_path(folder, "The demo"), prefect)
 
 
 @_command
 def _init(
     predictions: Annotated[str, Argument(metavar="PREDICTIONS")],
     truth: Annotated[str | None, Argument(metavar="[TRUTH]", help="Without it, the config serves `sample`.")] = None,
-    out: Annotated[Path, Option(metavar="CONFIG", help="Where to write it.")] = Path("audit.toml"),
+    out: Annotated[str, Option(metavar="CONFIG", help="Where to write it.")] = "audit.toml",
     force: Annotated[bool, Option("--force", help="Overwrite an existing config.")] = False,
     given: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A key that you know, as in truth.tags=labels.")
@@ -119,7 +123,7 @@ def _init(
     """Write a config that fits the files."""
     from audit.commands.init.command import write_starter_config
 
-    results.show_init(write_starter_config(predictions, truth, out, force, given or ()))
+    results.show_init(write_starter_config(predictions, truth, local_path(out, "--out"), force, given or ()))
 
 
 @_command
@@ -135,7 +139,7 @@ def _run(
     ] = None,
     dask: Annotated[str | None, Option(metavar="ADDRESS", help='A Dask scheduler, or "local".')] = None,
     json: JsonOption = False,
-    markdown: Annotated[Path | None, Option(metavar="FILE", help="Append the verdict, as for a pull request.")] = None,
+    markdown: Annotated[str | None, Option(metavar="FILE", help="Append the verdict, as for a pull request.")] = None,
     publish: Annotated[bool, Option(help="Write the tags to [publish] path after a pass.")] = True,
     prefect: Annotated[
         bool | None, Option(help="Go through the Prefect flow. The default where a Prefect API is configured.")
@@ -147,25 +151,27 @@ def _run(
 
     options = (_last(predictions), truth, model, reports, baseline, dask, baseline_config)
     requests = [RunRequest(config, *options, publish) for config in configs]
-    return run_audits(requests, prefect, as_json=json, markdown=markdown)
+    return run_audits(
+        requests, prefect, as_json=json, markdown=local_path(markdown, "--markdown") if markdown else None
+    )
 
 
 @_command
 def _publish(
     config: ConfigArgument,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="In place of [publish] path: .parquet, .csv or .jsonl.")
+        str | None, Option(metavar="FILE", help="In place of [publish] path: .parquet, .csv or .jsonl.")
     ] = None,
     run: Annotated[str | None, Option(metavar="ID", help="The run to publish. The default is the newest.")] = None,
     partial: Annotated[bool, Option("--partial", help="If it did not pass, publish the labels that did.")] = False,
-    queue: Annotated[Path | None, Option(metavar="FILE", help="List the doubtful items for curators, as .csv.")] = None,
+    queue: Annotated[str | None, Option(metavar="FILE", help="List the doubtful items for curators, as .csv.")] = None,
 ) -> int:
     """Write the tags of an audited run."""
     from audit.commands.publish.command import publish_stored
     from audit.config.loading import load_config
 
     with console.progress_bar() as progress:
-        result = publish_stored(load_config(config), run, out, queue, partial, progress)
+        result = publish_stored(load_config(config), run, _target(out), _target(queue), partial, progress)
     results.show_publication(result)
     return 1 if result.request.out and result.refusal else 0
 
@@ -174,24 +180,25 @@ def _publish(
 def _compare(
     config: ConfigArgument,
     predictions: Annotated[list[str], Argument(metavar="PREDICTIONS", help="Each model's; the first is the standard.")],
-    out: Annotated[Path | None, Option(metavar="PAGE", help="Also write a web page.")] = None,
+    out: Annotated[str | None, Option(metavar="PAGE", help="Also write a web page.")] = None,
     json: JsonOption = False,
 ) -> None:
     """Put several models side by side on one truth."""
     from audit.commands.compare import compare_models, write_comparison_page
 
+    page = _target(out)
     with console.progress_bar() as progress:
         reports = compare_models(config, predictions, progress)
-    if out:
-        write_comparison_page(reports, out)
-    results.show_side_by_side(reports, out, as_json=json)
+    if page:
+        write_comparison_page(reports, page)
+    results.show_side_by_side(reports, page, as_json=json)
 
 
 @_command
 def _tune(
     config: ConfigArgument,
     goal: Annotated[Literal["safe", "precision", "recall", "f1", "cost"], Option(help="What to aim for.")] = "safe",
-    write: Annotated[Path | None, Option(metavar="FILE", help="Save them for [decision] cutoffs.")] = None,
+    write: Annotated[str | None, Option(metavar="FILE", help="Save them for [decision] cutoffs.")] = None,
     failing: Annotated[bool, Option("--failing", help="Leave the labels that pass at their cut-offs.")] = False,
     predictions: PredictionsOption = None,
     json: JsonOption = False,
@@ -201,38 +208,38 @@ def _tune(
     from audit.config.loading import load_config
 
     settings = load_config(config, {"predictions.path": _last(predictions)})
+    target = _target(write)
     with console.progress_bar() as progress:
         result = tune(settings, goal, progress, only_failing=failing)
-    if write:
-        result.write(write)
-    results.show_tuning(result.tuning, settings.minimums, write, as_json=json)
+    if target:
+        result.write(target)
+    results.show_tuning(result.tuning, settings.minimums, target, as_json=json)
 
 
 @_command
 def _sample(
     config: ConfigArgument,
-    out: Annotated[Path, Option(metavar="FILE", help="The sheet to write: .csv or .xlsx.")],
+    out: Annotated[str, Option(metavar="FILE", help="The sheet to write: .csv or .xlsx.")],
     size: Annotated[
         int | None, Option(metavar="N", min=1, help="How many items to review. Optional with --extend.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="The same seed draws the same items.")] = None,
-    extend: Annotated[Path | None, Option(metavar="SHEET", help="Top up this earlier sheet.")] = None,
+    extend: Annotated[str | None, Option(metavar="SHEET", help="Top up this earlier sheet.")] = None,
     predictions: PredictionsOption = None,
 ) -> None:
     """Choose the items that are most worth reviewing."""
     from audit.commands.sample.command import write_sample
     from audit.config.loading import load_config
 
+    settings = load_config(config, {"predictions.path": _last(predictions)})
     with console.progress_bar() as progress:
-        result = write_sample(
-            load_config(config, {"predictions.path": _last(predictions)}), size, out, seed, extend, progress
-        )
+        result = write_sample(settings, size, writable_path(out), seed, _target(extend), progress)
     results.show_sample(result)
 
 
 @_command
 def _review(
-    folder: Annotated[Path, Argument(metavar="RUN_FOLDER", help="The folder that holds the run's report.json.")],
+    folder: Annotated[str, Argument(metavar="RUN_FOLDER", help="The folder that holds the run's report.json.")],
     by: Annotated[str, Option(metavar="NAME", help="Who decided.")],
     accept: Annotated[bool, Option("--accept", help="It may be the baseline, even if it failed.")] = False,
     reject: Annotated[bool, Option("--reject", help="It can never be the baseline.")] = False,

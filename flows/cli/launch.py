@@ -35,12 +35,13 @@ class _ThroughPrefect:
     def audit(self, request: RunRequest, config: Config) -> RunResult:
         try:
             self._find_server()
-            from flows.audit import call_flow
+            from flows.entrypoint.audit_flow import audit_flow
             from flows.runtime.client import connect, send_pending  # Prefect reads its settings when it is imported
+            from flows.runtime.flow_run import call_flow
 
             with connect(), console.progress_bar() as progress:
                 self._cleanup.callback(send_pending)
-                return call_flow(request, progress)
+                return call_flow(audit_flow, request, progress)
         except BaseException as error:
             self.description = "The Prefect flow could not be started. --no-prefect audits without it."
             return record_failure(config, error)
@@ -89,7 +90,7 @@ def _append_markdown(path: Path, result: RunResult) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8") as stream:
             stream.write(
-                "\n" * bool(stream.tell()) + render_markdown(result.report, result.page, result.about_publishing())
+                "\n" * bool(stream.tell()) + render_markdown(result.report, result.address, result.about_publishing())
             )
     except OSError as error:
         note(f"The Markdown was not written. {problems_of(error)[0]}")

@@ -6,7 +6,6 @@ import io
 import shlex
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from audit.common.wording import count, quote, quoted, verdict_name
@@ -22,6 +21,7 @@ if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.review import ReviewResult
     from audit.commands.sample.command import SampleResult
     from audit.config.schema import MinimumsSection
+    from audit.files.locations import AnyPath
     from audit.model.base import Record
     from audit.model.report import Report
     from audit.model.tuning import Tuning
@@ -65,7 +65,7 @@ def show_publication(result: PublishResult) -> None:
         note(*result.in_words())
 
 
-def show_side_by_side(reports: Sequence[Report], page: Path | None, *, as_json: bool) -> None:
+def show_side_by_side(reports: Sequence[Report], page: AnyPath | None, *, as_json: bool) -> None:
     """Prints the models' figures and verdicts, or each one's report as a line of JSON."""
     from audit.render.terminal import format_side_by_side
 
@@ -78,7 +78,7 @@ def show_side_by_side(reports: Sequence[Report], page: Path | None, *, as_json: 
         (note if as_json else say)(f"Page: {page}")
 
 
-def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: Path | None, *, as_json: bool) -> None:
+def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: AnyPath | None, *, as_json: bool) -> None:
     """Prints the cut-offs that `tune` proposes, and where they were written."""
     if as_json:
         _show_json(tuning)

@@ -14,6 +14,7 @@ from audit.common.redaction import redact
 from audit.common.wording import quote
 from audit.config.loading import load_config
 from audit.config.schema import Config
+from audit.files.locations import absolute_location
 from flows.cli import console
 from flows.runtime import settings
 from flows.runtime.serve_context import ErrorAddress, ServeContext, log_result
@@ -60,7 +61,7 @@ def _load_all(paths: list[str]) -> dict[str, Config]:
     problems = Problems()
     for path in paths:
         with problems.gathering():
-            config = configs[str(Path(path).absolute())] = load_config(path)
+            config = configs[absolute_location(path, Path.cwd())] = load_config(path)
             if config.notify:
                 try:
                     check_urls(config.notify)

@@ -5,7 +5,7 @@ from pathlib import Path
 from audit.common.errors import AuditError
 from audit.common.redaction import is_url, redact
 from audit.common.wording import quote, suggestion
-from audit.config.loading import absolute_location
+from audit.files.locations import absolute_location
 from audit.model.terms import EXIT_CODES
 from flows.cli import console
 from flows.runtime import settings

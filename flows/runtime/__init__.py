@@ -1,1 +1,1 @@
-"""What a process that runs the flow needs: Prefect's settings and client, names, and recovery."""
+"""What a process that runs the flow needs: the run itself, Prefect's settings and client, names, and recovery."""

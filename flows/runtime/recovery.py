@@ -6,7 +6,7 @@ from datetime import datetime
 from prefect.client.schemas.objects import FlowRun
 
 from audit.commands.run import record_failure, record_killed_runs
-from audit.common.errors import AuditError
+from audit.common.errors import AuditError, DamageError
 from audit.config.loading import RunRequest
 from audit.config.schema import Config
 from audit.store.run_store import RunStore
@@ -35,6 +35,6 @@ def _config_of(flow_run: FlowRun) -> Config | None:
 
 def _stored_since(config: Config, start: datetime | None) -> bool:
     for newest in RunStore.of(config).runs()[:1]:
-        with suppress(AuditError):
+        with suppress(DamageError):
             return start is not None and newest.summary.started >= start
     return False

@@ -22,16 +22,20 @@ class ErrorAddress(BaseModel):
 
     name: str
     reports: str
+    reports_url: str | None
     urls: list[str]
     on: list[Verdict]
 
     @classmethod
     def of(cls, config: Config) -> Self:
         notify = config.notify or NotifySection(urls=[])
-        return cls(name=config.name, reports=config.reports, urls=notify.urls, on=notify.on)
+        return cls(
+            name=config.name, reports=config.reports, reports_url=config.reports_url, urls=notify.urls, on=notify.on
+        )
 
     def as_config(self) -> Config:
-        return Config(name=self.name, reports=self.reports, notify=NotifySection(urls=self.urls, on=self.on))
+        notify = NotifySection(urls=self.urls, on=self.on)
+        return Config(name=self.name, reports=self.reports, reports_url=self.reports_url, notify=notify)
 
 
 class ServeContext(BaseModel):

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,8 @@ def prepare(*, verbose: bool) -> None:
 
 def use_local_api(port: int) -> str:
     """Points Prefect at a server on loopback, past any proxy, and returns its URL."""
+    for name in [name for name in os.environ if name.upper() == "PREFECT_API_URL"]:
+        del os.environ[name]
     url = os.environ["PREFECT_API_URL"] = f"http://{LOOPBACK}:{port}/api"
     bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     if bypassed != "*":
@@ -55,16 +57,19 @@ def use_local_api(port: int) -> str:
 
 def _values(variable: str, *keys: str) -> Iterator[str]:
     """A setting's values outside the profiles, in Prefect's order of precedence."""
-    if variable in os.environ:
-        yield os.environ[variable]
+    yield from _in_any_case(variable, os.environ)
     if Path(".env").is_file():
         from dotenv import dotenv_values
 
-        if (value := dotenv_values(".env").get(variable)) is not None:
-            yield value
+        yield from _in_any_case(variable, dotenv_values(".env"))
     for file, table in (("prefect.toml", ()), ("pyproject.toml", ("tool", "prefect"))):
         if isinstance(value := _look_up(Path(file), *table, *keys), str):
             yield value
+
+
+def _in_any_case(variable: str, variables: Mapping[str, str | None]) -> list[str]:
+    """Of several spellings, Prefect takes the last."""
+    return [value for name, value in variables.items() if name.upper() == variable and value is not None][-1:]
 
 
 def _profile() -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Asking a deployment for a run, and following that run to its end."""
 
+import re
 import time
 from typing import Any
 from uuid import UUID
@@ -15,6 +16,7 @@ from audit.common.wording import quote, suggestion
 from audit.model.terms import Verdict
 from flows.runtime import naming
 
+_PASS_MESSAGE = re.compile(r"(WAIVED )?PASS .*^Report: ", re.DOTALL | re.MULTILINE)
 _POLL_SECONDS = 0.5
 _READY_SECONDS = 5  # a `serve` that has just started is marked as ready a moment later
 
@@ -47,10 +49,16 @@ def await_verdict(client: SyncPrefectClient, run: FlowRun, timeout: float | None
     by_name = (verdict for verdict, name in naming.FAILED_STATES.items() if name == state.name)
     if state.name == naming.NOT_PUBLISHED:
         raise AuditError(*(state.message or state.name).splitlines())
-    verdict = "pass" if state.is_completed() else next(by_name, None)
+    verdict = "pass" if _has_passed(state) else next(by_name, None)
     if verdict is None:
-        raise AuditError(f"The run ended as {state.name}, without a verdict ({state.message}). Trigger it again.")
+        why = state.message or "it may have been marked so by hand"
+        raise AuditError(f"The run ended as {state.name}, without a verdict ({why}). Trigger it again.")
     return verdict, state.message or verdict
+
+
+def _has_passed(state: State[Any]) -> bool:
+    """A run that was skipped, or marked by hand, is of the type COMPLETED too, but lacks the audit's own message."""
+    return state.is_completed() and _PASS_MESSAGE.match(state.message or "") is not None
 
 
 def _poll(client: SyncPrefectClient, run_id: UUID) -> State[Any] | None:

@@ -184,7 +184,7 @@ def test_the_command_exits_by_what_it_could_do(portal):
 
 
 @pytest.mark.parametrize(
-    ("out", "problem"), [("s3://bucket/tags.csv", "not to URLs"), ("queue-tags.csv", "files that are read")]
+    ("out", "problem"), [("s3://bucket/tags.csv", "damaged URL"), ("queue-tags.csv", "files that are read")]
 )
 def test_a_url_or_a_place_among_the_answers_is_refused(portal, monkeypatch, out, problem):
     monkeypatch.chdir(portal.folder)

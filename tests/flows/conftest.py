@@ -14,14 +14,6 @@ def serve():
     return Serve
 
 
-@pytest.fixture
-def idle_api():
-    """The URL of a port that is held, so that nobody else can answer on it, but is not listened on."""
-    with socket.socket() as holder:
-        holder.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{holder.getsockname()[1]}/api"
-
-
 class Serve:
     """A real `label-audit serve`, from its start until it is ready. Leaving the block stops it."""
 

@@ -27,7 +27,7 @@ def folder(request, tmp_path):
 @pytest.fixture
 def runs(folder):
     """Oldest first: an accepted pass, an error, and the runs of tuned.toml and sampled.toml."""
-    return RunStore(folder / "reports/portal").runs()[::-1]
+    return RunStore.at(folder / "reports/portal").runs()[::-1]
 
 
 def assert_holds(found, stored, where=""):
@@ -95,12 +95,12 @@ def test_cutoffs_corrections_samples_and_decisions_give_the_stored_figures(folde
 
 def test_the_same_config_and_truth_are_no_change_in_the_history(folder, runs):
     audit.run(folder / "sampled.toml")
-    newest = RunStore(folder / "reports/portal").runs()[0].summary
+    newest = RunStore.at(folder / "reports/portal").runs()[0].summary
     assert (newest.config, newest.truth) == (runs[-1].summary.config, runs[-1].summary.truth)
 
 
 def test_the_history_lists_every_run_and_review(folder, runs):
-    page = rebuild_history(RunStore(folder / "reports/portal")).read_text(encoding="utf-8")
+    page = rebuild_history(RunStore.at(folder / "reports/portal")).read_text(encoding="utf-8")
     assert re.findall(r'href="(.*?)/report.html"', page) == [run.id for run in reversed(runs)]
     assert all(text in page for text in ("Archive team", "Portal team", "Checked again."))
     assert "Damaged" not in page

@@ -9,7 +9,7 @@ from tests.support.portal import Portal
 
 
 def rendered(run):
-    markdown = render_markdown(run.report, run.folder / "report.html")
+    markdown = render_markdown(run.report, str(run.page))
     return MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown)
 
 
@@ -18,7 +18,7 @@ def test_it_has_the_verdict_the_table_and_the_path(portal):
     page = rendered(run)
     assert page.startswith("<h1>Fail</h1>")
     assert page.index("<td>Heat</td>") < page.index("50.0% &lt; 85%</td>") < page.index("<td>Floods</td>")
-    assert str(run.folder / "report.html") in page
+    assert str(str(run.page)) in page
 
 
 @pytest.mark.parametrize("label", ["a|b", "<img src=x>", "![a](http://x)", "**a** `b` ~~c~~", "# a &amp; \\", "1. a"])

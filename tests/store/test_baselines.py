@@ -1,10 +1,8 @@
-import shutil
-
 import pytest
 
 from audit import AuditError
 from audit.commands.review import review_run
-from audit.store.baselines import choose_baseline
+from tests.support.portal import remove
 
 
 @pytest.fixture
@@ -14,7 +12,7 @@ def portal(portal):
 
 
 def choose(portal):
-    return choose_baseline(portal.saved_config.baseline, portal.store.runs()).stored
+    return portal.store.baseline(portal.saved_config.baseline).stored
 
 
 def chosen(portal):
@@ -84,7 +82,7 @@ def test_a_pinned_run_is_used_although_it_failed(portal):
 def test_a_pinned_run_that_cannot_serve_says_why(portal):
     rejected, pruned, errored = portal.audit(), portal.audit(), error_run(portal)
     review(rejected, "rejected")
-    shutil.rmtree(pruned.decisions)
+    remove(pruned.decisions)
     cases = {
         rejected.id: "rejected",
         pruned.id: "pruned",
@@ -100,12 +98,12 @@ def test_a_pinned_run_that_cannot_serve_says_why(portal):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda run: shutil.rmtree(run.decisions),
-        lambda run: next(run.decisions.glob("*.parquet")).write_bytes(b"PAR1"),
-        lambda run: (run.folder / "report.json").write_text("{"),
+        lambda run: remove(run.decisions),
+        lambda run: next(iter(run.decisions.iterdir())).write_bytes(b"PAR1"),
+        lambda run: (run.folder / "report.json").write_bytes(b"{"),
         lambda run: [(run.folder / name).unlink() for name in ("report.json", "summary.json")],
-        lambda run: (run.folder / "reviews.jsonl").write_text('{"decision": "rej'),
-        lambda run: [shutil.rmtree(run.decisions), (run.folder / "summary.json").unlink()],
+        lambda run: (run.folder / "reviews.jsonl").write_bytes(b'{"decision": "rej'),
+        lambda run: [remove(run.decisions), (run.folder / "summary.json").unlink()],
     ],
 )
 def test_a_damaged_baseline_never_gives_way_to_an_older_one_in_silence(portal, damage):
@@ -158,3 +156,19 @@ def test_only_decisions_are_pruned_and_never_those_that_may_be_needed(portal):
     newest = [portal.audit("bad") for _ in range(2)]
     assert kept() == [pinned, fourth, fifth, *newest]
     assert len(portal.verdicts) == 9
+
+
+@pytest.mark.parametrize("left", [b"", b"\n"])
+def test_emptied_reviews_neither_move_the_baseline_nor_cost_it_its_decisions(portal, left):
+    portal.configure(baseline={"keep": 1})
+    accepted = portal.audit("bad")
+    review(accepted, "accepted")
+    passed = portal.audit()
+    (accepted.folder / "reviews.jsonl").write_bytes(left)
+    with pytest.raises(AuditError, match="is empty or damaged"):
+        portal.audit()
+    with pytest.raises(AuditError, match="delete it and review the run again"):
+        review(accepted, "accepted")
+    portal.configure(baseline={"keep": 1, "run": passed.id})
+    portal.audit()
+    assert accepted.decisions.exists()

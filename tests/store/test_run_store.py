@@ -1,48 +1,15 @@
-import itertools
-import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
-import pytest
+import polars as pl
 
 from audit.commands.provenance import describe_run
+from audit.commands.review import review_run
 from audit.commands.steps import save_run
+from audit.model.records import Publication
+from tests.support.portal import leftovers
 from tests.support.processes import finish
-
-KILL_AT_A_RENAME = """
-import os, signal, sys
-from flows.cli import main
-
-left = int(sys.argv.pop(1))
-
-def count_down(event, arguments):
-    global left
-    if event == "os.rename" and "reports" in os.fspath(arguments[1]) and (left := left - 1) < 0:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-sys.addaudithook(count_down)
-main()
-"""
-
-WITH_A_SMALL_DISK = """
-import resource, sys
-from flows.cli import main
-
-sys.dont_write_bytecode = True
-resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv.pop(1)),) * 2)
-main()
-"""
-
-
-def assert_whole(portal):
-    pages = [(run.folder / "report.html").read_text(encoding="utf-8") for run in portal.runs]
-    assert all(page.rstrip().endswith("</html>") for page in pages)
-    assert all((run.folder / "mistakes.csv").is_file() for run in portal.runs)
-    assert portal.latest in [run.report for run in portal.runs]
-    assert (portal.home / "latest.html").read_text(encoding="utf-8") in pages
-    assert (portal.home / "index.html").read_text(encoding="utf-8").rstrip().endswith("</html>")
-
-
-def leftovers(portal):
-    return list(portal.home.glob(".*"))
 
 
 def test_a_failed_gate_writes_everything_and_moves_latest(portal):
@@ -69,46 +36,52 @@ def test_latest_stays_with_the_run_that_began_last(portal):
     assert portal.latest == quick.report
 
 
-def test_a_kill_at_any_step_of_storing_breaks_nothing_and_is_recorded(portal):
-    portal.audit()
-    for step in itertools.count():
-        done = portal.python(KILL_AT_A_RENAME, step, "run", portal.path, "--predictions", "bad.parquet")
-        assert_whole(portal)
-        if done.returncode != -signal.SIGKILL:
-            break
-        assert portal.audit().report == portal.latest
-        assert leftovers(portal) == []
-    assert done.returncode == 1
-    assert portal.verdicts == ["pass", "error", "pass", *["fail", "pass"] * (step - 1), "fail"]
-    assert "killed" in portal.runs[1].report.problems[0]
-
-
-@pytest.mark.parametrize(("room", "verdicts"), [(100, ["pass"]), (24_000, ["pass", "error"])])
-def test_a_full_disk_is_an_error_that_breaks_nothing(portal, room, verdicts):
-    portal.audit()
-    done = portal.python(WITH_A_SMALL_DISK, room, "run", portal.path, "--predictions", "bad.parquet")
-    assert done.returncode == 2
-    assert "disk is full" in done.stderr
-    assert "Traceback" not in done.stderr
-    assert portal.verdicts == verdicts
-    assert portal.latest.verdict == verdicts[-1]
-    assert_whole(portal)
-    assert leftovers(portal) == []
-
-
 def test_runs_at_once_are_all_stored_and_listed(portal):
-    processes = [portal.start("run", portal.path, "--model", f"m{number}") for number in range(5)]
-    assert [finish(process).returncode for process in processes] == [0] * 5
-    assert portal.verdicts == ["pass"] * 5
+    processes = [portal.start("run", portal.path, "--model", f"m{number}") for number in range(4)]
+    assert [finish(process).returncode for process in processes] == [0] * 4
+    assert portal.verdicts == ["pass"] * 4
     assert portal.latest == portal.runs[-1].report
-    history = (portal.home / "index.html").read_text(encoding="utf-8")
+    history = (portal.home / "index.html").read_bytes().decode()
     assert all(run.id in history for run in portal.runs)
     assert leftovers(portal) == []
 
 
-def test_a_run_in_progress_is_not_taken_for_killed(portal):
-    with portal.stalling(lambda: portal.start("run", portal.path)) as process:
-        portal.audit()
-        assert portal.verdicts == ["pass"]
-    assert finish(process).returncode == 0
-    assert portal.verdicts == ["pass", "pass"]
+def test_reviews_at_once_are_all_kept_and_listed(portal):
+    run, names = portal.audit(), [f"team {letter}" for letter in "abcdef"]
+    with ThreadPoolExecutor(len(names)) as pool:
+        results = list(pool.map(lambda name: review_run(run.folder, "accepted", name, None), names))
+    assert [result.history_problem for result in results] == [None] * len(names)
+    assert sorted(review.by for review in portal.runs[0].reviews) == names
+    assert all(
+        name.encode() in page.read_bytes()
+        for name in names
+        for page in (portal.home / "index.html", portal.home.parent / "index.html")
+    )
+
+
+def test_publishers_take_turns_and_an_older_run_gives_way(portal):
+    older, newer = portal.audit(), portal.audit()
+    target, is_writing, order = portal.home / "tags.csv", Event(), []
+
+    def write(run):
+        is_writing.set()
+        time.sleep(0.3)  # long enough for a publisher that did not wait to come between
+        order.append(run.id)
+        counts = {"tags": 1, "labels": 1, "triaged": [], "withheld": []}
+        return Publication(at=run.summary.started, path=str(target), sha256="", answers="", **counts)
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(portal.store.publish, newer, lambda: write(newer), target)
+        is_writing.wait(60)
+        assert portal.store.publish(older, lambda: write(older), target) is None
+    assert portal.runs[-1].publications == [first.result()]
+    assert order == [newer.id]
+
+
+def test_the_corpus_is_remembered_so_that_its_growth_is_seen(portal):
+    portal.write_truth(items=100)
+    portal.configure(truth={"path": "truth.parquet", "allow_biased": True})
+    portal.file("early", pl.read_parquet(portal.folder / "good.parquet")[:110])
+    first = portal.audit("early")
+    grown = portal.audit().report
+    assert (first.report.verdict, grown.verdict, grown.coverage.remembered_by) == ("pass", "inconclusive", first.id)

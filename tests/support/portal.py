@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ import tomli_w
 
 import audit
 from audit.config.loading import load_config
+from audit.files.bucket import BucketPath
 from audit.render.html.history import render_audit_history, render_index
 from audit.store.run_store import RunStore
 from tests.support.processes import COMMAND, finish, wait_for
@@ -22,12 +24,13 @@ _REJECTION = b'{"decision": "rejected", "by": "a test", "at": "2000-01-01T00:00:
 class Portal(Project):
     """With good.parquet it passes. With bad.parquet it fails, because Heat's recall is 50%."""
 
-    def __init__(self, folder, name="portal", labels=("Floods", "Heat")):
+    def __init__(self, folder, name="portal", labels=("Floods", "Heat"), reports="reports"):
         super().__init__(folder)
         self.labels = labels
         self.path = folder / "portal.toml"
         self.settings = {
             "name": name,
+            "reports": str(reports),
             "predictions": {"path": "good.parquet"},
             "truth": {"path": "truth.parquet"},
             "minimums": {"precision": 0.9, "recall": 0.85},
@@ -123,6 +126,29 @@ def _open_if_read(pipe):
         return os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
     except OSError as error:
         assert error.errno == errno.ENXIO
+
+
+def remove(path):
+    """Deletes a folder, on a disk or in a bucket."""
+    path.clear() if isinstance(path, BucketPath) else shutil.rmtree(path)
+
+
+def assert_whole(portal):
+    pages = [run.page.read_bytes() for run in portal.runs]
+    assert all(page.rstrip().endswith(b"</html>") for page in pages)
+    assert all((run.folder / name).is_file() for run in portal.runs for name in ("mistakes.csv", "summary.json"))
+    assert portal.latest in [run.report for run in portal.runs]
+    assert (portal.home / "latest.html").read_bytes() in pages
+    assert (portal.home / "index.html").read_bytes().rstrip().endswith(b"</html>")
+
+
+def leftovers(portal):
+    return [
+        path
+        for folder in (portal.home, *(run.folder for run in portal.runs))
+        for path in folder.iterdir()
+        if path.name[0] == "."
+    ]
 
 
 def rebuild_history(store):

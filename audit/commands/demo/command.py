@@ -9,9 +9,9 @@ import polars as pl
 from audit.commands.demo.corpus import synthesize
 from audit.commands.run import run_audit
 from audit.common.errors import AuditError
-from audit.common.files import replacing
 from audit.common.wording import quoted
 from audit.config.loading import RunRequest
+from audit.files.writing import replacing
 from audit.model.report import Report
 
 _CONFIG = Path(__file__).with_name("audit.toml")

@@ -19,6 +19,7 @@ from audit.config.loading import load_config
 from audit.config.schema import ComputeSection, Config
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import load_dataset
+from audit.files.locations import absolute_location
 from audit.inputs.labels import LabelSet
 from audit.measure.counting import count_dataset
 from audit.measure.tally import TallyOptions
@@ -62,7 +63,7 @@ def write_starter_config(
         raise AuditError(f"{out} is one of the inputs. Choose another name with --out.")
     if out.exists() and not force:
         raise AuditError(f"{out} exists. Choose another name with --out, or overwrite it with --force.")
-    locations = {section: path if is_url(path) else str(Path(path).absolute()) for section, path in paths.items()}
+    locations = {section: absolute_location(path, Path.cwd()) for section, path in paths.items()}
     given = [parse_flag(each) for each in flags]
     with open_workspace(ComputeSection()) as workspace:
         choice = choose(_as_partial_config(given, locations), Staging(workspace.scratch, workspace.sizes))

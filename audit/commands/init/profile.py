@@ -12,6 +12,7 @@ import polars as pl
 from audit.common.arrays import Floats
 from audit.common.errors import AuditError
 from audit.common.names import Names
+from audit.common.redaction import redact
 from audit.config.schema import SourceSection
 from audit.inputs.cell_stats import CellKind
 from audit.inputs.chunks import is_among
@@ -23,6 +24,7 @@ from audit.readers.excel import EXCEL, sheet_names
 from audit.readers.file import File
 from audit.readers.format import ReadOptions
 from audit.readers.header import is_index
+from audit.readers.locate import fetch, locate
 from audit.readers.opened import open_files
 from audit.readers.table import Table
 
@@ -136,8 +138,9 @@ class Profile:
 
 def profiles_of(location: str, options: ReadOptions, keys: SourceSection) -> list[Profile]:
     """One for the input, or one for each sheet of a workbook that holds a table."""
-    file = File(location, Path(location).name)
-    sheets = sheet_names(file) if file.suffix in EXCEL.suffixes and not keys.sheet else []
+    is_workbook = File("", Path(redact(location)).name).suffix in EXCEL.suffixes and not keys.sheet
+    files = fetch(locate(location).files, options.staging.scratch) if is_workbook else []
+    sheets = sheet_names(files[0]) if len(files) == 1 else []
     profiles, errors = [], []
     for own in [keys.model_copy(update={"sheet": sheet}) for sheet in sheets] if len(sheets) > 1 else [keys]:
         try:

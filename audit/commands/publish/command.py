@@ -13,14 +13,16 @@ from audit.commands.publish.reload import reload_inputs, require_same_standards
 from audit.commands.publish.request import PublishRequest, PublishResult, check_targets, queue_notes
 from audit.commands.publish.tags import Tagged, tag_dataset
 from audit.common.errors import AuditError, problems_of
-from audit.common.files import digest_file, replacing
 from audit.common.hashing import digest_json
 from audit.common.wording import count, quote, suggestion
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config
+from audit.files.locations import AnyPath, absolute_location, as_path
+from audit.files.writing import digest_file, replacing
 from audit.inputs.corrections import locate_answers, read_corrections
 from audit.model.records import Publication
 from audit.model.report import LabelFigures
+from audit.readers.locate import fetch
 from audit.readers.opened import digest_input
 from audit.render.html.history import render_audit_history, render_index
 from audit.store.run_store import RunStore
@@ -30,13 +32,13 @@ from audit.store.stored_run import StoredRun
 def publish_stored(
     config: Config,
     run_id: str | None,
-    out: Path | None,
-    queue: Path | None,
+    out: AnyPath | None,
+    queue: AnyPath | None,
     is_partial: bool,
     progress: Progress | None = None,
 ) -> PublishResult:
     """Publishes that run, or the newest, and rebuilds the history."""
-    out = out or (Path(config.publish.path) if config.publish.path else None)
+    out = out or (as_path(config.publish.path) if config.publish.path else None)
     if out is None and queue is None:
         raise AuditError("Nothing says where the tags go. Give --out FILE, or set [publish] path.")
     request = PublishRequest(out, queue, is_partial or config.publish.partial)
@@ -51,7 +53,7 @@ def publish_stored(
     return result
 
 
-def is_due(config: Config, run: StoredRun) -> bool:
+def is_due(config: Config, run: StoredRun, workspace: Workspace) -> bool:
     """Whether [publish] path lacks what this run could give it, by its verdict or by its queue's answers."""
     if config.publish.path is None or run.report.verdict == "error":
         return False
@@ -60,7 +62,7 @@ def is_due(config: Config, run: StoredRun) -> bool:
     if permission_for(run, hoped, config.publish.partial, datetime.now(UTC).date()).refusal:
         return False
     done = [each.answers for each in run.publications if each.path == config.publish.path]
-    return not (done and done[-1] == _digest_answers(config) and Path(config.publish.path).exists())
+    return not (done and done[-1] == _digest_answers(config, workspace) and as_path(config.publish.path).exists())
 
 
 def publish_run(
@@ -68,7 +70,7 @@ def publish_run(
 ) -> PublishResult:
     """Writes the queue if asked, and the tags as far as the verdict and the queue's answers allow."""
     check_targets(config, run.report.run, request)
-    dataset, digest = reload_inputs(config, run.report.run, tables, workspace), _digest_answers(config)
+    dataset, digest = reload_inputs(config, run.report.run, tables, workspace), _digest_answers(config, workspace)
     names, positions = dataset.spec.labels.names, {name: at for at, name in enumerate(dataset.spec.labels.names)}
     answers, _, notices = read_corrections(locate_answers(config), config, dataset.spec.labels, workspace)
     triage = {positions[each.label]: each.triage for each in run.report.labels if each.triage and _has_queue(each)}
@@ -97,11 +99,10 @@ def publish_run(
         return result
     require_same_standards(config, run.report.run)
 
-    out = request.out.absolute()
+    out = as_path(absolute_location(str(request.out), Path.cwd()))
 
     def write() -> Publication:
         plain = set(permission.labels) - set(rescued)
-        out.parent.mkdir(parents=True, exist_ok=True)
         with replacing(out) as draft:
             as_audited, triaged = ([positions[name] for name in labels] for labels in (plain, rescued))
             tags, sha256 = tagged.write(draft, out.suffix.lower(), as_audited, triaged, run.id), digest_file(draft)
@@ -133,12 +134,12 @@ def _has_queue(label: LabelFigures) -> bool:
     return label.triage is not None and label.triage.low is not None
 
 
-def _digest_answers(config: Config) -> str:
-    return digest_json([digest_input(file) for file in locate_answers(config).files])
+def _digest_answers(config: Config, workspace: Workspace) -> str:
+    return digest_json([digest_input(file) for file in fetch(locate_answers(config).files, workspace.scratch)])
 
 
 def _choose_run(config: Config, run_id: str | None) -> StoredRun:
-    runs = RunStore.of(config).runs()
+    runs = RunStore.of(config).runs(verified=run_id)
     if not runs:
         raise AuditError(f"{quote(config.name)} has no run in {config.reports}. Audit first, with `label-audit run`.")
     run = next((run for run in runs if run_id in (None, run.id)), None)

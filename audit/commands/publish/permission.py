@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from audit.common.errors import AuditError
+from audit.common.errors import DamageError
 from audit.common.wording import quote, quoted
 from audit.model.checks import Check
 from audit.model.report import Report
@@ -46,14 +46,9 @@ def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, to
 
 def rejected_twin(run: StoredRun, runs: list[StoredRun]) -> StoredRun | None:
     """A rejected run of the same predictions at the same cut-offs, unless this one has been accepted."""
-
-    def tags_of(each: StoredRun) -> object:
-        digests = [file.sha256 for file in each.report.run.inputs if file.role == "predictions"]
-        return digests, each.report.run.config.get("decision")
-
     for other in runs if run.standing is None else ():
-        with suppress(AuditError):
-            if other.standing == "rejected" and tags_of(other) == tags_of(run):
+        with suppress(DamageError):
+            if other.standing == "rejected" and other.tags == run.tags:
                 return other
     return None
 

@@ -1,16 +1,15 @@
 """The queue of doubtful items, as a CSV for curators. Writing it again keeps what they have put in it."""
 
-from pathlib import Path
-
 import polars as pl
 
 from audit.common.errors import AuditError
-from audit.common.files import replace_file
 from audit.common.names import Names
 from audit.common.spreadsheet import spreadsheet_csv, unescape
 from audit.common.wording import quoted
 from audit.compute.workspace import Workspace
 from audit.dataset.load import Dataset
+from audit.files.locations import AnyPath
+from audit.files.writing import replace_file
 from audit.inputs.ids import as_text
 from audit.inputs.opening import staging_in
 from audit.readers.format import ReadOptions
@@ -21,7 +20,7 @@ _QUEUE_COLUMNS = [name for name in MISTAKE_COLUMNS if name != "mistake"]
 _GIVEN = ("id", "label", "score", "title", "link")
 
 
-def write_queue(path: Path, waiting: pl.DataFrame, dataset: Dataset, workspace: Workspace) -> None:
+def write_queue(path: AnyPath, waiting: pl.DataFrame, dataset: Dataset, workspace: Workspace) -> None:
     """Writes the rows that curators have already touched, and then the other items that are `waiting`."""
     rows = waiting.sort("label", "score", "id", descending=[False, True, False]).cast({"score": pl.String})
     rows = rows.with_columns(label=pl.Series(dataset.spec.labels.names).gather(rows["label"]))
@@ -32,12 +31,11 @@ def write_queue(path: Path, waiting: pl.DataFrame, dataset: Dataset, workspace: 
     if kept is not None:
         pair = [position["id"], position["label"]]
         rows = pl.concat([kept, rows.join(kept, on=pair, how="anti", maintain_order="left")])
-    path.parent.mkdir(parents=True, exist_ok=True)
     scores = pl.col(position["score"]).str.replace(",", ".").cast(pl.Float64, strict=False)
     replace_file(path, spreadsheet_csv(rows.with_columns(scores), header))
 
 
-def _touched_rows(path: Path, workspace: Workspace) -> tuple[list[str], pl.DataFrame]:
+def _touched_rows(path: AnyPath, workspace: Workspace) -> tuple[list[str], pl.DataFrame]:
     tables = open_files(str(path), ReadOptions(staging_in(workspace), "truth", wanted=_GIVEN[:2])).tables
     header = Names(tables[0].header)
     if "mistake" in header or any(header.find(name) is None for name in _QUEUE_COLUMNS):

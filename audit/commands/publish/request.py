@@ -1,14 +1,13 @@
 """What is asked of `publish`, and what came of it."""
 
-import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import PurePath
 
 from audit.common.errors import AuditError
 from audit.common.wording import count, listing, quote, quoted, share, shorten
 from audit.config.schema import DEFAULT_CONFIDENCE, Config
+from audit.files.locations import AnyPath, real_location
 from audit.inputs.corrections import locate_answers
 from audit.model.records import Publication
 from audit.model.report import Report, Run
@@ -22,8 +21,8 @@ _MOST_NOTES = 10
 class PublishRequest:
     """What to write. Either path may be left out."""
 
-    out: Path | None
-    queue: Path | None = None
+    out: AnyPath | None
+    queue: AnyPath | None = None
     is_partial: bool = False
     is_automatic: bool = False  # and so gives way to a later run that has published
 
@@ -75,8 +74,6 @@ def check_targets(config: Config, run: Run, request: PublishRequest) -> None:
         raise AuditError(f"A queue is written as .csv. Change the ending of {queue.name}.")
     read = [*(file.path for file in run.inputs), config.predictions.path, config.truth.path, config.truth.corrections]
     for target, taken in ((out, [*read, config.publish.answers, queue]), (queue, read)):
-        if target and re.match(r"\w{2,}:/", str(target)):
-            raise AuditError("Tags and queues are written to local files, not to URLs. Give a path.")
         if target and any(_lies_in(target, each) for each in taken if each):
             raise AuditError(f"{target} is, or would become, one of the files that are read. Choose another place.")
 
@@ -88,14 +85,12 @@ def queue_notes(config: Config, report: Report, request: PublishRequest, is_wait
         return [hint] if is_waiting and not config.publish.answers else []
     barred = [(each.label, each.triage.reason) for each in report.labels if each.triage and each.triage.reason]
     notes = [f"{quote(label)} has no queue, because {reason}." for label, reason in barred[:_MOST_NOTES]]
-    if os.path.realpath(request.queue) not in {
-        os.path.realpath(file.location) for file in locate_answers(config).files
-    }:
+    if real_location(request.queue) not in {real_location(file.location) for file in locate_answers(config).files}:
         notes.append(f"Answers count only where [publish] answers finds them. Name {request.queue} there, or move it.")
     return notes
 
 
-def _lies_in(target: Path, location: str | Path) -> bool:
+def _lies_in(target: AnyPath, location: str | AnyPath) -> bool:
     """Whether a file is the one at a location, or would be found in that folder or by that glob."""
-    real, place = Path(os.path.realpath(target)), os.path.realpath(location)
+    real, place = PurePath(real_location(target)), real_location(location)
     return real.is_relative_to(place) or real.match(place)

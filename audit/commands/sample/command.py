@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,12 +10,13 @@ from audit.commands.sample.design import Design, priorities_of
 from audit.commands.sample.scores import scored_items
 from audit.commands.sample.sheet import blank_sheet, read_sheet, with_answers, write_sheet
 from audit.common.errors import AuditError
-from audit.common.files import replacing
 from audit.common.names import Aliases
 from audit.common.wording import count
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config
 from audit.dataset.load import load_dataset
+from audit.files.locations import AnyPath, real_location
+from audit.files.writing import replacing
 from audit.inputs.cell_stats import Occurrences
 from audit.inputs.opening import staging_in
 from audit.model.terms import SHEET_SUFFIXES
@@ -28,15 +28,20 @@ from audit.readers.registry import TABLE_SUFFIXES
 class SampleResult:
     """A sample that was written."""
 
-    sheet: Path
-    design: Path
+    sheet: AnyPath
+    design: AnyPath
     size: int
     corpus: int
     added: int | None  # to the sheet that was extended, if any
 
 
 def write_sample(
-    config: Config, size: int | None, out: Path, seed: int | None, extend: Path | None, progress: Progress | None = None
+    config: Config,
+    size: int | None,
+    out: AnyPath,
+    seed: int | None,
+    extend: AnyPath | None,
+    progress: Progress | None = None,
 ) -> SampleResult:
     """Draws a sample and writes it. `size` includes the items of the sheet to `extend`.
 
@@ -57,7 +62,6 @@ def write_sample(
     chosen = design.shuffled().select("id", "weight").join(items, on="id", how="left", maintain_order="left")
     sheet = blank_sheet(config, key, labels, chosen)
     sheet = with_answers(sheet, earlier, key) if earlier else sheet
-    out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as sheet_draft, replacing(design_beside(out)) as design_draft:
         design.write(design_draft)
         write_sheet(sheet, sheet_draft, as_workbook=out.suffix.lower() == ".xlsx")
@@ -80,18 +84,18 @@ def _labels_and_items(config: Config, workspace: Workspace, is_extending: bool) 
     return read(with_truth=False)
 
 
-def _refuse_to_overwrite(out: Path, extend: Path | None) -> None:
+def _refuse_to_overwrite(out: AnyPath, extend: AnyPath | None) -> None:
     if out.suffix.lower() not in SHEET_SUFFIXES:
         raise AuditError(f"A sheet is written as .csv or .xlsx, and {out.name} is neither. Change its ending.")
     rivals = [out]
     if design_beside(out).exists():
         rivals += [out.with_suffix(suffix) for suffix in TABLE_SUFFIXES]
     for path in rivals:
-        if path.exists() and not (extend and extend.exists() and path.samefile(extend)):
+        if path.exists() and not (extend and real_location(path) == real_location(extend)):
             raise AuditError(f"{path} exists and may hold answers. Choose another name, or top it up with --extend.")
 
 
-def _extended(items: pl.DataFrame, path: Path, listed: pl.Series, seed: int | None, size: int | None) -> Design:
+def _extended(items: pl.DataFrame, path: AnyPath, listed: pl.Series, seed: int | None, size: int | None) -> Design:
     """Items keep the shares that they were drawn with, whatever the model has learned since."""
     has_design = design_beside(path).exists()
     if has_design:

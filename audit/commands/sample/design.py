@@ -10,6 +10,7 @@ import polars as pl
 from audit.common.arrays import Floats, Hashes, Ints
 from audit.common.errors import AuditError
 from audit.common.hashing import hash_texts, mix
+from audit.files.locations import AnyPath
 from audit.readers.file import File, explaining_errors
 
 FORMAT = 1
@@ -59,15 +60,16 @@ class Design:
         return cls(pl.DataFrame(columns), seed)
 
     @classmethod
-    def read(cls, path: Path) -> "Design":
+    def read(cls, path: AnyPath) -> "Design":
         """Reads a design that `write` stored."""
         with explaining_errors(File(str(path), path.name)):
-            notes = pl.read_parquet_metadata(path)
+            content = path.read_bytes()
+            notes = pl.read_parquet_metadata(content)
             if notes.get("format") != str(FORMAT):
                 raise AuditError(
                     f"{path.name} is not a sample's design that this version can read. Upgrade label-audit."
                 )
-            return cls(pl.read_parquet(path, glob=False), int(notes["seed"]))
+            return cls(pl.read_parquet(content), int(notes["seed"]))
 
     def write(self, path: Path) -> None:
         """Stores the design as Parquet, with its format and seed in the metadata."""

@@ -12,6 +12,7 @@ from audit.common.names import Aliases, Names
 from audit.common.spreadsheet import spreadsheet_csv, unescape
 from audit.common.wording import quoted
 from audit.config.schema import Config
+from audit.files.locations import AnyPath
 from audit.inputs import ids
 from audit.inputs.sheets import as_sample_sheet, is_sample_sheet
 from audit.model.terms import REVIEWED_COLUMN, WEIGHT_COLUMN
@@ -75,7 +76,7 @@ def with_answers(blank: Sheet, earlier: Sheet, key: list[str]) -> Sheet:
     return Sheet(earlier.header, columns)
 
 
-def read_sheet(path: Path, key: Sequence[str], staging: Staging, aliases: Aliases) -> Sheet:
+def read_sheet(path: AnyPath, key: Sequence[str], staging: Staging, aliases: Aliases) -> Sheet:
     """Reads every cell as it was typed, with any columns that the curator added."""
     tables = open_files(str(path), ReadOptions(staging, "truth", wanted=key)).tables
     table, needed = as_sample_sheet(tables[0]), [*key, REVIEWED_COLUMN, WEIGHT_COLUMN]

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from audit.common.files import replace_file, replacing
+from audit.files.writing import replace_file, replacing
 
 
 def test_a_failed_write_leaves_the_old_content_and_no_draft(tmp_path):

@@ -2,18 +2,28 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from audit.files.bucket import BucketPath
+from audit.files.locations import AnyPath
+
 
 @contextmanager
-def replacing(path: Path, draft: Path | None = None) -> Iterator[Path]:
-    """Yields a draft to write, which takes the place of `path` if the block ends well.
+def replacing(path: AnyPath, draft: Path | None = None) -> Iterator[Path]:
+    """Yields a draft to write, which takes the place of `path` if the block ends well. Missing folders are made.
 
-    The default draft is a hidden file beside `path`, which the next writer clears away after a kill. Writers that
-    may overlap must hold a lock, or each give a draft of their own.
+    On a disk the default draft is a hidden file beside `path`, which the next writer clears away after a kill. Writers
+    that may overlap there must hold a lock, or each give a draft of their own.
     """
+    if isinstance(path, BucketPath):
+        with tempfile.TemporaryDirectory(prefix="label-audit-upload-") as folder:
+            yield Path(folder, "draft")
+            path.write_bytes(Path(folder, "draft"))
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft or path.with_name(f".{path.name}.partial")
     try:
         yield draft
@@ -22,7 +32,7 @@ def replacing(path: Path, draft: Path | None = None) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def replace_file(path: AnyPath, content: bytes) -> None:
     """Replaces the file's content in one step."""
     with replacing(path) as draft:
         draft.write_bytes(content)
@@ -41,8 +51,10 @@ def sync(path: Path) -> None:
         _sync_entry(each)
 
 
-def digest_file(path: Path) -> str:
+def digest_file(path: AnyPath) -> str:
     """The SHA-256 of a file's bytes."""
+    if isinstance(path, BucketPath):
+        return hashlib.sha256(path.read_bytes()).hexdigest()
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -1,0 +1,188 @@
+"""`BucketPath`: an object, or a folder of objects, with as much of `pathlib.Path` as an audit needs."""
+
+import mimetypes
+import posixpath
+import random
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple, Self
+
+from audit.common import limits
+from audit.common.errors import TransientError
+from audit.files.connection import connect_bucket, explaining_failures
+
+_RANGE_BYTES = 32 * limits.MIB  # of one request, so that each ends well within its time limit
+_MOST_CONFLICTS = 50
+
+
+class Stamp(NamedTuple):
+    """What tells one version of a file from the next."""
+
+    size: int
+    version: str  # an object's ETag, or the time at which a file on disk was written
+
+
+class Content(NamedTuple):
+    """An object as it was read."""
+
+    data: bytes
+    version: str
+    written: datetime  # by the bucket's clock
+
+
+@dataclass(frozen=True)
+class BucketPath:
+    """A place in a bucket. Its key is taken as it is written: no character in it is an escape or a pattern."""
+
+    bucket: str  # with its scheme, as in s3://name
+    key: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.bucket}/{self.key}".removesuffix("/")
+
+    def __truediv__(self, name: str) -> Self:
+        return replace(self, key=posixpath.normpath(f"/{self.key}/{name}").lstrip("/"))
+
+    @property
+    def name(self) -> str:
+        return str(self).rpartition("/")[2]
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix
+
+    @property
+    def parent(self) -> Self:
+        return self / ".."
+
+    @property
+    def parents(self) -> list[Self]:
+        return [self.parent, *self.parent.parents] if self.key else []
+
+    def with_name(self, name: str) -> Self:
+        return self.parent / name
+
+    def with_suffix(self, suffix: str) -> Self:
+        return self.with_name(self.stem + suffix)
+
+    def stamp(self) -> Stamp | None:
+        """None if there is no such object."""
+        with suppress(FileNotFoundError), self._asking("read") as client:
+            return _stamp_of(client.head(self.key)) if self.key else None
+        return None
+
+    def is_file(self) -> bool:
+        return self.stamp() is not None
+
+    def is_dir(self) -> bool:
+        return not self.key or any(True for _ in self.objects())
+
+    def exists(self) -> bool:
+        return self.is_file() or self.is_dir()
+
+    def iterdir(self) -> list[Self]:
+        """The objects and folders directly within."""
+        with self._asking("list") as client:
+            found = client.list_with_delimiter(self.key or None)
+        keys = {*found["common_prefixes"], *(each["path"] for each in found["objects"])} - {self.key}
+        return [replace(self, key=key) for key in sorted(keys)]
+
+    def objects(self, after: str = "") -> Iterator[tuple[str, Stamp]]:
+        """The name and stamp of every object within, at any depth. A request lists the next thousand, in order."""
+        with self._asking("list") as client:
+            offset = (self / after).key if after else None
+            for (found,) in client.list(self.key or None, offset=offset, chunk_size=1):
+                yield found["path"][len(self.key) :].lstrip("/"), _stamp_of(found)
+
+    def read(self) -> Content | None:
+        """None if there is no such object."""
+        with suppress(FileNotFoundError):
+            return self._read()
+        return None
+
+    def read_bytes(self) -> bytes:
+        return self._read().data
+
+    def read_start(self, size: int) -> bytes:
+        """The first bytes of an object that is not empty."""
+        with self._asking("read") as client:
+            return bytes(client.get_range(self.key, start=0, end=size))
+
+    def download(self, target: Path, stamp: Stamp) -> bool:
+        """Copies that version of the object. False if it has been replaced or deleted."""
+        from obstore.exceptions import PreconditionError
+
+        with suppress(FileNotFoundError), self._asking("read") as client, suppress(PreconditionError):
+            with target.open("wb") as stream:
+                for start in range(0, stamp.size, _RANGE_BYTES):
+                    options = {"if_match": stamp.version, "range": (start, min(start + _RANGE_BYTES, stamp.size))}
+                    stream.write(client.get(self.key, options=options).bytes())
+            return True
+        return False
+
+    def write_bytes(self, content: bytes | Path) -> None:
+        """Stores these bytes, or those of a file. The object appears whole or not at all."""
+        with self._asking("write") as client:
+            client.put(self.key, content, attributes=self._attributes())
+
+    def write_if(self, version: str | None, content: bytes) -> bool:
+        """Stores the bytes only if the object still has that version, or for None is still absent."""
+        from obstore.exceptions import AlreadyExistsError, PreconditionError
+
+        with self._asking("write") as client, suppress(AlreadyExistsError, PreconditionError):
+            mode = {"e_tag": version} if version else "create"
+            client.put(self.key, content, mode=mode, attributes=self._attributes())
+            return True
+        return False
+
+    def update(self, change: Callable[[bytes | None], bytes]) -> None:
+        """Stores what `change` makes of the content. If another writer came between, it starts again."""
+        tried = None
+        for conflicts in range(_MOST_CONFLICTS):
+            present = self.read()
+            if present and present.data == tried:  # it was stored after all, and only the answer was lost
+                return
+            tried = change(present.data if present else None)
+            if (present and present.data == tried) or self.write_if(present.version if present else None, tried):
+                return
+            time.sleep(random.uniform(0, 0.05 * (conflicts + 1)))
+        raise TransientError(f"Cannot write {self}: others keep changing it. Try again later.")
+
+    def unlink(self) -> None:
+        """Deletes the object, if it is there."""
+        with suppress(FileNotFoundError), self._asking("delete") as client:
+            client.delete(self.key)
+
+    def clear(self) -> None:
+        """Deletes every object within."""
+        if keys := [(self / name).key for name, _ in self.objects()]:
+            with self._asking("delete") as client:
+                client.delete(keys)
+
+    def _read(self) -> Content:
+        with self._asking("read") as client:
+            answer = client.get(self.key)
+            version, written = answer.meta["e_tag"], answer.meta["last_modified"]
+            return Content(bytes(answer.bytes()), version, written)
+
+    def _attributes(self) -> dict[str, str]:
+        """With these, a browser shows a page that is served from the bucket, and never an outdated one."""
+        kind = mimetypes.guess_type(self.name)[0] or "application/octet-stream"
+        return {"Content-Type": kind + "; charset=utf-8" * kind.startswith("text/"), "Cache-Control": "no-cache"}
+
+    @contextmanager
+    def _asking(self, verb: str) -> Iterator[Any]:
+        with explaining_failures(verb, str(self)):
+            yield connect_bucket(self.bucket)
+
+
+def _stamp_of(found: Mapping[str, Any]) -> Stamp:
+    return Stamp(found["size"], found["e_tag"])
