@@ -10,7 +10,7 @@ from audit.files.locations import AnyPath
 from audit.model.report import Run
 from audit.store.stored_run import StoredRun
 
-Change = Callable[[bytes | None], bytes]  # from a file's content, if it exists, to its new content
+Edit = Callable[[bytes | None], bytes]  # from a file's content, if it exists, to its new content
 Pruning = Callable[[list[StoredRun]], list[StoredRun]]  # from all runs to those whose decisions may go
 
 
@@ -45,7 +45,7 @@ class Backend(Protocol):
     def commit(self, draft: RunDraft, pruning: Pruning) -> None:
         """Makes a run appear whole, points `latest` at it unless a later one is there, and prunes decisions."""
 
-    def update(self, path: AnyPath, change: Change) -> None:
+    def update(self, path: AnyPath, change: Edit) -> None:
         """Changes a file in one step, so that no other writer's change is lost. `change` may be called again."""
 
     def publishing(self) -> AbstractContextManager[object]:

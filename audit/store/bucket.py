@@ -13,7 +13,7 @@ from audit.files.lease import Lease
 from audit.files.locations import AnyPath
 from audit.model.report import Run
 from audit.store import paths
-from audit.store.backend import Change, Pruning, RunDraft
+from audit.store.backend import Edit, Pruning, RunDraft
 from audit.store.catalog import read_runs, update_catalog
 from audit.store.stored_run import StoredRun
 
@@ -66,7 +66,7 @@ class BucketBackend:
             (self.home / run_id / paths.DECISIONS).clear()
         update_catalog(self.home, [draft.id, *pruned])
 
-    def update(self, path: AnyPath, change: Change) -> None:
+    def update(self, path: AnyPath, change: Edit) -> None:
         assert isinstance(path, BucketPath)
         path.update(change)
         if path.parent.parent == self.home:  # a file of a run

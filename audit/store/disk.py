@@ -14,7 +14,7 @@ from audit.files.locations import AnyPath
 from audit.files.writing import move_into_place, replace_file, sync
 from audit.model.report import Run
 from audit.store import paths
-from audit.store.backend import Change, Pruning, RunDraft
+from audit.store.backend import Edit, Pruning, RunDraft
 from audit.store.stored_run import StoredRun
 
 _ENTRY = ".running-"
@@ -78,7 +78,7 @@ class DiskBackend:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
-    def update(self, path: AnyPath, change: Change) -> None:
+    def update(self, path: AnyPath, change: Edit) -> None:
         with self._lock():
             replace_file(path, change(path.read_bytes() if path.is_file() else None))
 

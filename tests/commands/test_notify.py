@@ -1,5 +1,6 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qs, urlsplit
 
 import polars as pl
 import pytest
@@ -32,6 +33,55 @@ def test_a_failure_is_sent_with_its_blocking_labels_and_its_report(portal, recei
     assert sent["title"] == "portal (v2): fail"
     assert 'Blocking labels: "Heat"' in sent["message"]
     assert str(run.folder / "report.html") in sent["message"]
+
+
+@pytest.mark.parametrize(
+    ("login", "value", "expected"),
+    [
+        ("audit:${VALUE}", "a/b#c?d@e:f&g +%", "audit:a/b#c?d@e:f&g +%"),
+        ("${VALUE}:pw", "me@example.org", "me@example.org:pw"),
+        ("${VALUE}", "audit:a/b:c", "audit:a/b:c"),
+        ("audit:${VALUE}", "a%2Fb", "audit:a/b"),
+    ],
+)
+def test_a_login_from_the_environment_arrives_whole(portal, receiver, monkeypatch, login, value, expected):
+    monkeypatch.setenv("VALUE", value)
+    portal.configure(notify={"urls": [receiver.url.replace("://", f"://{login}@")]})
+    portal.audit("bad")
+    assert receiver.logins == [expected]
+
+
+def test_a_parameter_from_the_environment_arrives_whole_and_a_path_stays_a_path(portal, receiver, monkeypatch):
+    monkeypatch.setenv("KEY", "a&b=c#d")
+    monkeypatch.setenv("ROUTE", "one/two")
+    portal.configure(notify={"urls": [receiver.url + "/${ROUTE}?-key=${KEY}"]})
+    portal.audit("bad")
+    route = urlsplit(receiver.routes[0])
+    assert (route.path, parse_qs(route.query)) == (f"/{SECRET}/one/two", {"key": ["a&b=c#d"]})
+
+
+def test_a_message_over_a_services_limit_arrives_in_parts(portal, receiver, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 150)
+    run = portal.audit("bad")
+    parts = [sent["message"] for sent in receiver.messages]
+    assert max(map(len, parts)) <= 150 < sum(map(len, parts))
+    assert f"Report:{run.page}" in "".join("".join(parts).split())
+
+
+@pytest.mark.parametrize(
+    ("address", "link"),
+    [
+        ("https://audits.example.org", "https://audits.example.org/portal/{}/report.html"),
+        ("https://example.org/my%20audits/?key=1", "https://example.org/my%20audits/portal/{}/report.html?key=1"),
+    ],
+)
+def test_a_message_links_to_its_page_unless_the_run_is_stored_elsewhere(portal, receiver, address, link):
+    portal.configure(reports_url=address)
+    run = portal.audit("bad")
+    portal.audit("bad", reports=portal.folder / "elsewhere")
+    linked, elsewhere = (sent["message"].splitlines()[-1] for sent in receiver.messages)
+    assert linked == f"Report: {link.format(run.id)}"
+    assert elsewhere.startswith(f"Report: {portal.folder / 'elsewhere'}")
 
 
 def test_a_pass_is_sent_only_on_request(portal, receiver):

@@ -1,5 +1,7 @@
 import json
 import signal
+from contextlib import suppress
+from functools import partial
 
 import polars as pl
 import pytest
@@ -7,7 +9,11 @@ import pytest
 import audit
 from audit.commands import steps
 from audit.commands.run import run_audit
+from audit.common.errors import TransientError
+from audit.config.schema import BaselineSection
+from tests.support.everything import everything
 from tests.support.processes import finish
+from tests.support.reports import figures
 
 
 def test_the_report_says_where_it_came_from(portal):
@@ -53,6 +59,28 @@ def test_a_crash_is_an_error_report_without_credentials(portal):
     assert outcome.report.exit_code == 2
     assert "s3://bucket/key" in portal.latest.problems[0]
     assert "hunter2" not in portal.latest.model_dump_json()
+
+
+def test_steps_that_are_cut_off_anywhere_and_tried_again_give_the_same_run(project):
+    config = everything(project, shards=3).model_copy(update={"baseline": BaselineSection()})
+    seen = set()
+
+    def cut_off_once(doing, done, _):
+        if (doing, done) not in seen:
+            seen.add((doing, done))
+            raise TransientError("The scheduler was lost.")
+
+    def retrying(step, *arguments):
+        while True:
+            with suppress(TransientError):
+                return step(*arguments)
+
+    retried = run_audit(config, progress=cut_off_once, wrap=lambda step: partial(retrying, step))
+    plain = run_audit(config.model_copy(update={"reports": str(project.folder / "plain")}))
+    assert ("Counting", 2) in seen
+    assert figures(retried.report) | {"coverage": None} == figures(plain.report) | {"coverage": None}  # has an id
+    decisions = [pl.read_parquet(each.page.parent / "decisions").sort("id") for each in (retried, plain)]
+    assert decisions[0].equals(decisions[1])
 
 
 def test_a_reports_folder_that_cannot_be_made_is_an_error(portal):

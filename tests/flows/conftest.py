@@ -1,11 +1,10 @@
-import socket
 import subprocess
 from contextlib import suppress
 
-import httpx
 import psutil
 import pytest
 
+from tests.support.prefect_api import PrefectApi, free_port
 from tests.support.processes import COMMAND, wait_for
 
 
@@ -14,13 +13,12 @@ def serve():
     return Serve
 
 
-class Serve:
+class Serve(PrefectApi):
     """A real `label-audit serve`, from its start until it is ready. Leaving the block stops it."""
 
     def __init__(self, portal, *others, port=None, **variables):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = port or probe.getsockname()[1]
-        self.api = variables.get("PREFECT_API_URL", f"http://127.0.0.1:{self.port}/api")
+        self.port = port or free_port()
+        super().__init__(variables.get("PREFECT_API_URL", f"http://127.0.0.1:{self.port}/api"))
         self._log = portal.folder / "serve.log"
         with self._log.open("w") as log:
             self.process = psutil.Popen(
@@ -48,12 +46,3 @@ class Serve:
     @property
     def log(self):
         return self._log.read_text(encoding="utf-8")
-
-    def post(self, route, body=None):
-        response = httpx.post(self.api + route, json=body or {}, trust_env=False, timeout=60).raise_for_status()
-        return response.json() if response.content else None
-
-    def flow_runs(self, deployment):
-        """Those that have left the schedule, oldest first."""
-        wanted = {"deployments": {"name": {"any_": [deployment]}}, "sort": "EXPECTED_START_TIME_ASC"}
-        return [run for run in self.post("/flow_runs/filter", wanted) if run["state_type"] != "SCHEDULED"]

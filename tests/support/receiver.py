@@ -2,6 +2,7 @@
 
 import json
 import threading
+from base64 import b64decode
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,7 +13,7 @@ class Receiver(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"json://127.0.0.1:{self.server_port}/{SECRET}"
-        self.messages = []
+        self.messages, self.logins, self.routes = [], [], []
         self.status = 200
         self.may_answer = threading.Event()
         self.may_answer.set()
@@ -20,6 +21,8 @@ class Receiver(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        self.server.logins.append(b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode())
+        self.server.routes.append(self.path)
         self.server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         self.server.may_answer.wait(60)
         self.send_response(self.server.status)

@@ -19,6 +19,7 @@ SOURCES = {  # in order of precedence
     ("skipped", "variables", "expected"),
     [
         (0, {"PREFECT_API_URL": "http://127.0.0.1/environment"}, "environment"),
+        (0, {"prefect_api_url": "http://127.0.0.1/lower-case"}, "lower-case"),
         (0, {}, "dotenv"),
         (1, {}, "toml"),
         (2, {}, "pyproject"),

@@ -12,15 +12,9 @@ import psutil
 import pytest
 
 from tests.support.portal import Portal
+from tests.support.prefect_api import EMIT_EVENT
 from tests.support.processes import finish, wait_for
 from tests.support.receiver import SECRET, receiving
-
-EMIT_EVENT = """
-import json, sys
-from prefect.events import emit_event
-
-emit_event("label-audit.model-retrained", {"prefect.resource.id": sys.argv[1]}, payload=json.loads(sys.argv[2]))
-"""
 
 CALL_THE_FLOW = """
 import json
@@ -120,7 +114,7 @@ def test_the_config_is_read_again_for_each_run_and_an_error_stops_nothing(served
 )
 def test_a_retraining_event_produces_a_report(served, payload, expected):
     portal, before = served.portal, len(served.portal.runs)
-    portal.python(EMIT_EVENT, "label-audit.EJ/portal & co", json.dumps(payload), PREFECT_API_URL=served.server.api)
+    portal.python(EMIT_EVENT, "label-audit.EJ/portal & co", json.dumps(payload), PREFECT_API_URL=served.server.url)
     (run,) = wait_for(lambda: portal.runs[before:])
     assert (run.report.verdict, run.report.run.model) == expected
 
@@ -156,7 +150,7 @@ def test_a_run_whose_process_is_killed_is_recorded_and_notified(served):
 
 
 def test_a_request_for_a_run_waits_for_a_busy_database(served):
-    (deployment,) = served.server.post("/deployments/filter", {"deployments": {"name": {"any_": ["ticking"]}}})
+    (deployment,) = served.server.named("deployments", "ticking")
     path = served.portal.folder / f"prefect/label-audit/serve-{served.server.port}.db"
     with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as database:
         database.execute("BEGIN IMMEDIATE")
@@ -175,25 +169,25 @@ def test_trigger_gives_up_at_its_timeout(served):
 
 
 def test_trigger_suggests_the_nearest_name(served):
-    for variables in ({}, {"PREFECT_API_URL": served.server.api}):
+    for variables in ({}, {"PREFECT_API_URL": served.server.url}):
         done = served.portal.call("trigger", "tickling", **variables)
         assert done.returncode == 2
         assert 'Did you mean "ticking"?' in done.stderr
 
 
 def test_run_uses_a_configured_server(served, portal):
-    done = portal.call("run", portal.path, PREFECT_API_URL=served.server.api)
+    done = portal.call("run", portal.path, PREFECT_API_URL=served.server.url)
     assert done.returncode == 0
-    assert done.stderr == f"Ran through the Prefect flow, on {served.server.api}.\n"
+    assert done.stderr == f"Ran through the Prefect flow, on {served.server.url}.\n"
 
 
 def test_the_flow_returns_or_raises_and_retries_only_what_is_transient(served, portal):
-    done = portal.python(CALL_THE_FLOW, PREFECT_API_URL=served.server.api)
+    done = portal.python(CALL_THE_FLOW, PREFECT_API_URL=served.server.url)
     assert json.loads(done.stdout) == [[["Heat"], 1], ["AuditError", 1], ["pass", 2]]
 
 
 def test_serve_uses_a_configured_server_and_trigger_notices_when_it_has_stopped(served, portal, serve):
-    api = {"PREFECT_API_URL": served.server.api}
+    api = {"PREFECT_API_URL": served.server.url}
     with serve(portal, **api) as second:
         assert second.process.children() == []
         assert portal.call("trigger", "portal", "--wait", **api).returncode == 0
