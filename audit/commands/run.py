@@ -8,7 +8,7 @@ from typing import Any
 from audit.commands import steps
 from audit.commands.notify import notify
 from audit.commands.provenance import describe_run
-from audit.commands.publish.command import is_due
+from audit.commands.publish.command import is_due, was_due
 from audit.commands.result import RunResult, error_report
 from audit.commands.steps import RunContext
 from audit.common.errors import problems_of
@@ -90,7 +90,7 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
     try:
         store = RunStore.of(config)
         if own := store.recover(run.id):
-            return RunResult(own.report, own.page)
+            return RunResult(own.report, own.page, publish_problems=problems if was_due(own) else ())
         if scheduled and (last := same_error(store.runs(), report)):
             return RunResult(last.report, last.page, repeated=True)
         return RunResult(report, steps.save_run(config, report).page)

@@ -67,6 +67,8 @@ def _as_problem(failure: str, message: str) -> AuditError:
         return AuditError(f"{failure} ({cause}). {fix}")
     if " - HTTP error: " in message:
         return TransientError(f"{failure}: the service does not answer. Check the network, and any AWS_ENDPOINT_URL.")
+    if odd := re.search(r'Path "(.*?)" contained empty path segment|Error parsing Path "(.*?)"', message):
+        return AuditError(f"{failure}: the key {odd[1] or odd[2]} is no valid path. Rename or delete that object.")
     cause = shorten(redact(message.rpartition(" - ")[2]), 200).rstrip(".")
     return AuditError(f"{failure} ({cause}). Check the URL, the region and the credentials.")
 

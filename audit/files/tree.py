@@ -9,6 +9,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from audit.common.errors import AuditError, TransientError
 from audit.files.bucket import BucketPath, Stamp
 from audit.files.locations import AnyPath
 
@@ -53,8 +54,8 @@ class Tree(ABC):
     def folders(self, folder: str) -> Iterator[str]:
         """The folder and all within it, but for hidden ones."""
         yield folder
-        for name, is_folder in self.children(folder).items():
-            if is_folder and not name.startswith("."):
+        for name, has_files in self.children(folder).items():
+            if has_files and not name.startswith("."):
                 yield from self.folders(f"{folder}{name}/")
 
 
@@ -64,10 +65,29 @@ def tree_at(root: AnyPath) -> Tree:
 
 
 def stamp_of(path: AnyPath) -> Stamp | None:
-    """The size and version of a file; None if there is no such file."""
-    if isinstance(path, BucketPath):
-        return path.stamp()
-    return _stamp_on_disk(str(path)) if path.is_file() else None
+    """The size and version of a file; None if there is no such file. An empty object may just mark a folder."""
+    if not isinstance(path, BucketPath):
+        return _stamp_on_disk(str(path)) if path.is_file() else None
+    stamp = path.stamp()
+    if stamp and is_folder(path):
+        if stamp.size:
+            raise _two_meanings(path)
+        return None
+    return stamp
+
+
+def is_folder(path: AnyPath) -> bool:
+    """Whether a path is a folder. To credentials that may not list, nothing in a bucket is."""
+    try:
+        return any(name for name, _ in path.objects()) if isinstance(path, BucketPath) else path.is_dir()
+    except TransientError:
+        raise
+    except AuditError:
+        return False
+
+
+def _two_meanings(path: AnyPath) -> AuditError:
+    return AuditError(f"{path} is both a file and a folder. Delete the one that is out of date.")
 
 
 def _stamp_on_disk(path: str) -> Stamp:
@@ -114,10 +134,12 @@ class _BucketTree(Tree):
             self._children[parent].setdefault(last, False)
 
     def children(self, folder: str) -> Mapping[str, bool]:
+        if (namesake := self._stamps.get(folder[:-1])) and namesake.size:
+            raise _two_meanings(self.root / folder)
         children = self._children[folder]
         if folder not in self._checked:
             self._checked.add(folder)
-            children |= {name: is_folder or self._is_marker(folder + name) for name, is_folder in children.items()}
+            children |= {name: has_files or self._is_marker(folder + name) for name, has_files in children.items()}
         return children
 
     def stamp(self, name: str) -> Stamp:

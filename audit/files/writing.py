@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from audit.common.errors import AuditError
 from audit.files.bucket import BucketPath
 from audit.files.locations import AnyPath
+from audit.files.tree import is_folder
 
 
 @contextmanager
@@ -18,6 +20,8 @@ def replacing(path: AnyPath, draft: Path | None = None) -> Iterator[Path]:
     On a disk the default draft is a hidden file beside `path`, which the next writer clears away after a kill. Writers
     that may overlap there must hold a lock, or each give a draft of their own.
     """
+    if is_folder(path):
+        raise AuditError(f"{path} is a folder, and cannot be written as a file. Move it, or choose another name.")
     if isinstance(path, BucketPath):
         with tempfile.TemporaryDirectory(prefix="label-audit-upload-") as folder:
             yield Path(folder, "draft")
@@ -60,9 +64,9 @@ def digest_file(path: AnyPath) -> str:
 
 
 def _sync_entry(path: Path) -> None:
-    is_folder = path.is_dir()
-    with suppress(OSError) if is_folder else nullcontext():  # Windows and some network drives cannot sync a folder
-        descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+    is_dir = path.is_dir()
+    with suppress(OSError) if is_dir else nullcontext():  # Windows and some network drives cannot sync a folder
+        descriptor = os.open(path, os.O_RDONLY if is_dir else os.O_RDWR)
         try:
             os.fsync(descriptor)
         finally:

@@ -36,7 +36,7 @@ def _format_of(file: File) -> Format:
     with file.path.open("rb") as stream:
         start = stream.read(8)
     if not start:
-        raise AuditError(f"{file.name} is empty. If it is still being written, try again when it is done.")
+        raise AuditError(f"{file.name} is empty. Try again when it has been written, or delete it if it stays so.")
     fitting = (f for f in _FORMATS if start.startswith(f.signatures) or (f.trusts_suffix and file.suffix in f.suffixes))
     found = next(fitting, DELIMITED)
     if not found.signatures and start.startswith(_UNSUPPORTED_SIGNATURES) and file.suffix not in DELIMITED.suffixes:

@@ -68,6 +68,7 @@ class DiskBackend:
             _stage(draft, staging)
             with self._lock():
                 move_into_place(staging / "run", self.home / draft.id)
+                self._void_catalog()
                 runs = self.runs()
                 if runs[0].id == draft.id:  # a run that began later may have ended sooner
                     for name in paths.LATEST:
@@ -81,9 +82,15 @@ class DiskBackend:
     def update(self, path: AnyPath, change: Edit) -> None:
         with self._lock():
             replace_file(path, change(path.read_bytes() if path.is_file() else None))
+            self._void_catalog()
 
     def publishing(self) -> FileLock:
         return FileLock(self.home.parent / paths.PUBLISHING)
+
+    def _void_catalog(self) -> None:
+        """A folder that was copied from a bucket has one. If it is copied back, an empty one replaces the bucket's."""
+        with suppress(OSError):
+            os.truncate(self.home / paths.CATALOG, 0)
 
     def _lock(self) -> FileLock:
         """Held while anything that runs share is changed. The system releases it when its holder dies."""

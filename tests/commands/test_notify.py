@@ -13,6 +13,14 @@ from tests.support.portal import Portal
 from tests.support.processes import wait_for
 from tests.support.receiver import SECRET, receiving
 
+DIE_AT_PUBLISHING = """
+import os, audit
+from audit.commands import steps
+
+steps.publish = lambda *_: os._exit(9)
+audit.run("portal.toml")
+"""
+
 
 @pytest.fixture
 def receiver(monkeypatch):
@@ -171,3 +179,12 @@ def test_a_waived_pass_and_its_tags_are_told_as_such(portal, receiver):
     (sent,) = receiver.messages
     assert sent["title"] == "portal: waived pass"
     assert "By Portal team, until 1 Jan 2999: Known." in sent["message"] and "Published 200 tags" in sent["message"]
+
+
+def test_a_pass_that_is_killed_before_its_tags_are_published_is_told_by_the_next_run(portal, receiver):
+    portal.configure(publish={"path": "tags.csv"})
+    assert portal.python(DIE_AT_PUBLISHING).returncode == 9
+    portal.audit()
+    (sent,) = receiver.messages
+    assert sent["title"] == "portal: pass, but not published"
+    assert "killed" in sent["message"]

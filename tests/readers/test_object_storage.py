@@ -9,6 +9,7 @@ import pytest
 
 from audit.common.errors import AuditError, TransientError
 from audit.files.connection import s3_options
+from audit.files.writing import replace_file
 from audit.readers.locate import locate
 from tests.support.reports import counts_by_label, figures
 from tests.support.s3 import KEY_SECRET, upload
@@ -66,6 +67,18 @@ def test_a_disk_and_a_bucket_follow_the_same_rules(project, s3, bucket):
         for location, expected in LOCATIONS.items():
             found = found_at(f"{root}/lake/{location}")
             assert expected in found if isinstance(expected, str) else found == expected, (root, location)
+
+
+def test_a_name_that_is_both_an_object_and_a_folder_is_refused_unless_the_object_is_empty(s3, bucket):
+    for name in ("v/scores.parquet", "v/scores.parquet/0.parquet", "v/marked/0.parquet", "odd/a//b.csv"):
+        s3.put(bucket, name, b"some content")
+    s3.put(bucket, "v/marked")
+    for location in ("v/scores.parquet", "v/scores.parquet/", "v/*.parquet", "v"):
+        assert "v/scores.parquet is both a file and a folder" in found_at(f"{bucket}/{location}")
+    assert found_at(f"{bucket}/v/marked") == ["marked/0.parquet"]
+    assert "the key odd/a//b.csv is no valid path" in found_at(f"{bucket}/odd")
+    with pytest.raises(AuditError, match="is a folder"):
+        replace_file(bucket / "v/marked", b"tags")
 
 
 def test_every_kind_of_file_gives_the_figures_and_digests_that_it_gives_on_disk(project, bucket):

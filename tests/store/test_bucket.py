@@ -15,10 +15,12 @@ from audit.commands.run import record_killed_runs, run_audit
 from audit.commands.steps import save_run
 from audit.common.errors import TransientError
 from audit.files import lease
+from audit.files.writing import replace_file
 from audit.store import catalog
 from audit.store.stored_run import StoredRun
 from tests.support.portal import Portal, assert_whole, leftovers, remove
 from tests.support.processes import finish, wait_for
+from tests.support.s3 import upload
 
 
 @pytest.fixture
@@ -66,12 +68,12 @@ def test_two_audits_and_a_review_from_empty_folders_share_one_bucket(portal, buc
     assert b"by Portal team" in (portal.home / "index.html").read_bytes()
 
 
-@pytest.mark.parametrize(("upload", "verdict"), [("/report.json", "error"), ("/latest.html", "fail")])
-def test_a_run_that_is_killed_on_this_machine_is_recorded_at_once(portal, s3, upload, verdict):
+@pytest.mark.parametrize(("last", "verdict"), [("/report.json", "error"), ("/latest.html", "fail")])
+def test_a_run_that_is_killed_on_this_machine_is_recorded_at_once(portal, s3, last, verdict):
     portal.audit()
 
     def kill(asked):
-        if asked.method == "PUT" and asked.key.endswith(upload):
+        if asked.method == "PUT" and asked.key.endswith(last):
             process.kill()
             return 500
         return None
@@ -156,6 +158,17 @@ def test_what_happens_to_old_runs_is_seen(portal, s3, short_stretches):
     (oldest.folder / "reviews.jsonl").write_bytes(b"")
     with pytest.raises(AuditError, match="empty or damaged"):
         portal.store.baseline(portal.saved_config.baseline)
+
+
+def test_a_review_of_a_copy_on_disk_counts_once_it_is_copied_back(portal, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalog, "_STRETCH", 1)
+    oldest, *_ = (portal.audit() for _ in range(3))
+    copy = tmp_path / "copy/portal"
+    for name, _ in portal.home.objects():
+        replace_file(copy / name, (portal.home / name).read_bytes())
+    review_run(copy / oldest.id, "accepted", "Portal team", None)
+    upload(copy, portal.home)
+    assert portal.store.baseline(portal.saved_config.baseline).stored.run_id == oldest.id
 
 
 def test_a_damaged_catalog_is_made_again(portal):

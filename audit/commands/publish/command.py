@@ -16,7 +16,7 @@ from audit.common.errors import AuditError, problems_of
 from audit.common.hashing import digest_json
 from audit.common.wording import count, quote, suggestion
 from audit.compute.workspace import Progress, Workspace, open_workspace
-from audit.config.schema import Config
+from audit.config.schema import Config, PublishSection
 from audit.files.locations import AnyPath, absolute_location, as_path
 from audit.files.writing import digest_file, replacing
 from audit.inputs.corrections import locate_answers, read_corrections
@@ -63,6 +63,14 @@ def is_due(config: Config, run: StoredRun, workspace: Workspace) -> bool:
         return False
     done = [each.answers for each in run.publications if each.path == config.publish.path]
     return not (done and done[-1] == _digest_answers(config, workspace) and as_path(config.publish.path).exists())
+
+
+def was_due(run: StoredRun) -> bool:
+    """Whether a run that was stopped had yet to publish, going by its own config and its verdict."""
+    settings = PublishSection.model_validate(run.report.run.config.get("publish", {}))
+    if settings.path is None or run.report.verdict == "error" or run.publications:
+        return False
+    return permission_for(run, (), settings.partial, run.report.run.started.date()).refusal is None
 
 
 def publish_run(
