@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from audit.checks.curation import curation_of
 from audit.checks.figures import ReportFields, figures_of, summary_of
 from audit.checks.labels import label_entries
 from audit.checks.notices import audit_notices
@@ -18,6 +19,7 @@ from audit.stats.rates import N
 
 _CONFUSIONS_SHOWN = 20
 _OTHER_LABELS_SHOWN = 8
+_LONGEST_NOTE = 2_000
 
 
 def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Report:
@@ -55,10 +57,11 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
             for where, tables in judgement.slices.items()
         ],
         "comparison": judgement.comparison,
+        "curation": curation_of(dataset, tally),
         "mistakes": mistakes,
     }
     if uncorrected:
-        answers = {key: tally.join_stats.corrected[key] for key in ("answers", "changed")}
+        answers = {key: tally.join_stats.corrected[key] for key in ("answers", "pairs", "changed")}
         fields["corrections"] = {**answers, "verdict": uncorrected.verdict, **summary_of(uncorrected.whole, names)}
     if config.costs:
         total = sum(entry["cost"] for entry in labels)
@@ -83,7 +86,12 @@ def _items(dataset: Dataset, measurement: Measurement, judgement: Judgement) -> 
 def _mistakes(dataset: Dataset, measurement: Measurement) -> Mistakes:
     tables, names = measurement.tally.mistakes, dataset.spec.labels.names
     assert tables is not None
-    shown = in_users_terms(tables.shown.sort(surety(), descending=True, maintain_order=True), dataset.spec).to_dicts()
+    note = pl.col("notes").list.join(" / ").str.slice(0, _LONGEST_NOTE).replace("", None)
+    confirmed = dataset.shards.corrections.select("id", "label", confirmed=True, confirmed_by="majority", note=note)
+    ordered = tables.shown.sort(surety(), descending=True, maintain_order=True)
+    ordered = ordered.join(confirmed, on=["id", "label"], how="left", maintain_order="left")
+    ordered = ordered.with_columns(pl.col("confirmed").fill_null(False), pl.col("confirmed_by").fill_null([]))
+    shown = in_users_terms(ordered, dataset.spec).to_dicts()
     for mistake in shown:
         for key in ("true_labels", "predicted_labels"):
             others = [names[at] for at in mistake[key] or () if names[at] != mistake["label"]]

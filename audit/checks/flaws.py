@@ -39,6 +39,10 @@ def find_flaws(dataset: Dataset, tally: Tally, growth: Growth, is_biased: bool) 
     flaws = []
     if tally.join_stats["truth", JoinTopic.UNFINISHED]:
         flaws.append(Flaw("the sample is not finished", "Finish reviewing the sample first."))
+    if disputes := int(tally.curation.disputed.sum()):
+        labels = frozenset([None, *(dataset.spec.labels.names[at] for at in np.flatnonzero(tally.curation.disputed))])
+        remedy = "Settle the disputes, in `label-audit ui` or by adding disputes.csv, answered, to the corrections."
+        flaws.append(Flaw(f"curators are evenly split on {count(disputes, 'answer')}", remedy, labels=labels))
     if growth.is_outdated.any():
         names = [*dataset.spec.labels.names, None]
         labels = frozenset(names[at] for at in np.flatnonzero(growth.is_outdated))

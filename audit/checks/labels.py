@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from audit.checks.advice import AdviceBasis, advise, with_triage
+from audit.checks.curation import agreement_by_label
 from audit.checks.detail import judge_detail
 from audit.checks.figures import ReportFields, figures_of, rates_of
 from audit.checks.verdict import Judgement, rules_by_label
@@ -65,6 +66,7 @@ def _plain_entries(
     npv = rates_of(tables.npv(), "no reviewed item is left untagged")
     counts, weights = (tables.confusions["label"][kind].T.tolist() for kind in (N, W))
     tagged, cutoffs = measurement.tally.tags[0].tolist(), spec.model.cutoffs.tolist()
+    disputed, agreement = measurement.tally.curation.disputed.tolist(), agreement_by_label(measurement.tally)
     for at, (name, entry) in enumerate(zip(spec.labels.names, entries, strict=True)):
         analysis, prices = measurement.analyses.get(at), spec.prices[at] if spec.prices else None
         total = sum(weights[at])
@@ -75,6 +77,8 @@ def _plain_entries(
             cutoff=cutoffs[at] if analysis else None,
             tagged=tagged[at],
             unknown=items.audited - int(sum(counts[at])),
+            disputed=disputed[at],
+            agreement=agreement[at],
             accuracy=accuracy[at],
             npv=npv[at],
             prevalence=(weights[at][TP] + weights[at][FN]) / total if total else None,

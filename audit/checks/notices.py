@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from audit.checks.baseline import baseline_notices
+from audit.checks.curation import curation_notices
 from audit.checks.flaws import uncovered_part
 from audit.checks.outdated import Growth
 from audit.checks.remedies import review_anew, review_new_items
@@ -18,7 +19,7 @@ from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally
 from audit.model.checks import describe_slice
 from audit.model.report import Mistakes, Notice, Notices
-from audit.readers.locate import DESIGN_SUFFIX
+from audit.readers.locate import DESIGN_SUFFIX, FOLDER_DESIGN
 from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N
 
@@ -38,11 +39,13 @@ def input_notices(dataset: Dataset, tally: Tally, judgement: Judgement) -> Notic
             f"random from them all, which later runs will take for granted. If not: {review_anew(dataset, tally)}",
         )
     if dataset.spec.truth and dataset.spec.truth.is_sample_sheet and not dataset.has_design:
+        is_shared = sum(file.role == "truth" for file in dataset.inputs) > 1 and dataset.spec.curators
+        name = f"the name {FOLDER_DESIGN}" if is_shared else f"the sheet's name, with the ending {DESIGN_SUFFIX}"
         notices.add(
             "design-missing",
             f"{dataset.shards.names['truth']} looks like a sheet from `sample`, but its design is not beside it. "
             "Without that, rows that were deleted go unnoticed, and so may items that came later. Give the design "
-            f"the sheet's name, with the ending {DESIGN_SUFFIX}, and keep the two together.",
+            f"{name}, and keep the two together.",
         )
     if judgement.bias:
         effect = "no check can pass unless [truth] allow_biased is set"
@@ -54,7 +57,8 @@ def input_notices(dataset: Dataset, tally: Tally, judgement: Judgement) -> Notic
             f"or when the model was trained on them. The figures may be far off, and {effect}. "
             f"{review_anew(dataset, tally)}{_hint_at_groups(dataset)}",
         )
-    notices += tally.join_stats.notices(dataset.config, dataset.shards.names) + dataset.spec.notices
+    notices += tally.join_stats.notices(dataset.config, dataset.shards.names) + curation_notices(dataset, tally)
+    notices += dataset.spec.notices
     return notices
 
 

@@ -25,6 +25,9 @@ _MOST_PROBLEMS = 5
 _SENT_WARNINGS = (
     "sample-outdated",
     "biased-sample",
+    "unfinished-sample",
+    "disputed",
+    "curators-disagree",
     "weak-slice",
     "predictions-equal-truth",
     "baseline-cutoffs-assumed",

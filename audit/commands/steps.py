@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from pathlib import Path
-
-import polars as pl
 
 from audit.checks.assemble import assemble_report
 from audit.commands.publish.command import publish_run
@@ -18,7 +15,7 @@ from audit.measure.measurement import Measurement, measure_dataset
 from audit.model.corpus import CorpusRecord
 from audit.model.report import Report, Run
 from audit.render.html.report import render_report
-from audit.render.mistakes_csv import render_mistakes
+from audit.render.mistakes_csv import render_disputes, render_mistakes
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -63,7 +60,7 @@ def write(context: RunContext, report: Report, measurement: Measurement) -> Stor
         counts = measurement.tally.coverage
         record = CorpusRecord(report.run.id, counts.scored, counts.reviewed)
         RunStore.of(context.config).remember_corpus(report.run.inputs, record)
-    return save_run(context.config, report, measurement.mistakes, measurement.decisions)
+    return save_run(context.config, report, measurement)
 
 
 def publish(context: RunContext, run: StoredRun) -> PublishResult:
@@ -80,9 +77,9 @@ def audit_in_memory(context: RunContext, dataset: Dataset | None = None) -> Repo
     return report.model_copy(update={"warnings": [each for each in report.warnings if each.code != "mistakes-cut"]})
 
 
-def save_run(
-    config: Config, report: Report, mistakes: pl.DataFrame | None = None, decisions: Path | None = None
-) -> StoredRun:
-    """Renders a report and stores it."""
-    keep = config.baseline.keep if config.baseline else None
-    return RunStore.of(config).save(report, render_report(report), render_mistakes(mistakes), decisions, keep)
+def save_run(config: Config, report: Report, measurement: Measurement | None = None) -> StoredRun:
+    """Renders a report and stores it. A run that could not audit has no measurement."""
+    mistakes = render_mistakes(measurement.mistakes if measurement else None, config.items.slices)
+    disputes = render_disputes(measurement.disputes) if measurement and measurement.disputes.height else None
+    decisions, keep = measurement.decisions if measurement else None, config.baseline.keep if config.baseline else None
+    return RunStore.of(config).save(report, render_report(report), mistakes, disputes, decisions, keep)

@@ -8,6 +8,7 @@ from audit.config.schema import BaselineSection, Config, Section
 
 # These say where things are and when they run, and change with every model. They do not change how it is judged.
 _INCIDENTAL = {"name", "reports", "reports_url", "schedule", "notify", "publish", "compute", "path", "model"}
+_FOR_CURATORS = {"guidelines", "show"}
 
 # Stored digests cover these keys even at their defaults. Add none: any other key counts only once it is set.
 _FORMAT_1_KEYS = """
@@ -25,7 +26,7 @@ def digest_config(resolved: dict[str, JsonValue], schema: type[Section] = Config
 
 
 def _essential(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    return {key: value for key, value in table.items() if key not in _INCIDENTAL}
+    return {key: value for key, value in table.items() if key not in _INCIDENTAL | _FOR_CURATORS}
 
 
 def _without_later_defaults(table: dict[str, JsonValue], section: type[Section]) -> dict[str, JsonValue]:

@@ -116,6 +116,7 @@ class TruthSection(SourceSection):
     max_new: Share = DEFAULT_MAX_NEW
     weight: OptionalColumn | None = None
     reviewed: Name | None = None
+    curator: OptionalColumn | None = None
     corrections: Name | None = None
 
 
@@ -124,6 +125,7 @@ class ItemsSection(TableSection):
 
     title: Name | None = None
     link: Name | None = None
+    show: list[Name] = []
     slices: list[Name] = []
     group: Name | None = None
     file_column: Name | None = None
@@ -342,6 +344,7 @@ class Config(Section):
     notify: NotifySection | None = None
     compute: ComputeSection = Field(default_factory=ComputeSection)
     aliases: dict[Name, Values] = {}
+    guidelines: dict[Name, str] = {}
     _notices: list[Notice] = PrivateAttr(default_factory=list)
     _arguments: list[str] = PrivateAttr(default_factory=list)
 

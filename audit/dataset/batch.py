@@ -8,9 +8,10 @@ import polars as pl
 
 from audit.common.arrays import Floats, Hashes, Ints, Mask
 from audit.common.hashing import buckets_of, hash_texts, mix
-from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in
+from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in, union
 from audit.dataset.frames import RowIssues, to_answers, to_scores
 from audit.dataset.join_stats import JoinStats, JoinTopic
+from audit.dataset.majority import Vote, count_ballots
 from audit.dataset.scores import Scores
 from audit.dataset.shards import MatchedItems, Shard
 from audit.inputs.cell_stats import Occurrences
@@ -88,29 +89,57 @@ class Batch:
         return scores.at_least(self.spec.baseline.lowest_flagged())
 
     @cached_property
+    def vote(self) -> Vote:
+        """What the majority says where several curators reviewed an item."""
+        assert self.spec.truth is not None
+        ballots, issues = self._shard.ballots, RowIssues()
+        if ballots.height:
+            places = pl.DataFrame({"row": self._rows_in("truth")}).with_row_index("place")
+            ballots = places.join(ballots.cast({"row": places["row"].dtype}), on="row", maintain_order="left_right")
+        if not ballots.height:
+            return Vote.of_nobody(self.grid)
+        vote = count_ballots(ballots, ballots["place"].to_numpy().astype(np.int64), self.grid, self.spec.truth, issues)
+        self._note("truth", issues)
+        return vote
+
+    @cached_property
     def uncorrected(self) -> Answers:
         """The truth without the curators' corrections."""
         assert self.spec.truth is not None
         truth, found = self._shard.frames["truth"], self._rows_in("truth")
-        rows, issues = np.flatnonzero(found >= 0), RowIssues()
+        has_one_row, issues = found >= 0, RowIssues()
+        has_one_row[self.vote.rows] = False
+        rows = np.flatnonzero(has_one_row)
         if "reviewed" in truth.columns:
             rows = rows[truth["reviewed"].gather(found[rows]).to_numpy()]
         answers = to_answers(self._gather("truth", rows), rows, self.grid, self.spec.truth, issues)
+        answers = answers.beside(self.vote.answers) if len(self.vote.rows) else answers
         self._note("truth", issues)
         return replace(answers, complete=answers.complete | ((found < 0) & self.spec.truth.unlisted_is_negative))
 
     @cached_property
     def answers(self) -> Answers:
         """The truth with the curators' corrections."""
+        if not self._fixes.height:
+            return self.uncorrected
+        settled, before = self._fixes.drop_nulls("applies"), self.uncorrected
+        cells, applies = settled["cell"].to_numpy(), settled["applies"].to_numpy()
+        changed = int(np.count_nonzero(~before.knows(cells) | (is_in(cells, before.yes) != applies)))
+        answers = int(self._fixes["answers"].sum())
+        self.join_stats.corrected.update(answers=answers, pairs=self._fixes.height, changed=changed)
+        return before.overruled(cells, applies).without(self.disputes)
+
+    @cached_property
+    def disputes(self) -> Cells:
+        """The cells on which curators are evenly split: in the corrections, or else in the truth."""
+        ties, tied_fixes = self.vote.ties, self._fixes.filter(pl.col("applies").is_null())
+        return union(ties[~is_in(ties, self._fixes["cell"].to_numpy())], tied_fixes["cell"].to_numpy())
+
+    @cached_property
+    def _fixes(self) -> pl.DataFrame:
         row = pl.col("scored" if self.is_scored else "unscored") - self._range.first
         fixes = self._shard.corrections.filter(row.is_between(0, self.grid.rows - 1))
-        if not fixes.height:
-            return self.uncorrected
-        fixes = fixes.select("applies", cell=pl.col("label") * self.grid.rows + row).sort("cell")
-        cells, applies, before = fixes["cell"].to_numpy(), fixes["applies"].to_numpy(), self.uncorrected
-        changed = ~before.knows(cells) | (is_in(cells, before.yes) != applies)
-        self.join_stats.corrected.update(answers=len(cells), changed=int(changed.sum()))
-        return before.overruled(cells, applies)
+        return fixes.select("applies", "answers", cell=pl.col("label") * self.grid.rows + row).sort("cell")
 
     @cached_property
     def weights(self) -> Floats | None:

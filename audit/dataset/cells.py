@@ -130,3 +130,14 @@ class Answers:
         noes = cells[~applies & ~self.complete[self.grid.row_of(cells)]]
         yes, no, unknown = (old[~is_in(old, cells)] for old in (self.yes, self.no, self.unknown))
         return Answers(self.grid, self.complete, union(yes, cells[applies]), union(no, noes), unknown)
+
+    def without(self, cells: Cells) -> "Answers":
+        """The same truth with these cells unknown."""
+        yes, no = (old[~is_in(old, cells)] for old in (self.yes, self.no))
+        unknown = union(self.unknown, cells[self.complete[self.grid.row_of(cells)]])
+        return Answers(self.grid, self.complete, yes, no, unknown)
+
+    def beside(self, other: "Answers") -> "Answers":
+        """This truth together with one about other rows."""
+        cells = (union(self.yes, other.yes), union(self.no, other.no), union(self.unknown, other.unknown))
+        return Answers(self.grid, self.complete | other.complete, *cells)

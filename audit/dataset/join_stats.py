@@ -29,6 +29,7 @@ class JoinTopic(Enum):
     ITEMS = auto()
     REPEATED = auto()
     CONFLICTING = auto()
+    DESCRIBED_TWICE = auto()  # its curators' rows differ in a weight, a slice or a group
     UNSCORED = auto()  # in this input, and not in the predictions
     LACKING = auto()  # in the predictions, and not in this input
     UNFINISHED = auto()
@@ -44,6 +45,7 @@ class JoinStats:
 
     seen: dict[tuple[Role, JoinTopic], Occurrences] = field(default_factory=dict)
     corrected: Counter[str] = field(default_factory=Counter)
+    curators: Counter[tuple[str, str]] = field(default_factory=Counter)  # see `count_by_curator`
 
     def __getitem__(self, key: tuple[Role, JoinTopic]) -> Occurrences:
         return self.seen.get(key, Occurrences())
@@ -58,6 +60,7 @@ class JoinStats:
         whole = cls()
         for part in parts:
             whole.corrected += part.corrected
+            whole.curators += part.curators
             for (role, topic), seen in part.seen.items():
                 whole.note(role, topic, seen)
         return whole
@@ -71,9 +74,16 @@ class JoinStats:
         problems = [
             f"{name} has {count(seen.count, 'id')} more than once, with different values ({seen.examples}). "
             "Keep one row for each, or name every column of the key in `id`."
+            + " If they are different curators' answers, name the column that says whose as [truth] curator."
+            * (role == "truth")
             for role, name in names.items()
             if (seen := self[role, JoinTopic.CONFLICTING])
         ]
+        if odd := self["truth", JoinTopic.DESCRIBED_TWICE]:
+            problems.append(
+                f"In {names['truth']}, the curators' rows of {count(odd.count, 'item')} differ in a weight, a slice or "
+                f"a group ({odd.examples}). Give all rows of an item the same."
+            )
         if "truth" in names and not self["truth", JoinTopic.ITEMS]:
             problems.append(f"No row of {names['truth']} is marked as reviewed. Put yes in that column as you go.")
         problems += [
@@ -123,12 +133,6 @@ class JoinStats:
             if role in names and self._few_match(role):
                 shared = count(self.shared(role), "id")
                 notices.add("few-ids-match", f"Only {shared} of {names[role]} matched. {self._mismatch(role, names)}")
-        if unfinished := self["truth", JoinTopic.UNFINISHED]:
-            notices.add(
-                "unfinished-sample",
-                f"The sample has {count(unfinished.count, 'item')} still to be reviewed ({unfinished.examples}). "
-                "Its weights hold only when all are done, so no check can pass yet.",
-            )
         return notices
 
     def _few_match(self, role: Role) -> bool:

@@ -10,6 +10,7 @@ import polars as pl
 from audit.common.arrays import Ints, Mask
 from audit.common.hashing import shards_of
 from audit.compute.workers import Workers
+from audit.dataset.curators import count_by_curator, gather_ballots, still_to_review
 from audit.dataset.id_index import IdIndex, row_filter
 from audit.dataset.join_stats import JoinStats, JoinTopic
 from audit.dataset.storage import ShardStorage
@@ -57,6 +58,7 @@ class Shard:
     scored: MatchedItems
     unscored: MatchedItems  # reviewed items that the predictions lack
     corrections: pl.DataFrame
+    ballots: pl.DataFrame  # the truth's rows of the items that several curators reviewed
     join_stats: JoinStats
 
 
@@ -92,6 +94,14 @@ def _match_shard(loaded: Mapping[Role, LoadedInput], shard: int, corrections: pl
         join_stats.note(role, JoinTopic.REPEATED, Occurrences.of(repeated))
         join_stats.note(role, JoinTopic.CONFLICTING, Occurrences.of(conflicting))
 
+    ballots = pl.DataFrame()
+    if "truth" in frames:
+        _note_progress(join_stats, frames)
+        if "curator" in frames["truth"].columns and len(indexes["truth"].crowded):
+            items, ballots, conflicting = gather_ballots(frames["truth"])
+            frames["truth"], indexes["truth"] = items, IdIndex(items.rechunk(), row_bits)
+            join_stats.note("truth", JoinTopic.DESCRIBED_TWICE, Occurrences.of(conflicting))
+
     predictions = frames["predictions"]
     rows: dict[Role, Ints] = {
         role: index.rows_of(indexes["predictions"], workers) for role, index in indexes.items() if role != "predictions"
@@ -107,37 +117,42 @@ def _match_shard(loaded: Mapping[Role, LoadedInput], shard: int, corrections: pl
     index = IdIndex(items, row_bits)
     unscored = MatchedItems(items, {role: indexes[role].rows_of(index, workers) for role in rows}, is_scored=False)
     if "truth" in frames:
-        join_stats.note("truth", JoinTopic.UNFINISHED, Occurrences.of(_unfinished(frames)))
-        join_stats.note("design", JoinTopic.OTHER_WEIGHT, Occurrences.of(_reweighted(frames)))
         fixed = IdIndex(corrections, row_bits)
         scored, listed = indexes["predictions"].rows_of(fixed, workers), indexes["truth"].rows_of(fixed, workers)
         counts = _check_corrections(corrections, frames["truth"], scored, listed, join_stats)
         corrections = corrections.with_columns(scored=scored, unscored=index.rows_of(fixed, workers)).filter(counts)
     # The predictions are read in order. The others are read by row, which is quick only from one chunk.
     frames |= {role: frames[role].drop("id", "key").rechunk() for role in rows}
-    return Shard(
-        frames, MatchedItems(predictions.select("id", "key"), rows, is_scored=True), unscored, corrections, join_stats
-    )
+    matched = MatchedItems(predictions.select("id", "key"), rows, is_scored=True)
+    return Shard(frames, matched, unscored, corrections, ballots, join_stats)
 
 
 def _one_row_each(
     frames: Mapping[Role, pl.DataFrame], loaded: Mapping[Role, LoadedInput], row_bits: int, role: Role
 ) -> tuple[pl.DataFrame, IdIndex, pl.Series, pl.Series]:
-    """The frame and its index, with the ids that were repeated exactly and those that were repeated otherwise."""
-    frame = _group_by_item(frames[role]) if loaded[role].has_row_per_label else frames[role]
+    """The frame and its index, with the ids that were repeated exactly and those that were repeated otherwise.
+
+    A truth keeps a row for each of an item's curators.
+    """
+    frame = frames[role]
+    owner = pl.struct("id", "curator") if "curator" in frame.columns else pl.col("id")
+    frame = frame.with_columns(pl.col("curator").fill_null("")) if "curator" in frame.columns else frame
+    frame = _group_by_item(frame) if loaded[role].has_row_per_label else frame
     index = IdIndex(frame, row_bits)
     suspects = frame.filter(row_filter(index.crowded, frame.height)).with_columns(row=index.crowded)
-    suspects = suspects.filter(suspects["id"].is_duplicated())
+    suspects = suspects.filter(owner.is_duplicated())
     if not suspects.height:
         return frame, index, suspects["id"], suspects["id"]
     if "names" in frame.columns and "values" not in frame.columns:
         suspects = suspects.with_columns(pl.col("names").list.unique().list.sort())
-    versions = suspects.drop("row").unique()["id"]
+    versions = suspects.drop("row").unique()
     keep = np.ones(frame.height, bool)
-    keep[suspects.filter(~pl.col("id").is_first_distinct())["row"].to_numpy()] = False
+    keep[suspects.filter(~owner.is_first_distinct())["row"].to_numpy()] = False
     frame = frame.filter(keep)
-    conflicting = versions.filter(versions.is_duplicated()).unique()
-    return frame, IdIndex(frame, row_bits), versions.filter(versions.is_unique()), conflicting
+    repeated, conflicting = (
+        versions.filter(each)["id"].unique() for each in (owner.is_unique(), owner.is_duplicated())
+    )
+    return frame, IdIndex(frame, row_bits), repeated, conflicting
 
 
 def _group_by_item(long: pl.DataFrame) -> pl.DataFrame:
@@ -170,17 +185,11 @@ def _occurrences_in(ids: pl.Series, mask: pl.Series) -> Occurrences:
     return replace(Occurrences.of(ids.filter(candidates)), count=int(mask.sum()))
 
 
-def _unfinished(frames: Mapping[Role, pl.DataFrame]) -> pl.Series:
-    """Sampled items that are not marked as reviewed, or whose rows were deleted from the sheet."""
-    truth = frames["truth"]
-    if "weight" not in truth.columns:
-        return truth["id"].clear()
-    is_reviewed = pl.col("reviewed") if "reviewed" in truth.columns else pl.lit(True)
-    waiting = truth.filter(~is_reviewed)["id"]
-    if "design" not in frames:
-        return waiting
-    gone = frames["design"].filter("chosen").join(truth.filter(is_reviewed), on="id", how="anti")["id"]
-    return pl.concat([waiting, gone]).unique()
+def _note_progress(join_stats: JoinStats, frames: Mapping[Role, pl.DataFrame]) -> None:
+    waiting = still_to_review(frames["truth"], frames.get("design"))
+    join_stats.curators += count_by_curator(frames["truth"], waiting)
+    join_stats.note("truth", JoinTopic.UNFINISHED, Occurrences.of(waiting["id"].unique()))
+    join_stats.note("design", JoinTopic.OTHER_WEIGHT, Occurrences.of(_reweighted(frames).unique()))
 
 
 def _reweighted(frames: Mapping[Role, pl.DataFrame]) -> pl.Series:

@@ -95,6 +95,7 @@ class CellStats:
     typed_names: set[str] = field(default_factory=set)  # those from plain text, which may yet hold several labels
     unfit_names: list[str] = field(default_factory=list)  # some that do not fit the pattern of `columns`
     slice_values: Counter[tuple[str, str]] = field(default_factory=Counter)  # by attribute and spelling
+    curators: dict[str, str] = field(default_factory=dict)  # a spelling of each, by their name in lower case
     unreviewed_answers: Occurrences = Occurrences()  # rows with labels that are not marked as reviewed
     null_lists: Occurrences = Occurrences()
     empty_lists: Occurrences = Occurrences()
@@ -132,6 +133,7 @@ class CellStats:
         self.typed_names |= other.typed_names
         self.unfit_names = sorted({*self.unfit_names, *other.unfit_names})[:EXAMPLES]
         self.slice_values += other.slice_values
+        self.curators = other.curators | self.curators
         self.unreviewed_answers += other.unreviewed_answers
         self.null_lists += other.null_lists
         self.empty_lists += other.empty_lists

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from audit.common.errors import AuditError, Problems
@@ -22,17 +21,36 @@ from audit.inputs.opening import staging_in
 from audit.inputs.options import ParseOptions
 from audit.inputs.values import BLANK, YES, parse_truth
 from audit.model.report import InputFile, Notice
+from audit.model.terms import ANSWER_COLUMN, CURATOR_COLUMN, NOTE_COLUMN, WITHDRAWN
 from audit.readers.file import File
 from audit.readers.format import ReadOptions
-from audit.readers.locate import Located, fetch, locate
+from audit.readers.locate import Located, fetch, locate, snapshots
 from audit.readers.opened import digest_input
 from audit.readers.registry import open_file
 from audit.readers.table import Table
 
-_COLUMNS = ("id", "label", "label_applies")
-NO_CORRECTIONS = pl.DataFrame(
-    schema={"id": pl.String, "label": pl.Int64, "applies": pl.Boolean, "file": pl.String, "key": pl.UInt64}
+_COLUMNS = ("id", "label", ANSWER_COLUMN)
+_VOTES = pl.DataFrame(
+    schema={"id": pl.String, "label": pl.Int64, "applies": pl.Boolean}
+    | dict.fromkeys(["curator", "note", "file", "location"], pl.String)
 )
+
+
+def _settle(votes: pl.DataFrame) -> pl.DataFrame:
+    """A row for each pair that has an answer. `applies` is that of the majority, and null for a tie."""
+    lead = 2 * pl.col("applies").sum().cast(pl.Int64) - pl.len()
+    pairs = votes.drop_nulls("applies").group_by("id", "label", maintain_order=True)
+    settled = pairs.agg(
+        pl.last("file"),
+        applies=pl.when(lead != 0).then(lead > 0),
+        answers=pl.len(),
+        majority=pl.col("curator").filter(pl.col("applies") == (lead > 0)).drop_nulls(),
+        notes=pl.col("note").drop_nulls().unique(maintain_order=True),
+    )
+    return settled.with_columns(key=hash_texts(settled["id"]))
+
+
+NO_CORRECTIONS = _settle(_VOTES)
 
 
 def locate_corrections(config: Config) -> Located:
@@ -60,11 +78,19 @@ def answers_in_the_truth(config: Config, files: list[InputFile]) -> list[str]:
 def read_corrections(
     located: Located, config: Config, labels: LabelSet, workspace: Workspace
 ) -> tuple[pl.DataFrame, list[InputFile], list[Notice]]:
-    """The latest answer for each item and label, the files that were read, and the warnings about them."""
-    problems, frames, files = Problems(), [NO_CORRECTIONS.drop("key")], []
+    """What the answers settle for each item and label, the files that were read, and the warnings about them."""
+    votes, files, notices = read_votes(located, config, labels, workspace)
+    return _settle(votes), files, notices
+
+
+def read_votes(
+    located: Located, config: Config, labels: LabelSet, workspace: Workspace
+) -> tuple[pl.DataFrame, list[InputFile], list[Notice]]:
+    """Each curator's last answer on each pair, which is null if it was withdrawn. The unnamed count as one curator."""
+    problems, frames, files = Problems(), [_VOTES], []
     options = ReadOptions(staging_in(workspace), "truth", wanted=_COLUMNS)
     notices = list(located.notices)
-    for file in fetch(located.files, workspace.scratch):
+    for file in fetch(snapshots(located.files, workspace.scratch), workspace.scratch):
         with problems.gathering():
             tables = open_file(file, options)
             notices += tables[0].notices
@@ -73,31 +99,35 @@ def read_corrections(
             files.append(InputFile(role="corrections", path=path, sha256=digest_input(file), rows=rows.height))
             frames.append(_answers(rows, file, labels, len(config.key_of(config.predictions))))
     problems.raise_any()
-    latest = pl.concat(frames).unique(["id", "label"], keep="last", maintain_order=True)
-    return latest.with_columns(key=hash_texts(latest["id"])), files, notices
+    given = pl.concat(frames)
+    voter = pl.struct("id", "label", pl.col("curator").str.normalize("NFC").str.to_lowercase())
+    return given.filter(voter.is_last_distinct()), files, notices + _overruled_files(given, labels)
 
 
 def _read_rows(table: Table) -> pl.DataFrame:
-    absent = [name for name in _COLUMNS if name not in Names(table.header)]
-    if absent:
+    header = Names(table.header)
+    if absent := [name for name in _COLUMNS if name not in header]:
         raise AuditError(f"{table.name} has no column {quoted(absent)}. Corrections have the columns of mistakes.csv.")
-    positions = find_columns(table, ParseOptions("truth", _COLUMNS, has_labels=False)).key
-    Problems(table.faults[at] for at in positions if at in table.faults).raise_any()
-    cells = table.read(positions)
-    return pl.DataFrame(
-        {name: unescape(id_text(cells[at], table.is_text)) for name, at in zip(_COLUMNS, positions, strict=True)}
-    )
+    extras = {"curator": CURATOR_COLUMN} | ({"note": NOTE_COLUMN} if header.find(NOTE_COLUMN) is not None else {})
+    columns = find_columns(table, ParseOptions("truth", _COLUMNS, has_labels=False, extras=extras))
+    Problems(table.faults[at] for at in columns.key if at in table.faults).raise_any()
+    positions = dict(zip(_COLUMNS, columns.key, strict=True)) | columns.named
+    cells = table.read(positions.values())
+    rows = pl.DataFrame({name: unescape(id_text(cells[at], table.is_text)) for name, at in positions.items()})
+    blanks = [pl.lit(None, pl.String).alias(name) for name in ("curator", "note") if name not in positions]
+    return rows.with_columns(blanks).select(*_COLUMNS, "curator", "note")
 
 
 def _answers(rows: pl.DataFrame, file: File, labels: LabelSet, key_columns: int) -> pl.DataFrame:
-    rows = rows.drop_nulls("label_applies").fill_null("")
+    rows = rows.drop_nulls(ANSWER_COLUMN).with_columns(pl.col("id", "label").fill_null(""))
     ids = pl.Series([respell_key(written, key_columns) for written in rows["id"]], dtype=pl.String)
-    answers = parse_truth(rows["label_applies"]).values.to_numpy()
+    answers = parse_truth(rows[ANSWER_COLUMN]).values.to_numpy()
+    is_unclear = (answers == BLANK) & (rows[ANSWER_COLUMN].str.to_lowercase() != WITHDRAWN).to_numpy()
     problems = Problems()
-    if unclear := Occurrences.among(answers == BLANK, ids, values=rows["label_applies"]):
+    if unclear := Occurrences.among(is_unclear, ids, values=rows[ANSWER_COLUMN]):
         problems.append(
-            f'In {file.name}, "label_applies" is neither yes nor no in {count(unclear.count, "row")} '
-            f"({unclear.examples}). Write yes or no, or leave it empty."
+            f'In {file.name}, "{ANSWER_COLUMN}" is neither yes nor no in {count(unclear.count, "row")} '
+            f"({unclear.examples}). Write yes, no or {WITHDRAWN}, or leave it empty."
         )
     audited, left_out = Names(labels.names), Names(labels.left_out)
     positions = {name: audited.find(labels.aliases[name]) for name in rows["label"].unique(maintain_order=True)}
@@ -106,13 +136,40 @@ def _answers(rows: pl.DataFrame, file: File, labels: LabelSet, key_columns: int)
             f"{file.name} corrects the label {quote(name)}, which no input has. {suggestion(name, labels.names)} "
             "If that label was retired, delete its rows."
         )
-    frame = pl.DataFrame(
-        {"id": ids, "label": pl.Series([positions[name] for name in rows["label"]], dtype=pl.Int64)}
-    ).with_columns(applies=np.asarray(answers == YES), file=pl.lit(file.name))
-    frame = frame.filter(answers != BLANK).drop_nulls("label").unique(maintain_order=True)
-    torn = frame.filter(frame.select("id", "label").is_duplicated()).unique(["id", "label"], maintain_order=True)
-    if torn.height:
-        pairs = quoted(f"{item}: {labels.names[at]}" for item, at in torn.select("id", "label").iter_rows())
-        problems.append(f"{file.name} answers both yes and no for {pairs}. Keep one answer for each.")
+    frame = rows.select(
+        id=ids,
+        label=pl.Series([positions[name] for name in rows["label"]], dtype=pl.Int64),
+        applies=pl.when(pl.Series(answers != BLANK)).then(pl.Series(answers == YES)),
+        curator="curator",
+        note="note",
+        file=pl.lit(file.name),
+        location=pl.lit(file.location),
+    ).drop_nulls("label")
+    unnamed = frame.filter(pl.col("curator").is_null()).select("id", "label", "applies")
+    if torn := _split_pairs(unnamed, labels):
+        problems.append(
+            f"{file.name} answers both yes and no for {quoted(torn)}. Keep one answer for each, "
+            f"or say who gave which in a column {CURATOR_COLUMN}."
+        )
     problems.raise_any()
     return frame
+
+
+def _overruled_files(given: pl.DataFrame, labels: LabelSet) -> list[Notice]:
+    """Without names, a change of mind cannot be told from two curators who disagree."""
+    withdrawals = pl.col("applies").is_null().cum_sum(reverse=True).over("id", "label")
+    standing = given.filter(pl.col("curator").is_null()).filter(withdrawals == 0)
+    if not (torn := _split_pairs(standing, labels)):
+        return []
+    message = (
+        f"Files of answers differ on {count(len(torn), 'pair')} ({quoted(torn, 3)}), and the one whose name sorts last "
+        f"was taken. If curators disagree, name each in a column {CURATOR_COLUMN}, and the majority decides."
+    )
+    return [Notice(code="corrections-disagree", message=message)]
+
+
+def _split_pairs(answers: pl.DataFrame, labels: LabelSet) -> list[str]:
+    """The pairs that have both a yes and a no, in words."""
+    is_split = pl.col("applies").any() & ~pl.col("applies").all()
+    pairs = answers.group_by("id", "label", maintain_order=True).agg(is_split).filter("applies")
+    return [f"{item}: {labels.names[at]}" for item, at, _ in pairs.iter_rows()]

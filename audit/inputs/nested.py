@@ -31,7 +31,7 @@ def with_paths(tables: Sequence[Table], names: Iterable[str]) -> list[Table]:
     for name in dict.fromkeys(name for name in names if "." in name):
         if any(name in Names(table.header) for table in tables):
             continue
-        starts = [_first_step(table.header, name) for table in tables]
+        starts = [first_step(table.header, name) for table in tables]
         hits = (hit for table, start in zip(tables, starts, strict=True) if start for hit in _hits(table, *start))
         if (first := next(hits, None)) is not None or any(map(_native_type, tables, starts)):
             for at, (table, start) in enumerate(zip(tables, starts, strict=True)):
@@ -48,7 +48,7 @@ def paths_in(table: Table, *, everywhere: bool = False) -> list[str]:
         if sample.dtype.is_nested() or (sample.dtype == pl.String and sample.str.contains(r"^[\s\[]*\{").any()):
             is_whole = everywhere and sample.dtype == pl.String  # a typed record has all its keys in every row
             for cell in (table.read([at])[at] if is_whole else sample).to_list():
-                found |= dict.fromkeys(_leaves(_as_nested(cell), (table.header[at],)))
+                found |= dict.fromkeys(_leaves(as_nested(cell), (table.header[at],)))
     return list(found)[: None if everywhere else _MOST_PATHS]
 
 
@@ -63,7 +63,7 @@ def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[str]:
         yield ".".join(keys)
 
 
-def _first_step(keys: Sequence[str], path: str) -> tuple[int, str] | None:
+def first_step(keys: Sequence[str], path: str) -> tuple[int, str] | None:
     """The position of the key with which a path begins, and the rest of the path. A key may itself hold dots."""
     known, parts = Names(keys), path.split(".")
     for length in range(len(parts), 0, -1):
@@ -72,7 +72,7 @@ def _first_step(keys: Sequence[str], path: str) -> tuple[int, str] | None:
     return None
 
 
-_cached_step = lru_cache(maxsize=4096)(_first_step)
+_cached_step = lru_cache(maxsize=4096)(first_step)
 
 
 def _native_type(table: Table, start: tuple[int, str] | None) -> pl.DataType | None:
@@ -86,7 +86,7 @@ def _follow_natively(column: pl.Series, path: str) -> pl.Series | None:
         column = column.arr.to_list() if isinstance(column.dtype, pl.Array) else column
         record = column.dtype.inner if isinstance(column.dtype, pl.List) else column.dtype
         keys = [each.name for each in record.fields] if isinstance(record, pl.Struct) else []
-        if not (step := _first_step(keys, path)):
+        if not (step := first_step(keys, path)):
             return None
         at, path = step
         if isinstance(column.dtype, pl.List):
@@ -104,7 +104,7 @@ def _hits(table: Table, at: int, path: str) -> Iterator[Any]:
         return
     for first in range(0, table.rows, 10_000):
         for cell in table.read([at], first, 10_000)[at].drop_nulls().to_list():
-            if (found := _follow(cell, path)) is not None and (not isinstance(found, _Crossed) or _flat(found)):
+            if (found := follow_path(cell, path)) is not None and (not isinstance(found, _Crossed) or _flat(found)):
                 yield found
 
 
@@ -112,20 +112,21 @@ def _read_path(at: int, path: str, has_annotations: bool, table: Table, first: i
     column = table.read([at], first, rows)[at]
     if (native := _follow_natively(column, path)) is not None:
         return native
-    return pl.Series([_as_cell(_follow(cell, path), has_annotations) for cell in column.to_list()], dtype=pl.String)
+    return pl.Series([_as_cell(follow_path(cell, path), has_annotations) for cell in column.to_list()], dtype=pl.String)
 
 
-def _follow(value: Any, path: str) -> Any:
+def follow_path(value: Any, path: str) -> Any:
+    """What a path leads to within one cell; None where it leads nowhere."""
     if not path:
         return value
-    value = _as_nested(value)
+    value = as_nested(value)
     if isinstance(value, dict):
         step = _cached_step(keys := tuple(value), path)
-        return _follow(value[keys[step[0]]], step[1]) if step else None
+        return follow_path(value[keys[step[0]]], step[1]) if step else None
     if not isinstance(value, list):
         return None
-    records = [each for each in value if not _is_withdrawn(each)]
-    found = _Crossed(_follow(each, path) for each in records)
+    records = [each for each in value if not is_withdrawn(each)]
+    found = _Crossed(follow_path(each, path) for each in records)
     if records and isinstance(records[0], dict) and not _has_annotations(found):
         for who in (key for key in records[0] if key in _WHO):  # one label in each record, beside who gave it
             by_curator = defaultdict(list)
@@ -135,14 +136,15 @@ def _follow(value: Any, path: str) -> Any:
     return found
 
 
-def _as_nested(value: Any) -> Any:
+def as_nested(value: Any) -> Any:
+    """The list or record that a text spells. Any other value stays as it is."""
     if isinstance(value, str):
         with suppress(ValueError):
             return parse_nested(value.strip()) if value.lstrip()[:1] in ("[", "{") else value
     return value
 
 
-def _is_withdrawn(record: Any) -> bool:
+def is_withdrawn(record: Any) -> bool:
     """An annotation that was skipped or thrown away is no answer, even if it has labels."""
     return isinstance(record, dict) and (
         record.get("was_cancelled") is True or record.get("status") in ("discarded", "draft")

@@ -12,6 +12,7 @@ from audit.common.wording import count, quote, suggestion
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, SourceSection, TableSection, TruthSection
 from audit.files.locations import AnyPath, as_path, is_web
+from audit.inputs.annotations import row_per_curator
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import date_type
 from audit.inputs.layouts.registry import layout_columns
@@ -22,9 +23,9 @@ from audit.inputs.sources import Input, arrange, without_outer_empty_rows
 from audit.inputs.unread.truth import unread_states, unread_weights
 from audit.model.records import StoredBaseline
 from audit.model.report import Notice
-from audit.model.terms import REVIEWED_COLUMN, WEIGHT_COLUMN, Role
+from audit.model.terms import CURATOR_COLUMN, NOTE_COLUMN, REVIEWED_COLUMN, WEIGHT_COLUMN, Role
 from audit.readers.format import ReadOptions, Staging
-from audit.readers.locate import design_beside
+from audit.readers.locate import FOLDER_DESIGN, design_beside
 from audit.readers.opened import OpenedFiles, open_files, open_table_in_memory
 from audit.readers.table import Table
 
@@ -35,6 +36,7 @@ def attribute_columns(config: Config) -> dict[str, str]:
     """The columns that describe items, by their name in the engine."""
     described = {"title": config.items.title, "link": config.items.link, "group": config.items.group}
     described |= {f"slice {at}": column for at, column in enumerate(config.items.slices)}
+    described |= {f"shown {at}": column for at, column in enumerate(config.items.show)}
     return {name: column for name, column in described.items() if column}
 
 
@@ -82,18 +84,18 @@ class _Opener:
 
     def open_truth(self) -> None:
         truth = self.config.truth
-        extras = {"weight": truth.weight or WEIGHT_COLUMN, "reviewed": truth.reviewed or REVIEWED_COLUMN}
-        if not truth.reviewed and REVIEWED_COLUMN in Names(self.config.labels or ()):
-            del extras["reviewed"]
-        if truth.weight is False:
-            del extras["weight"]
-        options = _parse_options(self.config, "truth", truth, attribute_columns(self.config) | extras)
+        options = _parse_options(
+            self.config, "truth", truth, attribute_columns(self.config) | _own_columns(self.config)
+        )
         opened = self._open("truth", truth.path, options)
-        if all(map(is_sample_sheet, opened.tables)):
-            opened = replace(opened, tables=list(map(as_sample_sheet, opened.tables)))
+        if are_sheets := all(map(is_sample_sheet, opened.tables)):
+            tables, may_change = list(map(as_sample_sheet, opened.tables)), all(file.copy for file in opened.files)
+            opened = replace(opened, tables=tables, may_change=may_change)
             options = self._sheet_options(opened.tables[0], options)
+        elif truth.curator:
+            opened = replace(opened, tables=[row_per_curator(table, truth.curator) for table in opened.tables])
         self._arrange("truth", truth.path, opened, options)
-        if design := _design_of(opened):
+        if design := _design_of(opened, are_sheets):
             self.open_design(design, self.inputs["truth"])
 
     def open_design(self, path: AnyPath, sheet: Input) -> None:
@@ -102,7 +104,7 @@ class _Opener:
                 f"{sheet.name} lacks the column {WEIGHT_COLUMN} or {REVIEWED_COLUMN}, although {path.name} shows "
                 "that it is a sample's sheet. Put the column back, or move the design away if it is another's."
             )
-        extras = {"design_weight": "weight", "chosen": "chosen"}
+        extras = {"design_weight": "weight", "chosen": "chosen", "assigned": "curators"}
         self._open_own("design", path.name, str(path), ParseOptions("truth", ["id"], has_labels=False, extras=extras))
 
     def open_stored(self, stored: StoredBaseline) -> None:
@@ -120,6 +122,10 @@ class _Opener:
         key = self.config.key_of(self.config.predictions) or ["id"]
         plain = TruthSection(unknown=self.config.truth.unknown)
         extras = {**options.extras, "weight": WEIGHT_COLUMN, "reviewed": REVIEWED_COLUMN}
+        if CURATOR_COLUMN in Names(table.header) and NOTE_COLUMN not in Names(self.config.labels or ()):
+            options = replace(options, other_uses=[*options.other_uses, NOTE_COLUMN])
+        if self.config.truth.curator and self.config.truth.curator not in Names(table.header):
+            options = replace(options, extras=(extras := extras | {"curator": CURATOR_COLUMN}))
         for candidate in (options, replace(options, key=key, source=plain, extras=extras)):
             with suppress(AuditError):
                 columns = find_columns(table, candidate)
@@ -135,10 +141,10 @@ class _Opener:
         source = options.source
         wanted = [*options.key, *layout_columns(source).values()]
         wanted += [name.partition(".")[0] for name in wanted if "." in name]
-        return open_files(
-            path,
-            ReadOptions(staging_in(self.workspace), options.section, source, wanted, source.names or options.labels),
+        reading = ReadOptions(
+            staging_in(self.workspace), options.section, source, wanted, source.names or options.labels
         )
+        return open_files(path, reading, copy_sheets=role == "truth")
 
     def _open_own(self, role: Role, name: str, location: str, options: ParseOptions) -> None:
         opened = open_files(location, ReadOptions(staging_in(self.workspace)))
@@ -155,12 +161,27 @@ class _Opener:
         self.inputs[role] = arrange(role, name, opened, options, rows, file_column)
 
 
-def _design_of(truth: OpenedFiles) -> AnyPath | None:
-    if truth.location is None or is_web(truth.location) or len(truth.files) > 1:
+def _own_columns(config: Config) -> dict[str, str]:
+    """The columns that a truth may have beside its ids and labels, by their name in the engine."""
+    truth, labels = config.truth, Names(config.labels or ())
+    defaults = {"weight": WEIGHT_COLUMN, "reviewed": REVIEWED_COLUMN, "curator": CURATOR_COLUMN}
+    return {
+        name: getattr(truth, name) or default
+        for name, default in defaults.items()
+        if getattr(truth, name) or (getattr(truth, name) is None and (name == "weight" or default not in labels))
+    }
+
+
+def _design_of(truth: OpenedFiles, are_sheets: bool) -> AnyPath | None:
+    """One sheet's own design, or that of the curators' folder, even if only some of its sheets are read."""
+    if truth.location is None or is_web(truth.location):
         return None
-    design = design_beside(as_path(truth.files[0].location))
+    paths = [as_path(file.location) for file in truth.files]
+    designs = [design_beside(paths[0])] if len(paths) == 1 else []
+    if any(CURATOR_COLUMN in Names(table.header) for table in truth.tables) and (are_sheets or paths[1:]):
+        designs += dict.fromkeys(path.with_name(FOLDER_DESIGN) for path in paths)
     try:
-        return design if design.is_file() else None
+        return next((design for design in designs if design.is_file()), None)
     except AuditError as error:
         # To credentials that may not list, a bucket denies what is merely absent.
         if isinstance(error, TransientError) or WEIGHT_COLUMN in Names(truth.tables[0].header):
@@ -172,6 +193,7 @@ def _parse_options(config: Config, section: str, source: SourceSection, extras: 
     other = config.truth if section == "predictions" else config.predictions
     uses = [*attribute_columns(config).values(), config.items.file_column, *layout_columns(other).values()]
     uses += [*config.key_of(other), config.truth.weight or WEIGHT_COLUMN, config.truth.reviewed or REVIEWED_COLUMN]
+    uses += [config.truth.curator or CURATOR_COLUMN]
     # The other input's pattern can only claim columns from one that has no pattern of its own.
     pattern = other.columns if source.columns == "{label}" != other.columns and source.path == other.path else None
     listed = Names(config.labels or ())
@@ -231,6 +253,10 @@ def _absent_columns(config: Config, inputs: Inputs) -> list[str]:
             column = truth.options.extras[name]
             hint = suggestion(column, lacking.header) if not truth.has(name) else "The other files have it. Add it."
             problems.append(f"{lacking.name} has no column {quote(column)} for [truth] {name}. {hint}")
+    if truth and config.truth.curator and not (truth.has("curator") or is_sample_sheet(truth.chunks[0].table)):
+        table, column = truth.chunks[0].table, config.truth.curator
+        hint = suggestion(column, [*table.header, *paths_in(table)])
+        problems.append(f"{truth.name} has no column {quote(column)} for [truth] curator. {hint}")
     if truth and truth.has("weight") and config.truth.unlisted == "negative":
         problems.append(
             f"{truth.name} is a weighted sample, which already stands for the items that it lacks. "

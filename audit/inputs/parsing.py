@@ -15,7 +15,7 @@ from audit.inputs.marks import read_marks
 from audit.inputs.options import ParseOptions
 from audit.inputs.values import decimal_hint, is_yes, parse_weights
 
-_LONGEST_SHOWN = {"title": 500, "link": 2000}
+_LONGEST_SHOWN = {"title": 500, "link": 2000, "shown": 10_000}
 
 
 def parse_chunk(chunk: Chunk, options: ParseOptions) -> tuple[pl.DataFrame, CellStats]:
@@ -47,12 +47,24 @@ def _parse_extra(parser: ChunkParser, name: str, at: int) -> pl.Series:
         return pl.Series(parse_weights(parser.cells[at], parser.table.decimal), nan_to_null=True)
     if name in _LONGEST_SHOWN:
         return parser.text(at).str.slice(0, _LONGEST_SHOWN[name])
+    if name.startswith("shown"):
+        return parser.text(at).str.slice(0, _LONGEST_SHOWN["shown"])
+    if name in ("curator", "assigned"):
+        return _parse_curators(parser, name, at)
     if name == "group":  # two spellings of one patient must not count as two
         return parser.text(at).str.normalize("NFC").str.to_lowercase()
     text = parser.text(at)
     if (spellings := text.alias("value").drop_nulls().value_counts()).height <= limits.SLICE_CELLS:
         parser.cell_stats.slice_values.update({(name, value): times for value, times in spellings.iter_rows()})
     return text
+
+
+def _parse_curators(parser: ChunkParser, name: str, at: int) -> pl.Series:
+    """Names in lower case, and "" for none. A design lists those to whom each item is assigned."""
+    text = parser.text(at).str.normalize("NFC").fill_null("")
+    names = (text.str.split(",").explode() if name == "assigned" else text).unique(maintain_order=True)
+    parser.cell_stats.curators = dict(zip(names.str.to_lowercase(), names, strict=True))
+    return text.str.to_lowercase()
 
 
 def _parse_marks(parser: ChunkParser, at: int) -> pl.Series:

@@ -37,6 +37,7 @@ class TruthSemantics(Semantics):
 
     blank: BlankMeaning  # a blank cell or a null list
     absent: BlankMeaning  # a pair that a list or long truth does not have
+    absent_vote: BlankMeaning  # the same in one curator's rows, where the item has several
     says_no: bool
     unlisted_is_negative: bool
     is_sample_sheet: bool
@@ -132,12 +133,12 @@ def truth_semantics(
     if blank is None and (ambiguity := cells.null_lists_beside_noes(positions)):
         problems.append(f"{ambiguity} {_BLANK_FIX}")
     absent = (blank or "ambiguous") if says_no else "negative"
+    absent_vote = "unreviewed" if says_no and truth.blank is None and not side.is_dense else absent
     says_no = says_no or not side.is_dense or blank != "unreviewed"
     positions = cells.frame_positions(positions) | dict.fromkeys(sorted(side.cell_stats.unsure_names), UNSURE)
     is_negative, is_sheet = truth.unlisted == "negative", is_sample_sheet(side.input.chunks[0].table)
-    return TruthSemantics(
-        side.input.layout, positions, side.respelled, blank or "negative", absent, says_no, is_negative, is_sheet
-    )
+    meanings = blank or "negative", absent, absent_vote
+    return TruthSemantics(side.input.layout, positions, side.respelled, *meanings, says_no, is_negative, is_sheet)
 
 
 def absent_pairs_problem(name: str, items: Occurrences) -> str:

@@ -37,6 +37,8 @@ class AuditSpec:
     unscored_is_missed: bool
     slice_spellings: dict[str, dict[str, str]]  # by attribute: the values that are another spelling of a commoner one
     waivers: list[WaiverSection]  # with their labels spelled as the audit's are
+    guidelines: dict[int, str]
+    curators: dict[str, str]  # those of the truth and its design, by their names in lower case
 
     @property
     def semantics(self) -> dict[Role, Semantics]:
@@ -88,6 +90,8 @@ def make_spec(
     own_cutoffs = labels.keyed({name: name for name in table.cutoffs} if table else {}, "", Problems())
     spellings = slice_spellings(sides.values())
     waivers = [_with_known_label(waiver, labels, problems) for waiver in config.waivers]
+    unaudited = Names([*labels.left_out, labels.none_label or ""])
+    guidelines = {name: text for name, text in config.guidelines.items() if labels.aliases[name] not in unaudited}
     return AuditSpec(
         labels,
         model,
@@ -102,6 +106,8 @@ def make_spec(
         is_missed,
         spellings,
         waivers,
+        labels.keyed(guidelines, "[guidelines]", problems),
+        {key: name for side in sides.values() for key, name in side.cell_stats.curators.items() if key},
     )
 
 

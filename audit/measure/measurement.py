@@ -44,6 +44,12 @@ class Measurement:
         assert self.tally.mistakes is not None
         return as_listed(self.tally.mistakes.listed, self.curve_inputs.spec)
 
+    @property
+    def disputes(self) -> pl.DataFrame:
+        """The rows of disputes.csv."""
+        disputes = self.tally.curation.disputes
+        return disputes.with_columns(label=pl.Series(self.curve_inputs.spec.labels.names).gather(disputes["label"]))
+
     @cached_property
     def guards(self) -> Guards:
         """The weight of a mistake that a sample may hide: by its design if known, else by its own weights."""

@@ -54,6 +54,7 @@ def find_mistakes(batch: Batch, outcomes: OutcomeCells, slices: Sequence[pl.Seri
     )
     rows = listed["row"].to_numpy()
     listed = listed.with_columns(batch.ids.gather(rows), batch.attribute("title", rows), batch.attribute("link", rows))
+    listed = listed.with_columns(values.gather(rows) for values in slices)
 
     shown = listed.head(sizes.mistakes_in_page)
     rows, labels = shown["row"].to_numpy(), shown["label"].to_numpy()
@@ -62,7 +63,7 @@ def find_mistakes(batch: Batch, outcomes: OutcomeCells, slices: Sequence[pl.Seri
         was_right = is_in(labels * grid.rows + rows, batch.baseline_flagged) == (shown["kind"] == 1).to_numpy()
         is_paired = batch.in_baseline[rows] & batch.spec.baseline.has_label[labels]
         is_new = pl.when(pl.Series(is_paired)).then(pl.Series(was_right))
-    shown = shown.with_columns(*(values.gather(rows) for values in slices), new=is_new)
+    shown = shown.with_columns(new=is_new)
     for name, cells in (("true_labels", batch.answers.yes), ("predicted_labels", batch.flagged)):
         shown = shown.join(_labels_by_row(batch, cells, rows, name), on="row", how="left", maintain_order="left")
     return MistakeTables(_compact(listed), _compact(shown), _confusions(batch, outcomes), sizes)
@@ -73,7 +74,7 @@ def as_listed(mistakes: pl.DataFrame, spec: AuditSpec) -> pl.DataFrame:
     ordered = mistakes.sort(
         "label", surety(), "kind", _surest_first(), "id", descending=[False, True, False, False, False]
     )
-    return in_users_terms(ordered, spec).select("id", "label", "mistake", "score", "title", "link")
+    return in_users_terms(ordered, spec).select("id", "label", "mistake", "score", "title", "link", "^slice .*$")
 
 
 def in_users_terms(mistakes: pl.DataFrame, spec: AuditSpec) -> pl.DataFrame:

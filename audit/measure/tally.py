@@ -20,6 +20,7 @@ from audit.dataset.cells import Answers, is_in
 from audit.dataset.join_stats import JoinStats
 from audit.measure import fingerprint
 from audit.measure.coverage import CoverageCounts, count_coverage, tags_in
+from audit.measure.curation import CurationCounts, count_curation
 from audit.measure.decisions import write_decisions
 from audit.measure.mistakes import MistakeTables, find_mistakes
 from audit.measure.outcomes import OutcomeCells, events_of
@@ -75,6 +76,7 @@ class Tally:
     slice_values: list[set[str]]  # in the whole corpus
     tags: Ints  # for each label: in the corpus, appearing, disappearing, and on reviewed items
     coverage: CoverageCounts
+    curation: CurationCounts
     flagged_items: int
     design: Floats  # how many items the sample was drawn from, and the sum of their weights
     highest: Floats  # each label's highest score
@@ -112,6 +114,7 @@ class Tally:
             [set().union(*column) for column in zip(*(part.slice_values for part in parts), strict=True)],
             np.sum([part.tags for part in parts], axis=0),
             CoverageCounts.merge([part.coverage for part in parts]),
+            CurationCounts.merge([part.curation for part in parts]),
             sum(part.flagged_items for part in parts),
             np.sum([part.design for part in parts], axis=0),
             np.max([part.highest for part in parts], axis=0),
@@ -155,6 +158,7 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
         [set(values) for values in distinct],
         np.array([grid.per_label(batch.flagged), *moved, tags_in(batch, batch.answers.known_per_row > 0)]),
         count_coverage(batch, options.record, slices),
+        count_curation(batch),
         int(has_flag.sum()),
         np.array([np.count_nonzero(design), design.sum()]),
         batch.scores.highest(),

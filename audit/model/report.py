@@ -22,7 +22,7 @@ class InputFile(Record):
     path: str
     """Its path or URL, without credentials."""
     sha256: str
-    """Of the file's bytes; for a URL or a table in memory, of the rows that were read."""
+    """Of the file's bytes; for a table in memory, of the rows that were read."""
     rows: int
     """How many rows it has."""
 
@@ -279,6 +279,10 @@ class LabelFigures(LabelCounts):
     """Its tags among all scored items, reviewed or not."""
     unknown: int
     """Audited items that were not reviewed for this label."""
+    disputed: int = 0
+    """Items on which curators are evenly split about this label. They count for nothing."""
+    agreement: Rate | None = None
+    """Where one of two curators gave this label, how often the other did too; null if no item had two."""
     accuracy: Rate
     """The share of right answers."""
     npv: Rate
@@ -418,9 +422,11 @@ class Corrections(Record):
     """The audit as it would be without the curators' corrections."""
 
     answers: int
-    """Answers that were laid over the truth."""
+    """Answers that stand: each curator's last one on each pair of an item and a label."""
+    pairs: int | None = None
+    """The pairs that those are about."""
     changed: int
-    """Answers that differ from the truth."""
+    """The pairs that they settle otherwise than the truth."""
     verdict: Verdict
     """The verdict without them."""
     labels: list[LabelCounts]
@@ -429,6 +435,28 @@ class Corrections(Record):
     """The micro average without them."""
     macro: Rates
     """The macro average without them."""
+
+
+class CuratorShare(Record):
+    """One curator's part in the truth."""
+
+    name: str
+    """As the truth spells it."""
+    reviewed: int
+    """The items that they have reviewed."""
+    waiting: int
+    """The items of a sample that they have yet to review."""
+
+
+class Curation(Record):
+    """Who made the truth, and how often they are split."""
+
+    curators: list[CuratorShare]
+    """Those with the most items waiting come first; at most 100."""
+    shared_items: int
+    """Audited items that more than one of them reviewed."""
+    disputes: int
+    """Pairs of an item and a label on which they are evenly split. disputes.csv lists them."""
 
 
 class CostSummary(Record):
@@ -465,6 +493,12 @@ class Mistake(Record):
     """The item's value in each slice column."""
     new: bool | None = None
     """Whether the baseline had it right; null without one."""
+    confirmed: bool = False
+    """Whether a correction says that the truth is right here."""
+    confirmed_by: list[str] = []
+    """The curators who say so, as far as the corrections name them."""
+    note: str | None = None
+    """The notes beside the corrections' answers."""
 
 
 class Confusion(Record):
@@ -538,6 +572,8 @@ class Report(Record):
     """The comparison with the baseline; null without one."""
     corrections: Corrections | None = None
     """The audit without the curators' corrections; null if there are none."""
+    curation: Curation | None = None
+    """The curators and their disputes; null if the truth names no curator and nothing is disputed."""
     costs: CostSummary | None = None
     """The cost of all mistakes; null without [costs]."""
     mistakes: Mistakes = Mistakes()

@@ -18,6 +18,10 @@ METRICS: tuple[Metric, ...] = ("precision", "recall", "f1")
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
 WEIGHT_COLUMN = "sample_weight"  # of a sample's sheet, and by default of any truth
 REVIEWED_COLUMN = "reviewed"  # likewise
+CURATOR_COLUMN = "reviewed_by"  # likewise, and of corrections
+ANSWER_COLUMN = "label_applies"  # of corrections
+NOTE_COLUMN = "note"
+WITHDRAWN = "withdrawn"  # the answer that takes an earlier one back
 PUBLISHED_SUFFIXES = (".parquet", ".csv", ".jsonl", ".ndjson")
 SHEET_SUFFIXES = (".csv", ".xlsx")
 

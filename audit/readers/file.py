@@ -30,7 +30,7 @@ class File:
     location: str
     name: str
     stamp: Stamp | None = field(default=None, compare=False)  # as it was when it was found; None for a table in memory
-    copy: Path | None = field(default=None, compare=False)  # of a remote file, once it is fetched
+    copy: Path | None = field(default=None, compare=False)  # of a remote file or a sheet, once it is fetched
 
     @property
     def path(self) -> Path:

@@ -1,11 +1,13 @@
 """From a path, folder, glob or URL to the files that it stands for."""
 
 import re
+import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
 
+from audit.common import limits
 from audit.common.errors import AuditError
 from audit.common.redaction import is_url, redact
 from audit.common.wording import quoted, suggestion
@@ -14,14 +16,17 @@ from audit.files.download import local_copy
 from audit.files.locations import AnyPath, as_path, is_web
 from audit.files.tree import WILDCARD, Tree, stamp_of, tree_at
 from audit.model.report import Notice, Notices
+from audit.model.terms import SHEET_SUFFIXES
 from audit.readers.delta import newest_commit, refuse_table_formats
-from audit.readers.file import File
+from audit.readers.file import File, explaining_errors
 from audit.readers.parquet import PARQUET
 from audit.readers.registry import TABLE_SUFFIXES
 
 DESIGN_SUFFIX = ".design.parquet"
+FOLDER_DESIGN = f"curators{DESIGN_SUFFIX}"  # of the sample whose sheets are in that folder
 _UNVERSIONED = Stamp(0, "")  # a download is one request, and so of one version
 _DOWNLOADS_AT_ONCE = 8
+_LARGEST_SHEET = 32 * limits.MIB
 # Hidden files, Spark's and Hadoop's markers, and Excel's lock files.
 _NOT_DATA = re.compile(r"(^|/)([._](?!/|$)|~\$)[^/=]*(/|$)|_\$folder\$$")
 _SURELY_NO_TABLE = re.compile(
@@ -68,6 +73,8 @@ def fetch(files: Sequence[File], scratch: Path) -> list[File]:
     """The same files, with a copy in scratch of each that is remote."""
 
     def fetched(file: File) -> File:
+        if file.copy:
+            return file
         copy = local_copy(file.location, file.stamp or _UNVERSIONED, scratch)
         if copy is None:
             raise changed_meanwhile(file)
@@ -77,6 +84,19 @@ def fetch(files: Sequence[File], scratch: Path) -> list[File]:
         return list(files)
     with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
         return list(pool.map(fetched, files))
+
+
+def snapshots(files: Sequence[File], scratch: Path) -> list[File]:
+    """The same files, with a copy in scratch of each that may be a sheet in which curators are at work."""
+
+    def copied(file: File) -> File:
+        if file.suffix not in SHEET_SUFFIXES or not (file.stamp and 0 < file.stamp.size < _LARGEST_SHEET):
+            return file
+        with explaining_errors(file):
+            (copy := scratch / f"{uuid.uuid4().hex}.copy").write_bytes(as_path(file.location).read_bytes())
+        return replace(file, copy=copy)
+
+    return list(map(copied, files))
 
 
 def changed_meanwhile(file: File) -> AuditError:

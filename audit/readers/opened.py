@@ -10,7 +10,7 @@ from audit.model.report import Notice
 from audit.readers.file import File, explaining_errors
 from audit.readers.format import ReadOptions
 from audit.readers.in_memory import open_in_memory
-from audit.readers.locate import changed_meanwhile, fetch, locate
+from audit.readers.locate import changed_meanwhile, fetch, locate, snapshots
 from audit.readers.parquet import PARQUET, open_together
 from audit.readers.registry import open_file
 from audit.readers.table import Table
@@ -27,6 +27,7 @@ class OpenedFiles:
     files: list[File]
     location: str | None = None  # None for a table in memory
     notices: Sequence[Notice] = ()
+    may_change: bool = False  # each is a copy, and holds whatever the others do
 
     def rows_by_file(self) -> dict[File, int]:
         """How many rows each file has."""
@@ -37,7 +38,7 @@ class OpenedFiles:
 
     def refuse_if_changed(self) -> None:
         """Raises if a file has been replaced, added or removed since they were opened."""
-        now = locate(self.location).files if self.location else self.files
+        now = locate(self.location).files if self.location and not self.may_change else self.files
         before, after = ({(file, file.stamp) for file in files} for files in (self.files, now))
         if changed := [file for file, _ in before ^ after]:
             raise changed_meanwhile(min(changed, key=lambda file: file.name))
@@ -49,10 +50,11 @@ def open_table_in_memory(name: str, table: object) -> OpenedFiles:
     return OpenedFiles([_from_file(open_in_memory(name, table), file)], [file])
 
 
-def open_files(location: str, options: ReadOptions) -> OpenedFiles:
+def open_files(location: str, options: ReadOptions, *, copy_sheets: bool = False) -> OpenedFiles:
     """Opens every file that a path, folder, glob or URL stands for."""
     located, problems = locate(location), Problems()
-    files = fetch(located.files, options.staging.scratch)
+    scratch = options.staging.scratch
+    files = fetch(snapshots(located.files, scratch) if copy_sheets else located.files, scratch)
     tables: list[Table] = []
     for group in _groups(files, options.staging.sizes.table_bytes):
         if len(group) >= _MANY_FILES and (joined := open_together(group, options)):

@@ -1,14 +1,31 @@
-"""The mistakes as a CSV for curators to answer."""
+"""The mistakes and the disputes as CSV files for curators to answer."""
+
+from collections.abc import Sequence
 
 import polars as pl
 
+from audit.common.names import Names
 from audit.common.spreadsheet import spreadsheet_csv
+from audit.model.terms import ANSWER_COLUMN, CURATOR_COLUMN, NOTE_COLUMN
 
-MISTAKE_COLUMNS = ("id", "label", "mistake", "score", "title", "link", "label_applies", "note")
+MISTAKE_COLUMNS = ("id", "label", "mistake", "score", "title", "link", ANSWER_COLUMN, NOTE_COLUMN)
+DISPUTE_COLUMNS = ("id", "label", "title", "link", ANSWER_COLUMN, NOTE_COLUMN, CURATOR_COLUMN)
 
 
-def render_mistakes(mistakes: pl.DataFrame | None) -> bytes:
-    """The content of mistakes.csv. A run that could not audit has the header alone."""
-    blank = pl.DataFrame(schema=dict.fromkeys(MISTAKE_COLUMNS, pl.String))
-    frame = blank if mistakes is None else pl.concat([mistakes, blank.drop(mistakes.columns)], how="diagonal")
-    return spreadsheet_csv(frame.select(MISTAKE_COLUMNS), MISTAKE_COLUMNS)
+def render_mistakes(mistakes: pl.DataFrame | None, slices: Sequence[str] = ()) -> bytes:
+    """The content of mistakes.csv, which ends with a column for each slice. An error run's has the header alone."""
+    own = [*MISTAKE_COLUMNS, CURATOR_COLUMN]
+    frame = _with_blanks(mistakes, [*own, *(f"slice {at}" for at in range(len(slices)))])
+    return spreadsheet_csv(frame, [*own, *(f"slice: {name}" if name in Names(own) else name for name in slices)])
+
+
+def render_disputes(disputes: pl.DataFrame) -> bytes:
+    """The content of disputes.csv."""
+    return spreadsheet_csv(_with_blanks(disputes, DISPUTE_COLUMNS), DISPUTE_COLUMNS)
+
+
+def _with_blanks(rows: pl.DataFrame | None, columns: Sequence[str]) -> pl.DataFrame:
+    blank = pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+    return (
+        blank if rows is None else pl.concat([rows, blank.drop(rows.columns, strict=False)], how="diagonal")[[*columns]]
+    )

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 REPORT_JSON = "report.json"
 REPORT_HTML = "report.html"
 MISTAKES = "mistakes.csv"
+DISPUTES = "disputes.csv"
 SUMMARY = "summary.json"
 REVIEWS = "reviews.jsonl"
 PUBLICATIONS = "publications.jsonl"

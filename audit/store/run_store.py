@@ -105,7 +105,13 @@ class RunStore:
         write_record(self.home / paths.CORPUS, inputs, record)
 
     def save(
-        self, report: Report, page: str, mistakes: bytes, decisions: Path | None = None, keep: int | None = None
+        self,
+        report: Report,
+        page: str,
+        mistakes: bytes,
+        disputes: bytes | None,
+        decisions: Path | None,
+        keep: int | None,
     ) -> StoredRun:
         """Stores a run whole or not at all, and prunes the decisions of runs older than the newest `keep`."""
         digests = digest_decisions(decisions) if decisions else None
@@ -114,7 +120,7 @@ class RunStore:
             paths.REPORT_HTML: page.encode(),
             paths.MISTAKES: mistakes,
             paths.SUMMARY: summarise(report, digests).model_dump_json().encode() + b"\n",
-        }
+        } | ({paths.DISPUTES: disputes} if disputes else {})
         draft = RunDraft(report.run.id, files, [decisions / name for name in digests or ()] if decisions else [])
         self._backend.commit(draft, partial(with_unneeded_decisions, keep=keep))
         return StoredRun(self.home / draft.id)

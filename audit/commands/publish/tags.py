@@ -100,7 +100,7 @@ def _queue_answers(batch: Batch, answers: pl.DataFrame) -> tuple[Cells, Mask]:
     if answers.is_empty():
         return NO_CELLS, np.zeros(0, bool)
     rows = np.flatnonzero(pl.Series(batch.keys).is_in(answers["key"].implode()).to_numpy())
-    own = answers.join(pl.DataFrame({"id": batch.ids.gather(rows), "row": rows}), on="id")
+    own = answers.drop_nulls("applies").join(pl.DataFrame({"id": batch.ids.gather(rows), "row": rows}), on="id")
     own = own.select("applies", cell=pl.col("label") * batch.grid.rows + pl.col("row")).sort("cell")
     return own["cell"].to_numpy(), own["applies"].to_numpy()
 

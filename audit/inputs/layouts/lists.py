@@ -49,7 +49,7 @@ class ListLayout(Layout):
             parser.note_fault(at, lengths > 0, "list", "of scores or of zeros and ones, not of names", fix)
             return {"names": lists.names.list.head(0)}
         if (names == DISAGREEMENT).any():
-            fix = "Different curators' answers are never joined. Settle each of those items on one annotation."
+            fix = "Different curators' answers are never joined. Give the path to who gave each as [truth] curator."
             parser.note_fault(
                 at, _has(lists.names, pl.element() == DISAGREEMENT), "item", "whose annotations differ", fix
             )

@@ -62,6 +62,8 @@ def unread_sources(options: ParseOptions, chunks: Sequence[Chunk]) -> list[str]:
                 f"In {first.table.name}, items have different labels under several values of {name}, such as "
                 f"{quoted(rows[by].drop_nulls().unique().sort(), 3)}, and all would count as a yes. "
                 f"List the values to read, as in [{options.section}] where = {{ {name} = [...] }}."
+                + f" If they are curators, set [truth] curator = {name}."
+                * (options.section == "truth")
             ]
     return []
 
