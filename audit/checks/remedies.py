@@ -6,9 +6,11 @@ from pathlib import Path
 
 from audit.config.schema import Config
 from audit.dataset.load import Dataset
+from audit.files.locations import AnyPath, as_path
+from audit.inputs.corrections import queue_file
 from audit.measure.tally import Tally
 from audit.model.terms import SHEET_SUFFIXES
-from audit.readers.locate import design_beside
+from audit.readers.locate import FOLDER_DESIGN, design_beside
 
 _FEWEST_REVIEWS, _MOST_REVIEWS = 500, 5_000
 
@@ -25,23 +27,22 @@ def review_anew(dataset: Dataset, tally: Tally) -> str:
 
 def review_new_items(dataset: Dataset, tally: Tally) -> str:
     """How to cover the items that came since: a sample's sheet is topped up, and any other truth is replaced."""
-    sheet = next(Path(file.path) for file in dataset.inputs if file.role == "truth")
-    if not (dataset.has_design and sheet.suffix.lower() in SHEET_SUFFIXES):
+    sheet = next(file.path for file in dataset.inputs if file.role == "truth")
+    if not (dataset.has_design and sheet.lower().endswith(SHEET_SUFFIXES)):
         return review_anew(dataset, tally)
-    name = _as_typed(sheet)
+    design = next(as_path(file.path) for file in dataset.inputs if file.role == "design")
+    name = _as_typed(design.parent if design.name == FOLDER_DESIGN else as_path(sheet))
     return f"Run {_sample_command(dataset, '--extend', name, '--out', name)}, and review the rows that it adds."
 
 
 def queue_command(config: Config) -> str:
     """The command that writes the queue where [publish] answers finds it, as far as the config shows."""
-    answers = Path(config.publish.answers or "queue.csv")
-    answers = answers.with_name(answers.name.replace("*", "queue"))
-    queue = answers.with_suffix(".csv") if answers.suffix else answers / "queue.csv"
+    queue = queue_file(config.publish.answers or "queue.csv")
     return f"`label-audit publish {shlex.join([*(config.arguments[:1] or ['CONFIG']), '--queue', _as_typed(queue)])}`"
 
 
-def _as_typed(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+def _as_typed(path: AnyPath) -> str:
+    return str(path.relative_to(Path.cwd()) if isinstance(path, Path) and path.is_relative_to(Path.cwd()) else path)
 
 
 def _sample_command(dataset: Dataset, *options: str) -> str:

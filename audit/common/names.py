@@ -7,6 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from audit.common.errors import AuditError
+from audit.common.wording import printable, quote
+
+_LONGEST_CURATOR = 60
 _PLAIN_NAME = re.compile(r"\w([\w .+-]*\w)?")
 _RESERVED_NAME = re.compile(r"(?i)index\.html|readme\.md|(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
@@ -82,6 +86,17 @@ def safe_name(name: str) -> str:
         return name
     words = "-".join(re.findall(r"\w+", name))[:40] or "audit"
     return f"{words}~{hashlib.sha256(raw).hexdigest()[:10]}"
+
+
+def curator_name(typed: str) -> str:
+    """A name as sheets hold it. Raises for one that they could not give back as it is."""
+    name = " ".join(tidy(typed).split())
+    if not (0 < len(name) <= _LONGEST_CURATOR and name.isprintable() and name[0].isalnum() and "," not in name):
+        raise AuditError(
+            f"{quote(printable(typed))} will not do as a curator's name. It must begin with a letter or a digit, "
+            f"have no comma, and have at most {_LONGEST_CURATOR} characters."
+        )
+    return name
 
 
 class Aliases:

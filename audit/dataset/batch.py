@@ -182,6 +182,13 @@ class Batch:
         spellings = self.spec.slice_spellings.get(name)
         return (values.replace(spellings) if spellings else values).alias(name)
 
+    def describe(self, rows: Ints) -> pl.DataFrame:
+        """The `id`, `title` and `link` of these rows, and a column `shown N` for each of [items] show."""
+        shown = (name for name in self.spec.providers if name.startswith("shown"))
+        return pl.DataFrame(
+            [self.ids.gather(rows), *(self.attribute(name, rows) for name in ("title", "link", *shown))]
+        )
+
     def _rows_in(self, role: Role) -> Ints:
         first, rows = self._range.first, self.grid.rows
         found = self._range.matched.rows.get(role)

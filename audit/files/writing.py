@@ -2,10 +2,13 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from audit.common.errors import AuditError
 from audit.files.bucket import BucketPath
@@ -40,6 +43,19 @@ def replace_file(path: AnyPath, content: bytes) -> None:
     """Replaces the file's content in one step."""
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def update_file(path: AnyPath, change: Callable[[bytes | None], bytes]) -> None:
+    """Replaces a file with what `change` makes of its content, if it has any, so that no other update is lost."""
+    if isinstance(path, BucketPath):
+        path.update(change)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock")).acquire(poll_interval=0.002), replacing(path) as draft:
+        draft.write_bytes(change(path.read_bytes() if path.exists() else None))
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
 
 
 def move_into_place(draft: Path, path: Path) -> None:

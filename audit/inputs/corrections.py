@@ -12,7 +12,7 @@ from audit.common.spreadsheet import unescape
 from audit.common.wording import count, quote, quoted, suggestion
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
-from audit.files.locations import real_location
+from audit.files.locations import AnyPath, as_path, real_location
 from audit.inputs.cell_stats import Occurrences
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import id_text, respell_key
@@ -62,6 +62,13 @@ def locate_answers(config: Config) -> Located:
     """The files of [publish] answers, which need not exist yet."""
     location = config.publish.answers
     return locate(location, may_be_empty=True, may_be_absent=True) if location else Located([])
+
+
+def queue_file(answers: str) -> AnyPath:
+    """Where to write a queue so that the location `answers` finds it, as far as that shows."""
+    path = as_path(answers)
+    path = path.with_name(path.name.replace("*", "queue"))
+    return path.with_suffix(".csv") if path.suffix else path / "queue.csv"
 
 
 def answers_in_the_truth(config: Config, files: list[InputFile]) -> list[str]:

@@ -219,21 +219,28 @@ def _tune(
 @_command
 def _sample(
     config: ConfigArgument,
-    out: Annotated[str, Option(metavar="FILE", help="The sheet to write: .csv or .xlsx.")],
+    out: Annotated[str, Option(metavar="PATH", help="The sheet to write, .csv or .xlsx, or the curators' folder.")],
     size: Annotated[
         int | None, Option(metavar="N", min=1, help="How many items to review. Optional with --extend.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="The same seed draws the same items.")] = None,
-    extend: Annotated[str | None, Option(metavar="SHEET", help="Top up this earlier sheet.")] = None,
+    extend: Annotated[str | None, Option(metavar="SHEET", help="Top up this earlier sheet or folder.")] = None,
+    curators: Annotated[str | None, Option(metavar="A,B,C", help="Write a sheet for each of them.")] = None,
+    overlap: Annotated[
+        float | None, Option(metavar="SHARE", min=0, max=1, help="The items that go to two of them. Default: 0.15.")
+    ] = None,
+    format: Annotated[Literal["csv", "xlsx"] | None, Option(help="Of their sheets. Default: csv.")] = None,
     predictions: PredictionsOption = None,
 ) -> None:
     """Choose the items that are most worth reviewing."""
     from audit.commands.sample.command import write_sample
+    from audit.commands.sample.team import Team, parse_curators
     from audit.config.loading import load_config
 
     settings = load_config(config, {"predictions.path": _last(predictions)})
+    team = Team(() if curators is None else parse_curators(curators), overlap, format and f".{format}")
     with console.progress_bar() as progress:
-        result = write_sample(settings, size, writable_path(out), seed, _target(extend), progress)
+        result = write_sample(settings, size, writable_path(out), seed, _target(extend), progress, team)
     results.show_sample(result)
 
 

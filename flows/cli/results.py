@@ -116,10 +116,14 @@ def show_sample(result: SampleResult) -> None:
     """Prints what `sample` wrote, and how to fill it in."""
     added = "" if result.added is None else f", {result.added:,} of them new,"
     say(f"Wrote {result.size:,} of {count(result.corpus, 'item')}{added} to {result.sheet}.")
+    new = "" if result.added is None else "new "
+    say(*(f"  {sheet.name}: {count(rows, f'{new}row')}" for sheet, rows in result.shares.items()))
     say(
         f"In each row, put x under every label that applies and yes under {REVIEWED_COLUMN}. All rows must be reviewed."
     )
-    say(f"Then name the sheet as [truth] path. Keep {result.design.name} beside it.")
+    whole, where = ("folder", "in") if result.shares else ("sheet", "beside")
+    say(f"Name the {whole} as [truth] path, and keep {result.design.name} {where} it.")
+    say("Curators can then also fill it in through `label-audit ui`.")
 
 
 def show_review(result: ReviewResult) -> None:

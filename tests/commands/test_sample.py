@@ -7,28 +7,13 @@ from audit.commands.sample.command import write_sample
 from audit.commands.sample.design import Design, Ranked, shares_of
 from audit.common.errors import AuditError
 from tests.support.reports import codes, counts, counts_by_label
+from tests.support.sheets import LABELS, SCORES, TRUTH, fill, read
 from tests.support.tables import as_long, synthetic, table
-
-SCORES, TRUTH = map(table, synthetic(2000, 2, digits=5, prevalence=0.05, noise=1))
-LABELS = ["label 0", "label 1"]
 
 
 def sample(project, size, name="sheet.csv", scores=SCORES, seed=None, extend=None, **sections):
     write_sample(project.config(scores, **sections), size, project.folder / name, seed, extend)
     return project.folder / name
-
-
-def read(path):
-    return pl.read_csv(path, infer_schema=False)
-
-
-def fill(path, rows=None):
-    sheet = read(path)
-    answers = sheet.select("id").join(TRUTH, on="id", how="left", maintain_order="left")
-    is_done = pl.int_range(sheet.height) < (rows or sheet.height)
-    marks = {name: pl.when(is_done & answers[name]).then(pl.lit("x")) for name in LABELS}
-    sheet.with_columns(**marks, reviewed=pl.when(is_done).then(pl.lit("yes"))).write_csv(path)
-    return path
 
 
 def test_shares_follow_the_ranks():

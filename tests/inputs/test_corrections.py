@@ -67,3 +67,37 @@ def test_awkward_ids_and_labels_come_back_intact(project):
     assert counts_by_label(project.report(scores, truth, truth={"corrections": str(path)})) == {
         "=a": (len(ids), 0, 0, 0)
     }
+
+
+def with_files(project, *files):
+    for number, rows in enumerate(files):
+        project.file(f"fixes/{number}.csv", f"id,label,label_applies,reviewed_by,note\n{rows}")
+    return project.report(SCORES, TRUTH, truth={"corrections": str(project.folder / "fixes")})
+
+
+@pytest.mark.parametrize(
+    ("votes", "false_alarms", "warnings"),
+    [
+        (["yes,Ann", "yes,Bo", "no,Cy"], 0, set()),
+        (["no,Ann", "yes,ann"], 0, set()),
+        (["yes,Ann", "Withdrawn,Ann"], 1, set()),
+        (["yes,Ann", "withdrawn,Bo"], 0, set()),
+        (["no,", "withdrawn,", "yes,"], 0, set()),
+        (["no,", "yes,"], 0, {"corrections-disagree"}),
+        (["no,Ann", "yes,"], None, {"disputed"}),
+    ],
+)
+def test_each_curators_last_answer_is_one_vote(project, votes, false_alarms, warnings):
+    report = with_files(project, *(f"item-1,a,{vote},\n" for vote in votes))
+    expected = (1, 0, 1, 1) if false_alarms is None else (2 - false_alarms, false_alarms, 1, 1)
+    assert counts_by_label(report) == {"a": expected}
+    assert {"disputed", "corrections-disagree"} & set(codes(report)) == warnings
+
+
+def test_every_vote_is_counted_and_a_confirmed_mistake_keeps_its_names_and_notes(project):
+    report = with_files(
+        project, "item-1,a,no,Ann,Dry.\n", "item-1,a,no,Bo,\nitem-0,a,yes,Bo,\n", "item-1,a,yes,Cy,Wet?\n"
+    )
+    assert (report.corrections.answers, report.corrections.pairs, report.corrections.changed) == (4, 2, 0)
+    found = {each.id: (each.confirmed, each.confirmed_by, each.note) for each in report.mistakes.shown}
+    assert found == {"item-1": (True, ["Ann", "Bo"], "Dry. / Wet?"), "item-2": (False, [], None)}

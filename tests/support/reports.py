@@ -29,3 +29,8 @@ def assert_close(found, expected, where=""):
         assert found == (pytest.approx(expected, rel=1e-9, abs=1e-9) if isinstance(expected, float) else expected), (
             where
         )
+
+
+def message_of(report, code):
+    (message,) = [warning.message for warning in report.warnings if warning.code == code]
+    return message

@@ -1,26 +1,27 @@
 """The `sample` command: a sheet of the items that are most worth reviewing, with its design beside it."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import numpy as np
 import polars as pl
 
-from audit.commands.sample.design import Design, priorities_of
+from audit.commands.sample.design import Design, extended_design
+from audit.commands.sample.folder import EarlierFolder, refuse_used_folder, with_curators, write_folder
 from audit.commands.sample.scores import scored_items
-from audit.commands.sample.sheet import blank_sheet, read_sheet, with_answers, write_sheet
+from audit.commands.sample.sheet import Sheet, blank_sheet, read_sheet, require_labels, store_sheet
+from audit.commands.sample.team import Team
 from audit.common.errors import AuditError
 from audit.common.names import Aliases
-from audit.common.wording import count
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config
 from audit.dataset.load import load_dataset
 from audit.files.locations import AnyPath, real_location
+from audit.files.tree import is_folder
 from audit.files.writing import replacing
-from audit.inputs.cell_stats import Occurrences
 from audit.inputs.opening import staging_in
 from audit.model.terms import SHEET_SUFFIXES
-from audit.readers.locate import design_beside
+from audit.readers.locate import FOLDER_DESIGN, design_beside
 from audit.readers.registry import TABLE_SUFFIXES
 
 
@@ -28,11 +29,12 @@ from audit.readers.registry import TABLE_SUFFIXES
 class SampleResult:
     """A sample that was written."""
 
-    sheet: AnyPath
+    sheet: AnyPath  # or the folder of the curators' sheets
     design: AnyPath
     size: int
     corpus: int
-    added: int | None  # to the sheet that was extended, if any
+    added: int | None  # to the sample that was extended, if any
+    shares: Mapping[AnyPath, int] = field(default_factory=dict)  # the rows that each sheet of a folder has gained
 
 
 def write_sample(
@@ -42,31 +44,81 @@ def write_sample(
     seed: int | None,
     extend: AnyPath | None,
     progress: Progress | None = None,
+    team: Team | None = None,
 ) -> SampleResult:
-    """Draws a sample and writes it. `size` includes the items of the sheet to `extend`.
+    """Draws a sample and writes it. `size` includes the items of the sheet or folder to `extend`.
 
-    Without a size, that sheet gains just the new items that it takes to cover today's corpus.
+    Without a size, that sample gains just the new items that it takes to cover today's corpus.
     """
     if size is None and extend is None:
         raise AuditError("--size is missing. Say how many items to review, as in --size 500.")
-    _refuse_to_overwrite(out, extend)
-    key = config.key_of(config.predictions) or ["id"]
+    team = team or Team()
+    is_shared = is_folder(extend) if extend else bool(team.curators)
+    if team != Team() and not is_shared:
+        raise AuditError("--overlap and --format go with --curators, and a single sheet cannot be extended by those.")
+    if not is_shared:
+        _refuse_to_overwrite(out, extend)
+    elif not (extend and real_location(out) == real_location(extend)):
+        refuse_used_folder(out)
     with open_workspace(config.compute.model_copy(update={"dask": None}), progress) as workspace:
-        earlier = read_sheet(extend, key, staging_in(workspace), Aliases(config.aliases)) if extend else None
-        labels, items = _labels_and_items(config, workspace, is_extending=bool(extend))
-    if extend and earlier:
-        design = _extended(items, extend, earlier.ids(key), seed, size)
-    else:
-        design = Design.draw(items["id"], items["share"].to_numpy(), seed or 0, size or 0)
+        drawing = _Drawing(config, workspace, size, seed, *_labels_and_items(config, workspace, bool(extend)))
+        return drawing.write_folder(out, extend, team) if is_shared else drawing.write_sheet(out, extend)
 
-    chosen = design.shuffled().select("id", "weight").join(items, on="id", how="left", maintain_order="left")
-    sheet = blank_sheet(config, key, labels, chosen)
-    sheet = with_answers(sheet, earlier, key) if earlier else sheet
-    with replacing(out) as sheet_draft, replacing(design_beside(out)) as design_draft:
-        design.write(design_draft)
-        write_sheet(sheet, sheet_draft, as_workbook=out.suffix.lower() == ".xlsx")
-    added = chosen.height - len(earlier.ids(key)) if earlier else None
-    return SampleResult(out, design_beside(out), chosen.height, items.height, added)
+
+@dataclass(frozen=True)
+class _Drawing:
+    config: Config
+    workspace: Workspace
+    size: int | None
+    seed: int | None
+    labels: list[str]
+    items: pl.DataFrame
+
+    @property
+    def key(self) -> list[str]:
+        return self.config.key_of(self.config.predictions) or ["id"]
+
+    def write_sheet(self, out: AnyPath, extend: AnyPath | None) -> SampleResult:
+        listed = None
+        if extend:
+            earlier = self._read(extend)
+            rows = pl.DataFrame({"id": earlier.ids(self.key), "voter": earlier.curators()})
+            listed = rows.filter(pl.col("voter") == pl.first("voter").over("id"))["id"]  # others' rows are no repeats
+            design = extended_design(self.items, extend.name, design_beside(extend), listed, self.seed, self.size)
+        else:
+            design = self._new_design()
+        chosen = design.shuffled().select("id", "weight")
+        with replacing(design_beside(out)) as draft:
+            design.write(draft)
+            store_sheet(self._blank(chosen), out, extend, self._read, self.key)
+        added = None if listed is None else chosen.height - len(listed)
+        return SampleResult(out, design_beside(out), chosen.height, self.items.height, added)
+
+    def write_folder(self, out: AnyPath, extend: AnyPath | None, team: Team) -> SampleResult:
+        earlier = listed = None
+        if extend:
+            earlier = EarlierFolder.read(extend, self._read)
+            listed = earlier.listed(self.key)
+            design = extended_design(self.items, extend.name, extend / FOLDER_DESIGN, listed, self.seed, self.size)
+        else:
+            design = self._new_design()
+        design = with_curators(design, team, earlier.design if earlier else None)
+        shares = write_folder(out, design, earlier, team.suffix, self._blank, self._read, self.key)
+        size = int(design.items["chosen"].sum())
+        added = None if listed is None else size - len(listed)
+        return SampleResult(out, out / FOLDER_DESIGN, size, self.items.height, added, shares)
+
+    def _new_design(self) -> Design:
+        return Design.draw(self.items["id"], self.items["share"].to_numpy(), self.seed or 0, self.size or 0)
+
+    def _blank(self, chosen: pl.DataFrame) -> Sheet:
+        described = chosen.join(self.items, on="id", how="left", maintain_order="left")
+        return blank_sheet(self.config, self.key, self.labels, described)
+
+    def _read(self, path: AnyPath) -> Sheet:
+        sheet = read_sheet(path, self.key, staging_in(self.workspace), Aliases(self.config.aliases))
+        require_labels(sheet, self.labels)
+        return sheet
 
 
 def _labels_and_items(config: Config, workspace: Workspace, is_extending: bool) -> tuple[list[str], pl.DataFrame]:
@@ -93,35 +145,3 @@ def _refuse_to_overwrite(out: AnyPath, extend: AnyPath | None) -> None:
     for path in rivals:
         if path.exists() and not (extend and real_location(path) == real_location(extend)):
             raise AuditError(f"{path} exists and may hold answers. Choose another name, or top it up with --extend.")
-
-
-def _extended(items: pl.DataFrame, path: AnyPath, listed: pl.Series, seed: int | None, size: int | None) -> Design:
-    """Items keep the shares that they were drawn with, whatever the model has learned since."""
-    has_design = design_beside(path).exists()
-    if has_design:
-        earlier = Design.read(design_beside(path))
-        if seed not in (None, earlier.seed):
-            raise AuditError(f"{path.name} was drawn with the seed {earlier.seed}. Leave out --seed to extend it.")
-        seed, shares = earlier.seed, earlier.items.select("id", "share")
-        still_wanted = pl.concat([items["id"], listed]).unique().to_frame()
-        kept = shares.join(still_wanted, on="id", how="semi", maintain_order="left")
-        items = pl.concat([kept, items.select("id", "share").join(shares, on="id", how="anti", maintain_order="left")])
-    if strangers := Occurrences.of(listed.filter(~listed.is_in(items["id"].implode()).fill_null(False)).fill_null("")):
-        raise AuditError(
-            f"{path.name} has {count(strangers.count, 'row')} of unknown items ({strangers.examples}). Restore the ids."
-        )
-    if repeated := Occurrences.of(listed.filter(listed.is_duplicated()).unique()):
-        raise AuditError(
-            f"{path.name} has {count(repeated.count, 'id')} twice ({repeated.examples}). Keep one row for each."
-        )
-    priorities = priorities_of(items["id"], items["share"].to_numpy(), seed or 0)
-    needed = np.count_nonzero(priorities <= priorities[items["id"].is_in(listed.implode()).to_numpy()].max(initial=0))
-    if (size or 0) < needed and not has_design and needed > len(listed):
-        raise AuditError(
-            f"{design_beside(path).name} is missing, and the weights rest on it. Put it back beside {path.name}."
-        )
-    if size and size < needed:
-        raise AuditError(
-            f"--size counts the rows that {path.name} already has. To keep them all, give at least {needed:,}."
-        )
-    return Design.draw(items["id"], items["share"].to_numpy(), seed or 0, size or int(needed))

@@ -10,7 +10,9 @@ import polars as pl
 from audit.common.arrays import Floats, Hashes, Ints
 from audit.common.errors import AuditError
 from audit.common.hashing import hash_texts, mix
+from audit.common.wording import count
 from audit.files.locations import AnyPath
+from audit.inputs.cell_stats import Occurrences
 from audit.readers.file import File, explaining_errors
 
 FORMAT = 1
@@ -41,10 +43,14 @@ def shares_of(labels: Iterable[Ranked], items: int) -> Floats:
 
 @dataclass(frozen=True)
 class Design:
-    """How a sample was drawn. `items` has every item's `id`, `share` and `weight`, and whether it was `chosen`."""
+    """How a sample was drawn. `items` has every item's `id`, `share` and `weight`, and whether it was `chosen`.
+
+    If curators share the sample, it also has the `curators` of each chosen item, joined by commas.
+    """
 
     items: pl.DataFrame
     seed: int
+    overlap: float | None = None  # the share of the items that go to two curators
 
     @classmethod
     def draw(cls, ids: pl.Series, shares: Floats, seed: int, size: int) -> "Design":
@@ -69,16 +75,54 @@ class Design:
                 raise AuditError(
                     f"{path.name} is not a sample's design that this version can read. Upgrade label-audit."
                 )
-            return cls(pl.read_parquet(content), int(notes["seed"]))
+            return cls(
+                pl.read_parquet(content), int(notes["seed"]), float(notes["overlap"]) if "overlap" in notes else None
+            )
 
     def write(self, path: Path) -> None:
-        """Stores the design as Parquet, with its format and seed in the metadata."""
-        self.items.write_parquet(path, metadata={"format": str(FORMAT), "seed": str(self.seed)})
+        """Stores the design as Parquet, with its format, seed and overlap in the metadata."""
+        notes = {"format": FORMAT, "seed": self.seed, "overlap": self.overlap}
+        self.items.write_parquet(path, metadata={key: str(value) for key, value in notes.items() if value is not None})
 
     def shuffled(self) -> pl.DataFrame:
         """The chosen items, in an order that says nothing about them."""
         chosen = self.items.filter("chosen")
         return chosen[np.argsort(mix(_lots(chosen["id"], self.seed)))]
+
+
+def extended_design(
+    items: pl.DataFrame, sheet: str, path: AnyPath, listed: pl.Series, seed: int | None, size: int | None
+) -> Design:
+    """The design at `path`, drawn again on today's `items` so that it keeps the ids `listed` in a sheet.
+
+    Items keep the shares that they were drawn with, whatever the model has learned since.
+    """
+    has_design = path.exists()
+    if has_design:
+        earlier = Design.read(path)
+        if seed not in (None, earlier.seed):
+            raise AuditError(f"{sheet} was drawn with the seed {earlier.seed}. Leave out --seed to extend it.")
+        seed, shares = earlier.seed, earlier.items.select("id", "share")
+        still_wanted = pl.concat([items["id"], listed]).unique().to_frame()
+        kept = shares.join(still_wanted, on="id", how="semi", maintain_order="left")
+        items = pl.concat([kept, items.select("id", "share").join(shares, on="id", how="anti", maintain_order="left")])
+    if strangers := Occurrences.of(listed.filter(~listed.is_in(items["id"].implode()).fill_null(False)).fill_null("")):
+        raise AuditError(
+            f"{sheet} has {count(strangers.count, 'row')} of unknown items ({strangers.examples}). Restore the ids."
+        )
+    if repeated := Occurrences.of(listed.filter(listed.is_duplicated()).unique()):
+        raise AuditError(
+            f"{sheet} has {count(repeated.count, 'id')} twice ({repeated.examples}). Keep one row for each."
+        )
+    priorities = priorities_of(items["id"], items["share"].to_numpy(), seed or 0)
+    needed = np.count_nonzero(priorities <= priorities[items["id"].is_in(listed.implode()).to_numpy()].max(initial=0))
+    if (size or 0) < needed and not has_design and needed > len(listed):
+        raise AuditError(f"{path.name} is missing, and the weights rest on it. Put it back beside {sheet}.")
+    if size and size < needed:
+        raise AuditError(
+            f"--size counts the rows that {sheet} already has. To keep them all, give at least {needed:,}."
+        )
+    return Design.draw(items["id"], items["share"].to_numpy(), seed or 0, size or int(needed))
 
 
 def priorities_of(ids: pl.Series, shares: Floats, seed: int) -> Floats:

@@ -1,9 +1,9 @@
 """The sheet that a curator fills in, as CSV or as a workbook."""
 
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
@@ -13,9 +13,11 @@ from audit.common.spreadsheet import spreadsheet_csv, unescape
 from audit.common.wording import quoted
 from audit.config.schema import Config
 from audit.files.locations import AnyPath
+from audit.files.writing import update_file
 from audit.inputs import ids
+from audit.inputs.opening import attribute_columns
 from audit.inputs.sheets import as_sample_sheet, is_sample_sheet
-from audit.model.terms import REVIEWED_COLUMN, WEIGHT_COLUMN
+from audit.model.terms import CURATOR_COLUMN, NOTE_COLUMN, REVIEWED_COLUMN, WEIGHT_COLUMN
 from audit.readers.format import ReadOptions, Staging
 from audit.readers.opened import open_files
 
@@ -34,36 +36,56 @@ class Sheet:
         at = Names(self.header).find(name)
         return None if at is None else self.columns[at]
 
+    def curators(self) -> pl.Series:
+        """Each row's curator in lower case, which is empty for none."""
+        names = self.column(CURATOR_COLUMN)
+        blank = pl.repeat("", len(self.columns[0]), eager=True)
+        return blank if names is None else names.str.normalize("NFC").str.to_lowercase().fill_null("")
+
     def ids(self, key: Sequence[str]) -> pl.Series:
         """Each row's id, from the columns of `key`."""
         return ids.combine_key([column for name in key if (column := self.column(name)) is not None])
 
 
+SheetReader = Callable[[AnyPath], Sheet]
+
+
 def blank_sheet(config: Config, key: list[str], labels: list[str], chosen: pl.DataFrame) -> Sheet:
-    """A sheet of the chosen items, with empty columns for the labels and for `reviewed`."""
-    described = {"title": config.items.title, "link": config.items.link}
-    shown = {column: chosen[name] for name, column in described.items() if column and column not in Names(key)}
+    """A sheet of the chosen items, with empty columns for the labels and for `reviewed`.
+
+    If the items have a `curator`, so has the sheet, and a column for notes.
+    """
+    described = {name: column for name, column in attribute_columns(config).items() if name in chosen.columns}
+    shown = {column: chosen[name] for name, column in described.items() if column not in Names(key)}
     shown = {column: cells for column, cells in shown.items() if cells.count()}  # the truth may hold them alone
-    own = Names([*key, *shown, REVIEWED_COLUMN, WEIGHT_COLUMN])
-    if clashing := [label for label in labels if label in own]:
+    empty = pl.repeat(None, chosen.height, dtype=pl.String, eager=True)
+    own = {REVIEWED_COLUMN: empty}
+    own |= {NOTE_COLUMN: empty, CURATOR_COLUMN: chosen["curator"]} if "curator" in chosen.columns else {}
+    own |= {WEIGHT_COLUMN: chosen["weight"]}
+    taken = Names([*key, *shown, *own])
+    if clashing := [label for label in labels if label in taken]:
         raise AuditError(
             f"The sheet needs the column {quoted(clashing)} for itself. Rename that label, or leave it out."
         )
-    empty = pl.repeat(None, chosen.height, dtype=pl.String, eager=True)
-    columns = [*ids.split_key(chosen["id"], len(key)), *shown.values(), *[empty] * (len(labels) + 1), chosen["weight"]]
-    return Sheet([*key, *shown, *labels, REVIEWED_COLUMN, WEIGHT_COLUMN], columns)
+    columns = [*ids.split_key(chosen["id"], len(key)), *shown.values(), *[empty] * len(labels), *own.values()]
+    return Sheet([*key, *shown, *labels, *own], columns)
 
 
-def with_answers(blank: Sheet, earlier: Sheet, key: list[str]) -> Sheet:
-    """The earlier sheet with new weights, followed by the rows of `blank` that it lacks."""
-    known, rows = Names(earlier.header), blank.ids(key).alias("id").to_frame().with_row_index("row")
-    old = earlier.ids(key).alias("id").to_frame().join(rows, on="id", how="left", maintain_order="left")["row"]
-    new = rows.filter(~pl.col("row").is_in(old.implode()))["row"]
-    if added := [name for name in blank.header[len(key) :] if name not in known and blank.column(name).is_null().all()]:  # type: ignore[union-attr]
+def require_labels(earlier: Sheet, labels: list[str]) -> None:
+    """Raises if a sheet that is to be extended lacks a label."""
+    known = Names(earlier.header)
+    if added := [name for name in labels if name not in known]:
         raise AuditError(
             f"The earlier sheet has no column for {quoted(added)}, and its reviewed rows would count as noes. "
             "Add the column and review those rows for it, or leave the label out of `labels`."
         )
+
+
+def with_answers(blank: Sheet, earlier: Sheet, key: list[str]) -> Sheet:
+    """The earlier sheet with new weights, followed by the rows of `blank` that it lacks."""
+    rows = blank.ids(key).alias("id").to_frame().with_row_index("row")
+    old = earlier.ids(key).alias("id").to_frame().join(rows, on="id", how="left", maintain_order="left")["row"]
+    new = rows.filter(~pl.col("row").is_in(old.implode()))["row"]
     columns = []
     for name, answers in zip(earlier.header, earlier.columns, strict=True):
         fresh = blank.column(name)
@@ -92,17 +114,26 @@ def read_sheet(path: AnyPath, key: Sequence[str], staging: Staging, aliases: Ali
     )
 
 
-def write_sheet(sheet: Sheet, path: Path, as_workbook: bool) -> None:
-    """Writes the sheet so that a spreadsheet keeps its text as text."""
+def store_sheet(blank: Sheet, out: AnyPath, earlier: AnyPath | None, read: SheetReader, key: list[str]) -> None:
+    """Writes a sheet with the answers that the `earlier` one has at that moment, for curators may be at work."""
+
+    def change(_: bytes | None) -> bytes:
+        sheet = with_answers(blank, read(earlier), key) if earlier else blank
+        return _sheet_bytes(sheet, as_workbook=out.suffix.lower() == ".xlsx")
+
+    update_file(out, change)
+
+
+def _sheet_bytes(sheet: Sheet, as_workbook: bool) -> bytes:
+    """The sheet in a form in which a spreadsheet keeps its text as text."""
     frame = pl.DataFrame({str(at): column for at, column in enumerate(sheet.columns)})
     if not as_workbook:
-        path.write_bytes(spreadsheet_csv(frame, sheet.header))
-        return
+        return spreadsheet_csv(frame, sheet.header)
     if frame.height >= _WORKBOOK_ROWS or frame.width > _WORKBOOK_COLUMNS:
         raise AuditError("The sample has more rows or labels than a workbook holds. Write it as .csv.")
     import xlsxwriter
 
-    with path.open("wb") as stream, xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(stream := io.BytesIO(), {"in_memory": True}) as book:
         page, as_text = book.add_worksheet("Sample"), book.add_format({"num_format": "@"})
         heading = book.add_format({"bold": True, "text_wrap": True, "valign": "bottom", "bottom": 1})
         page.freeze_panes(1, 1)
@@ -118,3 +149,4 @@ def write_sheet(sheet: Sheet, path: Path, as_workbook: bool) -> None:
                     page.write_url(row, at, cell)
                 elif cell:
                     page.write_string(row, at, cell)
+    return stream.getvalue()
