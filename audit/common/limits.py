@@ -15,6 +15,7 @@ GZIP_RATIO = 200  # applies past GZIP_FREE_BYTES
 WORKBOOK_BYTES = 512 * MIB
 WORKBOOK_CELLS = 50_000_000
 WORKBOOK_FREE_CELLS = 2_000_000  # past this, a quarter of a sheet's span must be in rows and columns that are used
+SHEET_BYTES = 32 * MIB  # of one that curators may change while it is read
 
 REMEMBERED_IDS = 1_000_000
 

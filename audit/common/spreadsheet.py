@@ -13,7 +13,8 @@ _REWRITTEN = (
 NEEDS_ESCAPE = f"^(?:{_FORMULA}|'*(?:{_REWRITTEN})$)"  # in any letter case; valid in JavaScript too
 
 
-def _escape(text: pl.Series) -> pl.Series:
+def escape_cells(text: pl.Series) -> pl.Series:
+    """Puts an apostrophe before each cell that a spreadsheet would rewrite."""
     return ("'" + text).zip_with(_needs_escape(text), text).alias(text.name)
 
 
@@ -29,6 +30,6 @@ def _needs_escape(text: pl.Series) -> pl.Series:
 
 def spreadsheet_csv(frame: pl.DataFrame, header: Sequence[str]) -> bytes:
     """A CSV with its text escaped, and with the byte-order mark without which Excel misreads UTF-8."""
-    names = pl.DataFrame([_escape(pl.Series(header, dtype=pl.String)).to_list()], orient="row")
-    cells = pl.DataFrame([_escape(column) if column.dtype == pl.String else column for column in frame])
+    names = pl.DataFrame([escape_cells(pl.Series(header, dtype=pl.String)).to_list()], orient="row")
+    cells = pl.DataFrame([escape_cells(column) if column.dtype == pl.String else column for column in frame])
     return (names.write_csv(include_header=False) + cells.write_csv(include_header=False)).encode("utf-8-sig")

@@ -26,7 +26,6 @@ DESIGN_SUFFIX = ".design.parquet"
 FOLDER_DESIGN = f"curators{DESIGN_SUFFIX}"  # of the sample whose sheets are in that folder
 _UNVERSIONED = Stamp(0, "")  # a download is one request, and so of one version
 _DOWNLOADS_AT_ONCE = 8
-_LARGEST_SHEET = 32 * limits.MIB
 # Hidden files, Spark's and Hadoop's markers, and Excel's lock files.
 _NOT_DATA = re.compile(r"(^|/)([._](?!/|$)|~\$)[^/=]*(/|$)|_\$folder\$$")
 _SURELY_NO_TABLE = re.compile(
@@ -90,7 +89,7 @@ def snapshots(files: Sequence[File], scratch: Path) -> list[File]:
     """The same files, with a copy in scratch of each that may be a sheet in which curators are at work."""
 
     def copied(file: File) -> File:
-        if file.suffix not in SHEET_SUFFIXES or not (file.stamp and 0 < file.stamp.size < _LARGEST_SHEET):
+        if file.suffix not in SHEET_SUFFIXES or not (file.stamp and 0 < file.stamp.size < limits.SHEET_BYTES):
             return file
         with explaining_errors(file):
             (copy := scratch / f"{uuid.uuid4().hex}.copy").write_bytes(as_path(file.location).read_bytes())

@@ -63,6 +63,13 @@ class RunStore:
     def history_page(self) -> AnyPath:
         return self.home / paths.INDEX
 
+    def readers_file(self, name: str) -> AnyPath | None:
+        """The file at this path from the audit's folder, if it is one that people read."""
+        run_id, _, own = name.partition("/")
+        of_a_run = (paths.REPORT_HTML, paths.REPORT_JSON, paths.MISTAKES, paths.DISPUTES)
+        is_known = name in (paths.INDEX, *paths.LATEST) or (paths.is_run_id(run_id) and own in of_a_run)
+        return self.home / name if is_known else None
+
     def runs(self, verified: str | None = None) -> list[StoredRun]:
         """Newest first. What is known of the run `verified` comes from its own files, however old it is."""
         return self._backend.runs(verified)

@@ -15,7 +15,7 @@ from audit.files.writing import digest_file
 from audit.model.records import HistoryEntry, Publication, Review, RunSummary
 from audit.model.report import Report
 from audit.model.terms import ReviewDecision
-from audit.store.paths import DECISIONS, PUBLICATIONS, REPORT_HTML, REPORT_JSON, REVIEWS, SUMMARY
+from audit.store.paths import DECISIONS, DISPUTES, MISTAKES, PUBLICATIONS, REPORT_HTML, REPORT_JSON, REVIEWS, SUMMARY
 from audit.store.summaries import digest_tags, summarise
 
 _Line = TypeVar("_Line", Review, Publication)
@@ -45,6 +45,15 @@ class StoredRun:
     @property
     def page(self) -> AnyPath:
         return self.folder / REPORT_HTML
+
+    @property
+    def mistakes(self) -> AnyPath:
+        return self.folder / MISTAKES
+
+    @property
+    def disputes(self) -> AnyPath:
+        """It exists only if there are any."""
+        return self.folder / DISPUTES
 
     @cached_property
     def report(self) -> Report:

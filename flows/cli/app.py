@@ -261,6 +261,23 @@ def _review(
 
 
 @_command
+def _ui(
+    configs: ConfigsArgument,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any that is free.")] = 8200,
+    url: Annotated[str | None, Option(metavar="ADDRESS", help="Where curators reach it, if through a proxy.")] = None,
+) -> None:
+    """Serve the curators' app."""
+    from audit.web.server import open_desks, serve_app
+
+    desks = open_desks(configs)
+    note(*(f"In {desk.name}: {advice}" for desk in desks for advice in desk.tasks.lacking_places()))
+    serve_app(desks, host, port, url, results.show_app)
+
+
+@_command
 def _serve(
     configs: ConfigsArgument,
     port: Annotated[int, Option(metavar="N", min=1, max=65535, help="For the server that it starts.")] = 4200,

@@ -135,6 +135,11 @@ def show_review(result: ReviewResult) -> None:
     say(f"The history pages are out of date. {problem}" if problem else f"History: {result.history}")
 
 
+def show_app(address: str) -> None:
+    """Prints the address of the curators' app."""
+    say("Give curators this address. Whoever has it can answer, sign off and publish:", address, "Stop it with Ctrl-C.")
+
+
 def _describe_input(side: InputGuess) -> str:
     wording = {
         "tags": "a list of labels in {}",

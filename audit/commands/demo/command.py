@@ -6,15 +6,18 @@ from pathlib import Path
 
 import polars as pl
 
+from audit.commands.curate.places import make_corrections_folder
 from audit.commands.demo.corpus import synthesize
 from audit.commands.run import run_audit
+from audit.commands.sample.command import write_sample
 from audit.common.errors import AuditError
 from audit.common.wording import quoted
 from audit.config.loading import RunRequest
 from audit.files.writing import replacing
 from audit.model.report import Report
 
-_CONFIG = Path(__file__).with_name("audit.toml")
+_CONFIG, _FRESH_CONFIG = "audit.toml", "fresh-review.toml"
+_SAMPLE, _SAMPLE_SIZE = "sample.csv", 300
 _MARKER = ".label-audit-demo"
 
 
@@ -43,9 +46,12 @@ def write_demo(folder: Path) -> Demo:
         "truth.csv": corpus.truth.write_csv(),
         "synthetic-answers.csv": corpus.answers.write_csv(),
         **{f"predictions-{model}.parquet": scores for model, scores in corpus.predictions.items()},
-        _CONFIG.name: _CONFIG.read_text(encoding="utf-8"),
+        **{name: f"{_own_text(name)}\n{_own_text('guidelines.toml')}" for name in (_CONFIG, _FRESH_CONFIG)},
     }
-    _claim(folder, list(files))
+    corrections = ["corrections", "fresh-corrections"]
+    _claim(folder, [*files, *corrections, _SAMPLE])
+    for name in corrections:
+        make_corrections_folder(folder / name)
     for name, content in files.items():
         if not (folder / name).exists():
             with replacing(folder / name) as draft:  # a file left half written would be kept by every later run
@@ -54,9 +60,7 @@ def write_demo(folder: Path) -> Demo:
                 else:
                     content.write_parquet(draft)
     *earlier, _candidate = corpus.predictions
-    return Demo(
-        folder / _CONFIG.name, [EarlierRun(folder / f"predictions-{model}.parquet", model) for model in earlier]
-    )
+    return Demo(folder / _CONFIG, [EarlierRun(folder / f"predictions-{model}.parquet", model) for model in earlier])
 
 
 def audit_earlier_models(demo: Demo) -> Iterator[Report]:
@@ -69,6 +73,18 @@ def audit_earlier_models(demo: Demo) -> Iterator[Report]:
             raise result.cause
         yield result.report
         deployed = str(earlier.predictions)
+
+
+def draw_waiting_sample(demo: Demo) -> Path:
+    """Draws the sample of the demo's second audit, unless it has one, and returns that audit's config."""
+    config, sheet = demo.config.with_name(_FRESH_CONFIG), demo.config.with_name(_SAMPLE)
+    if not sheet.exists():
+        write_sample(RunRequest(str(config)).load(), _SAMPLE_SIZE, sheet, seed=None, extend=None)
+    return config
+
+
+def _own_text(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def _claim(folder: Path, names: list[str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from audit.commands.curate.places import make_corrections_folder
 from audit.commands.init.choice import LAYOUT_KEYS, Choice, choose
 from audit.commands.init.guess import Guess, InputGuess
 from audit.commands.init.profile import FILE_COLUMN
@@ -19,7 +20,7 @@ from audit.config.loading import load_config
 from audit.config.schema import ComputeSection, Config
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import load_dataset
-from audit.files.locations import absolute_location
+from audit.files.locations import absolute_location, real_location
 from audit.inputs.labels import LabelSet
 from audit.measure.counting import count_dataset
 from audit.measure.tally import TallyOptions
@@ -81,10 +82,24 @@ def write_starter_config(
                 break
             settings += answers
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(as_toml([*_MINIMUMS, *settings]), encoding="utf-8")
+    places = _places_for_answers(out, locations, overruled)
+    out.write_text(as_toml([*_MINIMUMS, *settings, *places]), encoding="utf-8")
+    for place in (each for each in places if each.key == "corrections"):
+        make_corrections_folder(out.parent / place.value)
     if trial is None:
         raise AuditError(f"Wrote {out}, but it will not run until the following is mended.", *problems)
     return InitResult(out, choice, *trial, [each for each in settings if each.comment and each.section != "items"])
+
+
+def _places_for_answers(out: Path, locations: dict[str, str], given: set[tuple[str, str]]) -> list[Setting]:
+    """None where an input is the config's own folder, which would read the answers as its rows."""
+    if any(out.resolve().is_relative_to(real_location(location)) for location in locations.values()):
+        return []
+    places = (
+        Setting("truth", "corrections", f"{out.stem}-corrections", "for curators' answers on mistakes and disputes"),
+        Setting("publish", "answers", f"{out.stem}-answers", "and on a queue of doubtful items"),
+    )
+    return [each for each in places if (each.section, each.key) not in given]
 
 
 def _settings(choice: Choice, locations: dict[str, str], folder: Path) -> list[Setting]:

@@ -1,0 +1,70 @@
+"""An audit in a process of its own, so that it slows no curator down, and its crash takes nothing with it."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+from audit.commands.run import run_audit
+from audit.common.errors import problems_of
+from audit.config.loading import RunRequest
+
+_NICENESS = 10
+
+
+class AuditProgress(NamedTuple):
+    """What an audit is doing."""
+
+    doing: str
+    done: int = 0
+    total: int = 1
+
+
+class BackgroundAudit:
+    """Starts at once. `problems` are those that no report holds."""
+
+    def __init__(self, request: RunRequest, by: str) -> None:
+        self.by, self.progress, self.problems = by, AuditProgress("Starting"), ["The audit was killed. Run it again."]
+        context = multiprocessing.get_context("spawn")  # Polars' threads do not survive a fork
+        receiver, sender = context.Pipe(duplex=False)
+        self._process = context.Process(target=_audit_and_tell, args=(request, sender))
+        self._process.start()
+        sender.close()
+        self._listener = threading.Thread(target=self._listen, args=(receiver,), daemon=True)
+        self._listener.start()
+
+    @property
+    def is_running(self) -> bool:
+        return self._listener.is_alive()
+
+    def stop(self) -> None:
+        """Interrupts it, which it records as an error."""
+        self._process.terminate()
+        self._listener.join()
+
+    def _listen(self, receiver: Connection) -> None:
+        with receiver, suppress(EOFError):
+            while isinstance(message := receiver.recv(), AuditProgress):
+                self.progress = message
+            self.problems = message
+        self._process.join()
+
+
+def _audit_and_tell(request: RunRequest, sender: Connection) -> None:
+    def tell(message: object) -> None:
+        with suppress(OSError):  # the app has gone, and the run still counts
+            sender.send(message)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the app too, which stops this in good order
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(AttributeError):
+        os.nice(_NICENESS)
+    try:
+        result = run_audit(request.load(), progress=lambda *progress: tell(AuditProgress(*progress)))
+    except Exception as error:
+        tell(problems_of(error))
+    else:
+        tell([*([] if result.page else result.report.problems), *result.side_errors])

@@ -1,0 +1,59 @@
+"""Where an audit stands for one curator: its newest runs, and what is waiting for them."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from audit.commands.curate.desk import Desk
+from audit.commands.curate.tasks import TASK_NAMES, TaskName, Tasks
+from audit.common.errors import AuditError, Problems
+from audit.model.records import HistoryEntry
+from audit.store.stored_run import StoredRun
+
+
+class Share(NamedTuple):
+    """How many of a task's cards a curator has answered, and how many are left."""
+
+    task: TaskName
+    answered: int
+    waiting: int
+
+
+@dataclass
+class Overview:
+    """A fault in one part leaves the others usable, and is among `problems`."""
+
+    desk: Desk
+    newest: HistoryEntry | None = None
+    judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
+    shares: list[Share] = field(default_factory=list)
+    team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
+    has_new_answers: bool = False
+    can_publish: bool = False
+    problems: Problems = field(default_factory=Problems)
+
+
+def overview_of(desk: Desk, curator: str) -> Overview:
+    """Reads the files as they are now."""
+    overview = Overview(desk)
+    with overview.problems.gathering():
+        tasks = desk.tasks
+        overview.newest = next((run.history_entry() for run in tasks.store.runs()), None)
+        overview.judged, overview.can_publish = tasks.judged_runs(2), bool(tasks.config.publish.path)
+        for name in TASK_NAMES:
+            with overview.problems.gathering():
+                overview.shares += _share(tasks, name, curator)
+        overview.team = tasks.labelling().progress()
+        with suppress(AuditError):
+            overview.has_new_answers = any(map(tasks.has_answers_since, overview.judged[:1]))
+    overview.problems = Problems(dict.fromkeys(overview.problems))
+    return overview
+
+
+def _share(tasks: Tasks, name: TaskName, curator: str) -> list[Share]:
+    has_place = tasks.config.publish.answers if name == "queue" else tasks.config.truth.corrections
+    if name != "sample" and not (has_place or tasks.asked(name)):
+        return []
+    cards = tasks.task(name).cards(curator)
+    answered = sum(card.is_answered for card in cards)
+    return [Share(name, answered, len(cards) - answered)] if cards else []

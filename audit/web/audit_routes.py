@@ -1,0 +1,81 @@
+"""The list of audits, and one audit's page: auditing again, signing off and publishing."""
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+
+from audit.commands.curate.cards import Answer
+from audit.commands.curate.desk import Desk
+from audit.commands.curate.overview import overview_of
+from audit.commands.publish.command import publish_stored
+from audit.commands.review import review_run
+from audit.common.errors import AuditError
+from audit.config.loading import load_config
+from audit.store.stored_run import StoredRun
+from audit.web.access import Form, form_field
+from audit.web.dependencies import Curator, NamedDesk, SentForm
+from audit.web.figures import figures_of_runs
+from audit.web.pages import redirect, render_page
+
+audit_routes = APIRouter()
+
+
+@audit_routes.get("/")
+def _list_audits(request: Request, curator: Curator) -> Response:
+    overviews = [overview_of(desk, curator) for desk in request.app.state.desks.values()]
+    return render_page(request, "audits.html", overviews=overviews)
+
+
+@audit_routes.get("/audits/{folder}/")
+def _show_audit(request: Request, desk: NamedDesk, curator: Curator) -> Response:
+    is_running = bool(desk.audit and desk.audit.is_running)  # first, so that an end in between is not missed
+    overview = overview_of(desk, curator)
+    reports = [run.report for run in overview.judged]
+    return render_page(
+        request,
+        "audit.html",
+        desk=desk,
+        overview=overview,
+        is_running=is_running,
+        figures=figures_of_runs(*reports) if reports else None,
+        is_other_model=bool(reports and desk.other_model(reports[0].run)),
+        message=request.app.state.messages.pop((desk.folder, curator), None),
+    )
+
+
+@audit_routes.post("/audits/{folder}/audit")
+def _audit_again(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
+    desk.start_audit(curator, _run_in(desk, form).report.run if form_field(form, "run") else None)
+    return redirect(request, "audits", desk.folder, "")
+
+
+@audit_routes.get("/audits/{folder}/progress")
+async def _tell_progress(desk: NamedDesk) -> Response:
+    return JSONResponse(desk.audit.progress._asdict() if desk.audit and desk.audit.is_running else None)
+
+
+@audit_routes.post("/audits/{folder}/review")
+def _sign_off(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
+    decision, note = form_field(form, "decision"), Answer.typed((), form_field(form, "note")).note
+    if decision not in ("accepted", "rejected"):
+        raise HTTPException(400, "Choose Accept or Reject.")
+    review_run(_run_in(desk, form).folder, "accepted" if decision == "accepted" else "rejected", curator, note or None)
+    return redirect(request, "audits", desk.folder, "")
+
+
+@audit_routes.post("/audits/{folder}/publish")
+def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
+    try:
+        result = publish_stored(load_config(desk.path), _run_in(desk, form).id, None, None, False)
+        message = "pass" if result.publication else "fail", result.in_words()
+    except AuditError as error:
+        message = "fail", ["Nothing was published.", *error.problems]
+    request.app.state.messages[desk.folder, curator] = message
+    return redirect(request, "audits", desk.folder, "")
+
+
+def _run_in(desk: Desk, form: Form) -> StoredRun:
+    """The run that the page showed. A decision on it must not be taken for one on a newer run."""
+    for run in desk.tasks.judged_runs(1):
+        if run.id == form_field(form, "run"):
+            return run
+    raise AuditError("There is a newer run than the one that this page shows. Reload it, and look at that one first.")

@@ -1,0 +1,44 @@
+"""The figures on an audit's page: the newest run's scorecard, and what has moved since the run before."""
+
+from typing import NamedTuple
+
+from audit.common import limits
+from audit.model.report import LabelFigures, Report
+from audit.render.html.check_index import CheckIndex
+from audit.render.html.scorecard import Scorecard, scorecard
+
+_MOST_MOVED = 20
+
+
+class Moved(NamedTuple):
+    """One label in two runs."""
+
+    before: LabelFigures
+    after: LabelFigures
+
+
+class RunFigures(NamedTuple):
+    """The first three are what the report's section on the scorecard asks of its page."""
+
+    scorecard: Scorecard
+    labels: list[LabelFigures]
+    weighted: bool
+    moved: list[Moved]  # those whose status has changed come first
+    unshown: int
+
+
+def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures:
+    """The figures of the newest run, against those of an earlier one."""
+    labels = sorted(newest.labels, key=lambda label: label.rank)
+    before = {label.label: label for label in (earlier.labels if earlier else ())}
+    pairs = (Moved(before[label.label], label) for label in labels if label.label in before)
+    moved = [pair for pair in pairs if _standing(pair.before) != _standing(pair.after)]
+    moved.sort(key=lambda pair: pair.before.status == pair.after.status)
+    shown = labels[: limits.DETAILED_LABELS]
+    card = scorecard(newest, shown, CheckIndex(newest.checks), anchors={})
+    is_weighted = newest.items.represented is not None
+    return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]))
+
+
+def _standing(label: LabelFigures) -> tuple[object, ...]:
+    return label.status, label.precision.value, label.recall.value
