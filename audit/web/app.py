@@ -30,7 +30,7 @@ _sign_in_routes = APIRouter()
 
 def create_app(desks: Sequence[Desk], access: Access) -> FastAPI:
     """The app for these audits."""
-    app = FastAPI(openapi_url=None, redirect_slashes=False, root_path=access.public.path.rstrip("/"))
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.access, app.state.desks, app.state.messages = access, {desk.folder: desk for desk in desks}, {}
     for routes in (_sign_in_routes, audit_routes, card_routes, file_routes):
         app.include_router(routes)
@@ -41,6 +41,7 @@ def create_app(desks: Sequence[Desk], access: Access) -> FastAPI:
 
 
 async def _guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    request.scope["root_path"] = request.app.state.access.public.path.rstrip("/")  # which a proxy may leave on
     response = _turn_away(request) or await answer(request)
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)

@@ -1,5 +1,6 @@
 """The figures on an audit's page: the newest run's scorecard, and what has moved since the run before."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from audit.common import limits
@@ -8,6 +9,7 @@ from audit.render.html.check_index import CheckIndex
 from audit.render.html.scorecard import Scorecard, scorecard
 
 _MOST_MOVED = 20
+_MOST_ADVICE = 3
 
 
 class Moved(NamedTuple):
@@ -25,6 +27,7 @@ class RunFigures(NamedTuple):
     weighted: bool
     moved: list[Moved]  # those whose status has changed come first
     unshown: int
+    advice: dict[str, str]  # by label, but once for all that a flaw of the truth holds back
 
 
 def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures:
@@ -37,7 +40,10 @@ def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures
     shown = labels[: limits.DETAILED_LABELS]
     card = scorecard(newest, shown, CheckIndex(newest.checks), anchors={})
     is_weighted = newest.items.represented is not None
-    return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]))
+    advised = ((each.label, each.advice) for each in shown if each.advice and not each.waived)
+    advice = {"The review" if each.is_about_the_truth else label: each.message for label, each in advised}
+    first = dict(islice(advice.items(), _MOST_ADVICE))
+    return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]), first)
 
 
 def _standing(label: LabelFigures) -> tuple[object, ...]:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from audit.commands.curate.desk import Desk
 from audit.commands.curate.tasks import TASK_NAMES, TaskName, Tasks
+from audit.commands.publish.permission import rejected_twin
 from audit.common.errors import AuditError, Problems
-from audit.model.records import HistoryEntry
+from audit.model.records import HistoryEntry, Review
 from audit.store.stored_run import StoredRun
 
 
@@ -28,6 +29,7 @@ class Overview:
     judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
     shares: list[Share] = field(default_factory=list)
     team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
+    twin_rejection: Review | None = None  # of an earlier run that gave the same tags
     has_new_answers: bool = False
     can_publish: bool = False
     problems: Problems = field(default_factory=Problems)
@@ -38,11 +40,14 @@ def overview_of(desk: Desk, curator: str) -> Overview:
     overview = Overview(desk)
     with overview.problems.gathering():
         tasks = desk.tasks
-        overview.newest = next((run.history_entry() for run in tasks.store.runs()), None)
+        runs = tasks.store.runs()
+        overview.newest = next((run.history_entry() for run in runs), None)
         overview.judged, overview.can_publish = tasks.judged_runs(2), bool(tasks.config.publish.path)
         for name in TASK_NAMES:
             with overview.problems.gathering():
                 overview.shares += _share(tasks, name, curator)
+        if overview.judged and (twin := rejected_twin(overview.judged[0], runs)):
+            overview.twin_rejection = twin.reviews[-1]
         overview.team = tasks.labelling().progress()
         with suppress(AuditError):
             overview.has_new_answers = any(map(tasks.has_answers_since, overview.judged[:1]))

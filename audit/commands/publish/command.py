@@ -88,7 +88,8 @@ def publish_run(
 
     left = np.bincount(tagged.queue["label"].to_numpy(), minlength=len(names))
     waiting = {names[at]: int(left[at]) for at in triage if left[at]}
-    rescued = [names[at] for at in triage if not left[at] and config.publish.answers]
+    has_answers = bool(locate_answers(config).files)  # or a queue that the truth covers would rescue a label unasked
+    rescued = [names[at] for at in triage if not left[at] and has_answers]
     permission = permission_for(run, set(rescued), request.is_partial, datetime.now(UTC).date())
     if not (request.queue or config.publish.answers):
         waiting = {label: left for label, left in waiting.items() if label not in permission.labels}

@@ -1,0 +1,163 @@
+"""Curators in Chromium, on a real `label-audit ui`."""
+
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+from tests.render.conftest import browser  # noqa: F401
+from tests.support.sheets import read
+
+PREFIX = "/team/curators"
+
+
+@pytest.fixture
+def enter(browser):  # noqa: F811
+    """Opens the printed address in a fresh profile, and gives a name. A script's error, or a blocked part, fails."""
+    contexts, faults = [], []
+
+    def open_app(address, name, **options):
+        contexts.append(context := browser.new_context(**options))
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        page = context.new_page()
+        page.goto(address)
+        page.get_by_role("textbox").fill(name)
+        page.keyboard.press("Enter")
+        page.get_by_role("heading", name="Audits").wait_for()
+        return page
+
+    expect.set_options(timeout=60_000)
+    yield open_app
+    expect.set_options(timeout=None)
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        page.locator("main:not([aria-busy=true])").wait_for()
+
+
+def follow(page, name):
+    with page.expect_navigation():
+        page.get_by_role("link", name=name).first.click()
+
+
+def item_on(page):
+    return page.locator(".question [name=item]").input_value()
+
+
+@contextmanager
+def proxy_for(address):
+    """A reverse proxy that takes its prefix off and names itself in no header, as nginx does unless it is told to."""
+    app, _, query = address.partition("/?")
+
+    class Forward(BaseHTTPRequestHandler):
+        def do_GET(self):
+            assert self.path.startswith(f"{PREFIX}/")
+            body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            headers = {name: value for name, value in self.headers.items() if name != "Host"}
+            answer = client.request(self.command, app + self.path.removeprefix(PREFIX), headers=headers, content=body)
+            client.cookies.clear()
+            self.send_response_only(answer.status_code)
+            for header in answer.headers.multi_items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+        do_POST = do_GET
+
+    with httpx.Client(trust_env=False, timeout=60) as client, ThreadingHTTPServer(("127.0.0.1", 0), Forward) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}{PREFIX}/?{query}"
+        server.shutdown()
+
+
+def test_three_curators_go_from_a_blank_sample_through_a_dispute_to_published_tags(studio, enter):
+    rows = pl.concat(map(read, studio.draw(12, ["Ann", "Bo", "Cy"], overlap=0.25).glob("*.csv")))
+    disputed = rows.filter(pl.col("id").is_duplicated(), reviewed_by="Bo")["id"][0]
+    with studio.serving() as (_, direct), proxy_for(direct) as address:
+        ann, bo, cy = pages = [enter(address, name) for name in ("Ann", "Bo", "Cy")]
+        assert "token" not in ann.url
+        for page in pages:
+            follow(page, "Label the sample")
+            while page.locator(".question").count():
+                item = item_on(page)
+                digit = str(studio.labels.index(studio.label_of(item)) + 1)
+                press(page, *([] if (page, item) == (bo, disputed) else [digit]), "Enter")
+            expect(page.get_by_role("heading")).to_have_text("That was the last one. Thank you.")
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+
+        cy.get_by_role("button", name="Audit now").click()
+        expect(cy.get_by_role("status")).to_contain_text("Cy is auditing")
+        expect(cy.locator("h1")).to_contain_text("curators are evenly split on 1 answer")
+        follow(cy, "Settle disputes")
+        assert item_on(cy) == disputed
+        press(cy, "y")
+
+        ann.reload()
+        ann.get_by_role("button", name="Audit again").click()
+        expect(ann.locator("h1")).to_have_text("These tags can be published: they meet every minimum.")
+        expect(ann.locator(".moved summary")).to_contain_text("Inconclusive → Pass")
+        ann.get_by_label("Note").fill("Checked\ntogether.")
+        ann.get_by_role("button", name="Accept").click()
+        expect(ann.locator(".verdict")).to_contain_text("Accepted by Ann")
+        ann.get_by_role("button", name="Publish the tags").click()
+        expect(ann.get_by_role("status")).to_contain_text("Published 200 tags")
+        follow(ann, "Full report")
+        expect(ann.locator("body")).to_contain_text("These tags")
+    assert studio.verdicts == ["inconclusive", "pass"]
+    assert [review.note for review in studio.runs[-1].reviews] == ["Checked\ntogether."]
+    assert read(studio.folder / "tags.csv").filter(id=disputed).select("label", "source").rows() == [
+        (studio.label_of(disputed), "curator")
+    ]
+
+
+def test_hundreds_of_labels_by_keyboard_and_an_answer_that_cannot_be_saved_is_kept(studio, enter):
+    studio.file("good", {f"Topic {number}": [0.9, 0.1] * 100 for number in range(300)})
+    studio.configure(truth={}, guidelines={})
+    sheet = studio.draw(3, ["Ann"]) / "Ann.csv"
+    first, second, third = read(sheet)["id"]
+
+    def on_file(item):
+        return {
+            name: cell
+            for name, cell in read(sheet).filter(id=item).row(0, named=True).items()
+            if name[0] in "Tn" and cell
+        }
+
+    with studio.serving() as (process, address):
+        page = enter(address, "Ann", viewport={"width": 390, "height": 800})
+        follow(page, "Label the sample")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        press(page, "/", *"topic 25", "Enter", "2", "m", *"sum 1", "Enter", "Enter")
+        assert on_file(first) == {"Topic 1": "x", "Topic 25": "x", "note": "sum 1"}
+        press(page, "s")
+        assert item_on(page) == third
+        press(page, "ArrowLeft", "2", "Enter")
+        assert (item_on(page), on_file(first)) == (second, {"Topic 25": "x", "note": "sum 1"})
+        press(page, "u")
+        assert (item_on(page), "Topic 1" in on_file(first)) == (first, True)
+
+        (lock := sheet.with_name("~$Ann.csv")).touch()
+        press(page, "s", "3", "Enter")
+        expect(page.get_by_role("alert")).to_contain_text("Not saved. Ann.csv is open in a spreadsheet")
+        page.reload()
+        lock.unlink()
+        press(page, "Enter")
+        assert on_file(second) == {"Topic 2": "x"}
+
+        process.kill()
+        process.wait()
+        press(page, "4", "Enter")
+        expect(page.get_by_role("alert")).to_contain_text("Not saved. The app does not answer")
+        assert (item_on(page), page.locator(":checked").input_value()) == (third, "Topic 3")

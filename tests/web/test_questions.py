@@ -1,0 +1,112 @@
+"""Mistakes and the queue as cards, auditing again, signing off and publishing."""
+
+import polars as pl
+import pytest
+
+from audit.commands.curate.desk import Desk
+from audit.commands.demo.command import write_demo
+from tests.support.curators import CARDS
+from tests.support.processes import wait_for
+from tests.support.sheets import read
+
+MISTAKES, HOME = CARDS + "mistakes", "audits/portal/"
+
+
+def test_what_one_curator_has_settled_is_not_asked_of_another_and_a_tie_is(studio, sign_in):
+    studio.audit("bad")
+    ann, bo, cy = map(sign_in, ("Ann", "Bo", "Cy"))
+    card = ann.open(MISTAKES).card
+    assert card["label"] == "Heat" and "miss" not in ann.text and "0.2" not in ann.text
+    ann.answer("no", note="Only warm.")
+    assert "0 of 49 answered" in bo.open(MISTAKES).text
+    bo.answer("yes", card)
+    assert cy.open(MISTAKES, **card).card == card
+    assert studio.audit("bad").report.curation.disputes == 1
+    cy.open(CARDS + "disputes").answer("no")
+    report = studio.audit("bad").report
+    assert (report.labels[1].fn, report.corrections.answers, report.curation) == (49, 3, None)
+    assert "Only warm." in ann.open(HOME + "answers/other-mistakes").text
+    for curator in (ann, bo, cy):
+        curator.open(CARDS + "other-mistakes", **card).answer("withdraw")
+    assert studio.audit("bad").report.labels[1].fn == 50
+
+
+@pytest.mark.parametrize("place", ["corrections", "corrections/*.csv", "corrections/z.csv"])
+def test_an_answer_replaces_the_same_curators_in_whatever_file_that_is(studio, sign_in, place):
+    theirs = studio.file("corrections/z.csv", "id,label,label_applies,reviewed_by,mine\nitem-1,heat,no,ANN,keep\n")
+    studio.configure(truth={"path": "truth.parquet", "corrections": place})
+    studio.audit("bad")
+    ann = sign_in("Ann").open(CARDS + "other-mistakes", item="item-1", label="Heat").answer("yes")
+    ann.open(MISTAKES).answer("no")
+    report = studio.audit("bad").report
+    assert (report.corrections.answers, report.corrections.changed, read(theirs)["mine"][0]) == (2, 1, "keep")
+
+
+def test_a_config_without_a_place_for_answers_is_told_what_to_add_and_is_read_again(studio, sign_in):
+    truth = studio.settings["truth"]
+    studio.configure(truth={"path": "truth.parquet"}, publish={})
+    studio.audit("bad")
+    ann = sign_in("Ann")
+    for route in ("", HOME, MISTAKES):
+        assert 'Add corrections = "corrections" under [truth]' in ann.open(route).text
+    assert 'Add path = "tags.parquet" under [publish]' in ann.open(HOME).text
+    studio.configure(truth=truth)
+    assert ann.open(MISTAKES).card
+
+
+def test_auditing_again_keeps_to_the_runs_model_shows_what_moved_and_publishes_nothing(studio, sign_in):
+    run = studio.audit("bad", model="v2")
+    rows = "".join(f"item-{number},Heat,no\n" for number in range(1, 100, 2))
+    studio.file("corrections/mail.csv", f"id,label,label_applies\n{rows}")
+    ann = sign_in("Ann").open(HOME)
+    assert "There are answers that this verdict has not seen" in ann.text
+    ann.post(HOME + "audit", run=run.id)
+    wait_for(lambda: ann.open(HOME + "progress").page.json() is None)
+    assert "Heat Fail Pass 100.0% → 100.0% 50.0% → 100.0%" in ann.open(HOME).text
+    assert (studio.latest.run.model, studio.latest.labels[1].tp) == ("v2", 50)
+    assert not (studio.folder / "tags.csv").exists() and "has not seen" not in ann.text
+    assert "There is a newer run" in ann.post(HOME + "review", run=run.id, decision="accepted").text
+    assert [each.reviews for each in studio.runs] == [[], []]
+
+
+def test_only_what_may_be_published_is(studio, sign_in):
+    run, ann = studio.audit("bad"), sign_in("Ann")
+    assert "Nothing was published" in ann.post(HOME + "publish", run=run.id).text
+    assert "Ann rejected them" in ann.post(HOME + "review", run=run.id, decision="rejected", note="No.").text
+    again = studio.audit("bad")
+    assert "The same tags were rejected" in ann.open(HOME).text and not (studio.folder / "tags.csv").exists()
+    ann.post(HOME + "review", run=again.id, decision="accepted", note="It will do.")
+    assert "Published 200 tags" in ann.post(HOME + "publish", run=again.id).text
+    assert [(each.by, each.note) for each in studio.runs[-1].reviews] == [("Ann", "It will do.")]
+
+
+def test_an_error_is_shown_above_the_last_verdict(studio, sign_in):
+    studio.audit()
+    (studio.folder / "truth.parquet").unlink()
+    studio.call("run", studio.path)
+    assert "The newest audit gave no verdict. There is no file or folder" in sign_in("Ann").open(HOME).text
+
+
+class TestTheDemosQueue:
+    @pytest.fixture
+    def desk(self, tmp_path):
+        config = write_demo(tmp_path / "demo").config
+        config.write_text(config.read_text().replace("# cutoffs", "cutoffs"))
+        return Desk(str(config))
+
+    def test_its_last_answers_are_given_in_the_app_and_its_tags_published(self, desk, sign_in, portal):
+        folder, home = portal.folder / "demo", "audits/synthetic-portal/"
+        assert portal.call("run", desk.path).returncode == 1
+        portal.call("publish", desk.path, "--queue", queue := folder / "answers/queue.csv")
+        rows = read(queue)
+        rows.with_columns(label_applies=pl.when(pl.int_range(rows.height) >= 2).then(pl.lit("no"))).write_csv(queue)
+        ann, (run,) = sign_in("Ann").open(home + "cards/queue"), desk.tasks.judged_runs(1)
+        assert "0 of 2 answered" in ann.text
+        tagged = ann.card["item"]
+        ann.answer("yes")
+        assert "still needs 1 answer" in ann.post(home + "publish", run=run.id).text
+        ann.open(home + "cards/queue").answer("no")
+        assert "Rescued by answers" in ann.post(home + "publish", run=run.id).text
+        assert read(queue).height == rows.height
+        tags = pl.read_parquet(folder / "tags.parquet").filter(id=tagged, label="Urban Flooding")
+        assert tags["source"].to_list() == ["curator"]
