@@ -20,6 +20,8 @@ def escape_cells(text: pl.Series) -> pl.Series:
 
 def unescape(text: pl.Series) -> pl.Series:
     """Removes the apostrophes that keep a spreadsheet from rewriting cells."""
+    if not text.str.starts_with("'").any():  # the pattern is slow to compile
+        return text
     bare = text.str.strip_prefix("'")
     return bare.zip_with(_needs_escape(bare), text)
 

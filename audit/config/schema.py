@@ -367,6 +367,11 @@ class Config(Section):
         own |= {"cutoffs": baseline.cutoffs} if baseline.cutoffs else {}
         return self.model_copy(update={"decision": self.decision.model_copy(update=own)})
 
+    @property
+    def sheet_key(self) -> list[str]:
+        """The id columns of a sample's sheet."""
+        return self.key_of(self.predictions) or ["id"]
+
     def key_of(self, section: TableSection) -> list[str]:
         """The id columns of a table; none when rows match by position."""
         return next(key for key in (section.id, self.predictions.id, ["id"]) if key is not None)

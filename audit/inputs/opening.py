@@ -119,7 +119,7 @@ class _Opener:
 
     def _sheet_options(self, table: Table, options: ParseOptions) -> ParseOptions:
         """A sheet from `sample` is a truth as it is, however the config's usual truth is laid out."""
-        key = self.config.key_of(self.config.predictions) or ["id"]
+        key = self.config.sheet_key
         plain = TruthSection(unknown=self.config.truth.unknown)
         extras = {**options.extras, "weight": WEIGHT_COLUMN, "reviewed": REVIEWED_COLUMN}
         if CURATOR_COLUMN in Names(table.header) and NOTE_COLUMN not in Names(self.config.labels or ()):

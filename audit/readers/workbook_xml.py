@@ -40,17 +40,24 @@ def inspect_workbook(file: File) -> dict[str, SheetXml]:
             raise AuditError(f"{file.name} has cells that are merged over several rows. Save it as .xlsx.")
         if "xl/workbook.xml" not in archive.namelist():
             return {}
-        book, links = (
-            ElementTree.fromstring(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
-        )
-        targets = {link.get("Id"): link.get("Target", "").removeprefix("/").removeprefix("xl/") for link in links}
-        is_uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.findall("{*}calcPr"))
-        return {
-            sheet.get("name", ""): _inspect_sheet(file, archive.open(f"xl/{targets[link]}"), is_uncalculated)
-            for sheet in book.findall("{*}sheets/{*}sheet")
-            for key, link in sheet.items()
-            if key.endswith("}id")
-        }
+        settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}calcPr")
+        is_uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
+        parts = sheet_parts(archive)
+        return {name: _inspect_sheet(file, archive.open(part), is_uncalculated) for name, part in parts.items()}
+
+
+def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
+    """The member of an .xlsx file that holds each sheet, by the sheet's name."""
+    book, links = (
+        ElementTree.fromstring(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
+    )
+    targets = {link.get("Id"): link.get("Target", "").removeprefix("/").removeprefix("xl/") for link in links}
+    return {
+        sheet.get("name", ""): f"xl/{targets[link]}"
+        for sheet in book.findall("{*}sheets/{*}sheet")
+        for key, link in sheet.items()
+        if key.endswith("}id")
+    }
 
 
 def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool) -> SheetXml:
@@ -62,12 +69,12 @@ def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool) -> Shee
         text = text[-_OVERLAP:] + block
         cells = _CELL.findall(text)
         rows |= {int(row) - 1 for row in {row for _, row in cells}.union(_BARE_ROW.findall(text))}
-        columns |= {_column_number(letters) for letters in {letters for letters, _ in cells}}
+        columns |= {column_number(letters) for letters in {letters for letters, _ in cells}}
         for left, top, right, bottom in _MERGE.findall(text):
-            found.merges.add((int(top) - 1, _column_number(left), int(bottom) - 1, _column_number(right)))
+            found.merges.add((int(top) - 1, column_number(left), int(bottom) - 1, column_number(right)))
         for letters, row, attributes, result in _FORMULA_CELL.findall(text):
             # A library that cannot calculate writes no result, or 0 and asks the spreadsheet to calculate on opening.
-            at, cell = _column_number(letters), (letters + row).decode()
+            at, cell = column_number(letters), (letters + row).decode()
             if not result and b't="str"' not in attributes:
                 found.stale_formulas.setdefault(at, cell)
             elif is_uncalculated:
@@ -82,5 +89,6 @@ def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool) -> Shee
     return found
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
+    """The position of a column such as AB, from 0."""
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters.upper()))) - 1

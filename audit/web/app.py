@@ -30,7 +30,9 @@ _sign_in_routes = APIRouter()
 
 def create_app(desks: Sequence[Desk], access: Access) -> FastAPI:
     """The app for these audits."""
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app = FastAPI(
+        openapi_url=None, redirect_slashes=False, telemetry={"exclude": lambda _: True}
+    )  # spans hold the token
     app.state.access, app.state.desks, app.state.messages = access, {desk.folder: desk for desk in desks}, {}
     for routes in (_sign_in_routes, audit_routes, card_routes, file_routes):
         app.include_router(routes)

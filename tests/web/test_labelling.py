@@ -10,6 +10,7 @@ import httpx
 import openpyxl
 import polars as pl
 import pytest
+from openpyxl.styles import Font
 
 from audit.commands.sample.command import write_sample
 from audit.store.run_store import RunStore
@@ -65,19 +66,22 @@ def test_a_sheet_keeps_its_dialect_and_whatever_a_curator_added(studio, sign_in)
     assert sheet.stat().st_mode & 0o777 == 0o664
 
 
-def test_a_workbook_keeps_its_other_tabs_and_one_with_formulas_is_left_alone(studio, sign_in):
-    path = studio.draw(3, ["Ann"], suffix=".xlsx") / "Ann.xlsx"
+def test_a_workbook_keeps_its_formulas_styles_and_other_tabs(studio, sign_in):
+    path = studio.draw(3, out="sheet.xlsx")
     book = openpyxl.load_workbook(path)
-    book.create_sheet("Mine")["A1"] = "Keep this."
+    book.create_sheet("Mine")["A1"] = "=1+1"
+    book.active.insert_cols(1)
+    book.active["F2"].font, book.active["F3"], book.active["A9"].font = Font(bold=True), "=A1", Font(bold=True)
     book.save(path)
-    ann = sign_in("Ann").open(SAMPLE).answer()
+    ann, bo = sign_in("Ann").open(SAMPLE), sign_in("Bo").open(SAMPLE)
+    card = ann.card
+    ann.answer(applies="Floods", note="_x0041_")
+    assert "has a formula where this answer goes" in bo.answer(applies="Floods").text
+    assert "_x0041_" in sign_in("Ann").open(SAMPLE, item=card["item"]).text
+    bo.open(SAMPLE).answer(card=card, applies="Heat")
     book = openpyxl.load_workbook(path)
-    assert book["Mine"]["A1"].value == "Keep this."
-    book["Mine"]["A2"] = "=1+1"
-    book.save(path)
-    before = path.read_bytes()
-    assert "has formulas" in ann.answer().text
-    assert path.read_bytes() == before
+    assert (book["Mine"]["A1"].value, book.active["F2"].value, book.active["F2"].font.bold) == ("=1+1", "x", True)
+    assert [book.active[cell].value for cell in ("B5", "F5", "G5", "K5")] == [card["item"], None, "x", "Bo"]
 
 
 def test_what_a_spreadsheet_saved_meanwhile_is_never_overwritten_unseen(studio, sign_in):

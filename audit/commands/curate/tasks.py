@@ -9,8 +9,9 @@ from typing import Any, Literal, TypeVar, get_args
 from audit.commands.curate.answer_files import AnswerFiles
 from audit.commands.curate.cards import CardKey, Task
 from audit.commands.curate.catalog import ItemCatalog, ItemDetails
-from audit.commands.curate.labelling import Labelling, SampleSheets
+from audit.commands.curate.labelling import Labelling
 from audit.commands.curate.questions import Questions, pairs_listed_in
+from audit.commands.curate.sample_sheets import SampleSheets
 from audit.commands.publish.queue import waiting_pairs
 from audit.common.errors import AuditError, DamageError
 from audit.config.schema import Config

@@ -2,16 +2,16 @@
 
 import csv
 import io
-import re
-import zipfile
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from pathlib import Path
 
 import polars as pl
 
+from audit.commands.curate.workbook_cells import with_cells
 from audit.common.encoding import guess_encoding
 from audit.common.errors import AuditError
 from audit.common.names import Names
@@ -19,9 +19,9 @@ from audit.common.spreadsheet import escape_cells, unescape
 from audit.files.locations import AnyPath
 from audit.files.writing import update_file
 from audit.inputs.ids import as_text
+from audit.readers.excel import EXCEL, visible_cells
+from audit.readers.file import File
 from audit.readers.header import ROWS_TO_SEARCH, count_wanted, find_header
-
-_BEYOND_CELLS = re.compile(r"xl/(charts|drawings/drawing|pivot|threadedComments|externalLinks)")
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,17 @@ class Worksheet:
     top: int  # the header's line
     delimiter: str = ","
     tab: str | None = None  # of a workbook
+    _records: Sequence[str] = ()  # the text of each line of a CSV, once it has been written
 
     @classmethod
     def parse(cls, name: str, content: bytes, wanted: Sequence[str]) -> "Worksheet | None":
         """The table that has all the `wanted` columns; None if the file has none."""
-        if content.startswith(b"PK"):
-            tabs = [tab for tab in _load_workbook(name, content).worksheets if tab.sheet_state == "visible"]
-            for tab in tabs:
-                lines = [["" if cell is None else str(cell) for cell in row] for row in tab.values]
-                if (top := _header_line(lines, wanted)) is not None:
-                    return cls(name, content, lines, top, tab=tab.title)
-            return None
+        if content.startswith(EXCEL.signatures):
+            with tempfile.TemporaryDirectory() as folder:
+                (copy := Path(folder, "copy")).write_bytes(content)
+                tabs = visible_cells(File(str(copy), name))
+            tops = ((tab, _header_line(lines, wanted)) for tab, lines in tabs.items())
+            return next((cls(name, content, tabs[tab], top, tab=tab) for tab, top in tops if top is not None), None)
         text = content.decode(guess_encoding(content, name, "Save it as UTF-8.")[0])
         try:
             for delimiter in ",;\t|":
@@ -97,32 +97,20 @@ class Worksheet:
             lines[number] = [*lines[number], *[""] * (len(header.names) - len(lines[number]))]
         for (number, at), text in changes.items():
             lines[number][at] = text
-        return replace(self, lines=lines, content=self._as_workbook(changes) if self.tab else self._as_csv(lines))
+        if self.tab:
+            return replace(self, lines=lines, content=with_cells(self.name, self.content, self.tab, changes))
+        records = [*self._records[:line], self._record(lines[line], 0), *self._records[line + 1 :]]
+        if not self._records or len(header.names) > len(self.header.names):
+            records = [self._record(cells, len(header.names) * (at > self.top)) for at, cells in enumerate(lines)]
+        return replace(self, lines=lines, content="".join(records).encode("utf-8-sig"), _records=records)
 
     def _as_typed(self, cells: list[str]) -> pl.Series:
         text = as_text(pl.Series(cells, dtype=pl.String))
         return text if self.tab else unescape(text)
 
-    def _as_csv(self, lines: list[list[str]]) -> bytes:
-        width = len(lines[self.top])
-        whole = (
-            line if len(line) >= width or not line else line + [""] * (width - len(line)) for line in lines[self.top :]
-        )
-        csv.writer(stream := io.StringIO(), delimiter=self.delimiter).writerows([*lines[: self.top], *whole])
-        return stream.getvalue().encode("utf-8-sig")
-
-    def _as_workbook(self, changes: Mapping[tuple[int, int], str]) -> bytes:
-        book = _load_workbook(self.name, self.content, with_formulas=True)
-        has_formulas = any(cell.data_type == "f" for tab in book.worksheets for row in tab for cell in row)
-        if has_formulas or any(map(_BEYOND_CELLS.match, zipfile.ZipFile(io.BytesIO(self.content)).namelist())):
-            raise AuditError(
-                f"{self.name} has formulas, charts, pictures or conversations, which saving here would damage. "
-                "Remove them, or go on in the spreadsheet."
-            )
-        for (number, at), text in changes.items():
-            cell = book[self.tab].cell(number + 1, at + 1)
-            cell.value, cell.data_type = text or None, "s" if text else "n"  # text, even if it begins with =
-        book.save(stream := io.BytesIO())
+    def _record(self, cells: list[str], width: int) -> str:
+        padded = cells + [""] * (width - len(cells)) if cells else cells
+        csv.writer(stream := io.StringIO(), delimiter=self.delimiter).writerow(padded)
         return stream.getvalue()
 
 
@@ -140,12 +128,3 @@ def edit_worksheet(path: AnyPath, change: Callable[[bytes | None], Worksheet]) -
 def _header_line(lines: list[list[str]], wanted: Sequence[str]) -> int | None:
     top = find_header(lines[:ROWS_TO_SEARCH], wanted)
     return top if top is not None and count_wanted(lines[top], wanted) == len(wanted) else None
-
-
-def _load_workbook(name: str, content: bytes, *, with_formulas: bool = False) -> Any:
-    import openpyxl  # slow to import
-
-    try:
-        return openpyxl.load_workbook(io.BytesIO(content), data_only=not with_formulas, rich_text=with_formulas)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError):
-        raise AuditError(f"Cannot read {name} as a workbook. Save it again as .xlsx or CSV.") from None

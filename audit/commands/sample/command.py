@@ -74,15 +74,11 @@ class _Drawing:
     labels: list[str]
     items: pl.DataFrame
 
-    @property
-    def key(self) -> list[str]:
-        return self.config.key_of(self.config.predictions) or ["id"]
-
     def write_sheet(self, out: AnyPath, extend: AnyPath | None) -> SampleResult:
         listed = None
         if extend:
             earlier = self._read(extend)
-            rows = pl.DataFrame({"id": earlier.ids(self.key), "voter": earlier.curators()})
+            rows = pl.DataFrame({"id": earlier.ids(self.config.sheet_key), "voter": earlier.curators()})
             listed = rows.filter(pl.col("voter") == pl.first("voter").over("id"))["id"]  # others' rows are no repeats
             design = extended_design(self.items, extend.name, design_beside(extend), listed, self.seed, self.size)
         else:
@@ -90,7 +86,7 @@ class _Drawing:
         chosen = design.shuffled().select("id", "weight")
         with replacing(design_beside(out)) as draft:
             design.write(draft)
-            store_sheet(self._blank(chosen), out, extend, self._read, self.key)
+            store_sheet(self._blank(chosen), out, extend, self._read, self.config.sheet_key)
         added = None if listed is None else chosen.height - len(listed)
         return SampleResult(out, design_beside(out), chosen.height, self.items.height, added)
 
@@ -98,12 +94,12 @@ class _Drawing:
         earlier = listed = None
         if extend:
             earlier = EarlierFolder.read(extend, self._read)
-            listed = earlier.listed(self.key)
+            listed = earlier.listed(self.config.sheet_key)
             design = extended_design(self.items, extend.name, extend / FOLDER_DESIGN, listed, self.seed, self.size)
         else:
             design = self._new_design()
         design = with_curators(design, team, earlier.design if earlier else None)
-        shares = write_folder(out, design, earlier, team.suffix, self._blank, self._read, self.key)
+        shares = write_folder(out, design, earlier, team.suffix, self._blank, self._read, self.config.sheet_key)
         size = int(design.items["chosen"].sum())
         added = None if listed is None else size - len(listed)
         return SampleResult(out, out / FOLDER_DESIGN, size, self.items.height, added, shares)
@@ -113,10 +109,10 @@ class _Drawing:
 
     def _blank(self, chosen: pl.DataFrame) -> Sheet:
         described = chosen.join(self.items, on="id", how="left", maintain_order="left")
-        return blank_sheet(self.config, self.key, self.labels, described)
+        return blank_sheet(self.config, self.config.sheet_key, self.labels, described)
 
     def _read(self, path: AnyPath) -> Sheet:
-        sheet = read_sheet(path, self.key, staging_in(self.workspace), Aliases(self.config.aliases))
+        sheet = read_sheet(path, self.config.sheet_key, staging_in(self.workspace), Aliases(self.config.aliases))
         require_labels(sheet, self.labels)
         return sheet
 
