@@ -70,6 +70,7 @@ def _faults(by_subject: list[tuple[str, list[Check]]]) -> str:
 
 
 def _only_where(checks: list[Check]) -> str:
-    """Names the slices, if the checks are all within slices."""
-    slices = dict.fromkeys(describe_slice(check.slice) for check in checks if check.slice)
+    """Names the slices, the worst first, if the checks are all within slices."""
+    worst_first = sorted(checks, key=lambda check: (check.value or 0) - (check.minimum or 0))
+    slices = dict.fromkeys(describe_slice(check.slice) for check in worst_first if check.slice)
     return f" where {listing(list(slices), 2, 'or')}" if all(check.slice for check in checks) else ""

@@ -7,7 +7,8 @@ from audit.common.errors import AuditError, problems_of
 from audit.files.locations import AnyPath
 from audit.model.records import Review
 from audit.model.terms import ReviewDecision
-from audit.render.html.history import render_audit_history, render_index
+from audit.render.html.stored_pages import StoredPages
+from audit.store.pages import refresh_pages
 from audit.store.run_store import RunStore
 
 
@@ -19,11 +20,11 @@ class ReviewResult:
     review: Review
     has_decisions: bool  # without which the run cannot be a baseline
     history: AnyPath
-    history_problem: str | None  # why that page could not be brought up to date
+    history_problem: str | None  # why that page, or the run's own, could not be brought up to date
 
 
 def review_run(folder: str | AnyPath, decision: ReviewDecision, by: str, note: str | None) -> ReviewResult:
-    """Records the decision on the run in `folder`, and rebuilds the history."""
+    """Records the decision on the run in `folder`, and shows it on the run's page and in the history."""
     store, run = RunStore.holding(str(folder))
     if not by.strip():
         raise AuditError("--by is empty. Give the name of whoever decided.")
@@ -34,7 +35,7 @@ def review_run(folder: str | AnyPath, decision: ReviewDecision, by: str, note: s
     store.add_review(run, review)
     problem = None
     try:
-        store.rebuild_history(render_audit_history, render_index)
+        refresh_pages(store, StoredPages(), run.id)
     except (AuditError, OSError) as error:
         problem = problems_of(error)[0]
     return ReviewResult(run.id, review, run.has_decisions, store.history_page, problem)

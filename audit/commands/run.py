@@ -15,7 +15,8 @@ from audit.common.errors import problems_of
 from audit.compute.workspace import Progress, open_workspace
 from audit.config.schema import Config
 from audit.model.report import Run
-from audit.render.html.history import render_audit_history, render_index
+from audit.render.html.stored_pages import StoredPages
+from audit.store.pages import refresh_outdated_pages, refresh_pages
 from audit.store.repeats import same_audit, same_error
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
@@ -100,11 +101,12 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
 
 def _announce(config: Config, result: RunResult) -> RunResult:
     result = replace(result, reports_url=config.reports_url)
-    if result.repeated and not (result.publish_problems or (result.published and result.published.publication)):
-        return result
+    is_news = not result.repeated or result.publish_problems or (result.published and result.published.publication)
     if result.page:
         try:
-            RunStore.of(config).rebuild_history(render_audit_history, render_index)
+            (refresh_pages if is_news else refresh_outdated_pages)(RunStore.of(config), StoredPages())
         except BaseException as error:
             result = result.troubled_by(error, "The history pages are out of date.")
+    if not is_news:
+        return result
     return replace(result, side_errors=(*result.side_errors, *notify(config.notify, result)))

@@ -33,6 +33,11 @@ def sentence(text: str, length: int = 1000) -> str:
     return shorten(printable(text[: length + 1]), length)
 
 
+def with_breaks(text: str, length: int = 2000) -> Markup:
+    """A printable text that a person wrote, with its line breaks."""
+    return Markup("<br>").join(map(printable, shorten(text.strip(), length).splitlines()))
+
+
 def prose(message: str, length: int = 1000) -> Markup:
     """A message written for the terminal, with its `commands and keys` set as code."""
     return Markup(_CODE.sub(r"<code>\1</code>", str(escape(sentence(message, length)))))
@@ -77,8 +82,8 @@ def config_lines(config: Mapping[str, object]) -> list[tuple[str, str]]:
     def line(value: object) -> str:
         if not isinstance(value, dict):
             return json.dumps(value, ensure_ascii=False)
-        lines = ((key, line(inner), isinstance(inner, dict)) for key, inner in value.items() if inner not in (None, []))
-        return ", ".join(f"{key} = {{ {text} }}" if table else f"{key} = {text}" for key, text, table in lines if text)
+        parts = ((key, line(inner), isinstance(inner, dict)) for key, inner in value.items() if inner not in (None, []))
+        return ", ".join(f"{key} = {{ {text} }}" if table else f"{key} = {text}" for key, text, table in parts if text)
 
     return [(key, text) for key, value in config.items() if value is not None and (text := line(value))]
 

@@ -15,6 +15,7 @@ from audit.model.report import Run
 from audit.store import paths
 from audit.store.backend import Edit, Pruning, RunDraft
 from audit.store.catalog import read_runs, update_catalog
+from audit.store.latest import as_latest
 from audit.store.stored_run import StoredRun
 
 _JOURNAL = ".running"
@@ -60,7 +61,7 @@ class BucketBackend:
     def commit(self, draft: RunDraft, pruning: Pruning) -> None:
         self._upload(draft)
         for name, original in paths.LATEST.items():
-            (self.home / name).update(partial(self._latest, draft.id, draft.files[original]))
+            (self.home / name).update(partial(self._latest, draft, original))
         pruned = [old.id for old in pruning(self.runs())]
         for run_id in pruned:
             (self.home / run_id / paths.DECISIONS).clear()
@@ -69,7 +70,7 @@ class BucketBackend:
     def update(self, path: AnyPath, change: Edit) -> None:
         assert isinstance(path, BucketPath)
         path.update(change)
-        if path.parent.parent == self.home:  # a file of a run
+        if path.parent.parent == self.home and path.name != paths.REPORT_HTML:  # whose digest follows it
             update_catalog(self.home, [path.parent.name])
 
     @contextmanager
@@ -94,9 +95,13 @@ class BucketBackend:
             raise AuditError(f"Run {draft.id} was silent for so long that another recorded it as killed. Run it again.")
         (folder / paths.UNFINISHED).unlink()
 
-    def _latest(self, run_id: str, own: bytes, present: bytes | None) -> bytes:
-        """A run that began later may have ended sooner."""
-        return own if present is None or self.runs()[0].id == run_id else present
+    def _latest(self, draft: RunDraft, name: str, present: bytes | None) -> bytes:
+        """A run that began later may have ended sooner, and this one may have been reviewed since it appeared."""
+        newest = None if present is None else self.runs()[0]
+        if present is not None and newest and newest.id != draft.id:
+            return present
+        content = (newest.folder / name).read_bytes() if newest and newest.has_records else draft.files[name]
+        return as_latest(name, draft.id, content)
 
     def _lease(self, path: BucketPath) -> Lease:
         return Lease(path, clock=self.home.parent / ".clock")

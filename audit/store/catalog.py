@@ -19,7 +19,7 @@ from audit.store import paths
 from audit.store.stored_run import StoredRun
 
 _STRETCH = 100  # runs, whose objects fit one page of a listing
-_COPIED = (paths.SUMMARY, paths.REVIEWS, paths.PUBLICATIONS)
+_COPIED = (paths.SUMMARY, paths.REVIEWS, paths.PUBLICATIONS, paths.PAGE_DIGEST)
 _FIRST, _LAST = "0", ":"  # every run's id sorts between these
 
 

@@ -15,6 +15,7 @@ from audit.files.writing import move_into_place, replace_file, sync
 from audit.model.report import Run
 from audit.store import paths
 from audit.store.backend import Edit, Pruning, RunDraft
+from audit.store.latest import as_latest
 from audit.store.stored_run import StoredRun
 
 _ENTRY = ".running-"
@@ -109,7 +110,7 @@ def _stage(draft: RunDraft, staging: Path) -> None:
     for file in draft.decisions:  # copied, since a Dask worker's account may own them
         shutil.copyfile(file, folder / paths.DECISIONS / file.name)
     for name, original in paths.LATEST.items():
-        (staging / name).write_bytes(draft.files[original])
+        (staging / name).write_bytes(as_latest(original, draft.id, draft.files[original]))
     sync(staging)
 
 

@@ -21,6 +21,7 @@ from audit.store.baselines import baseline_run, choose_baseline, with_unneeded_d
 from audit.store.bucket import BucketBackend
 from audit.store.corpus_records import read_record, write_record
 from audit.store.disk import DiskBackend
+from audit.store.latest import as_latest
 from audit.store.stored_run import StoredRun, digest_decisions
 from audit.store.summaries import digest_truth, summarise
 
@@ -162,6 +163,22 @@ class RunStore:
             self._backend.update(run.folder / paths.PUBLICATIONS, partial(run.with_line, publication))
         return publication
 
+    def refresh_page(self, run_id: str, render: Callable[[str, Report, list[Review], list[Publication]], str]) -> None:
+        """Writes a run's page again with its reviews and publications, and latest.html if the run is the newest."""
+        folder, shown = self.home / run_id, b""
+
+        def page(present: bytes | None) -> bytes:
+            nonlocal shown
+            run = StoredRun(folder)  # read within the update, so that the last to write has seen every review
+            shown = run.records_digest
+            return render((present or b"").decode(errors="replace"), run.report, run.reviews, run.publications).encode()
+
+        self._backend.update(folder / paths.REPORT_HTML, page)
+        if self.runs()[0].id == run_id:
+            self._backend.update(self.home / paths.LATEST_HTML, partial(self._newest, paths.REPORT_HTML))
+        # Last, so that after a kill at any earlier step the page counts as outdated.
+        self._backend.update(folder / paths.PAGE_DIGEST, lambda _: shown)
+
     def rebuild_history(
         self, render_audit: Callable[[AuditHistory], str], render_all: Callable[[list[AuditHistory]], str]
     ) -> None:
@@ -188,7 +205,8 @@ class RunStore:
         self._backend.update(path, change)
 
     def _newest(self, name: str, present: bytes | None) -> bytes:
-        return (self.runs()[0].folder / name).read_bytes()
+        newest = self.runs()[0]
+        return as_latest(name, newest.id, (newest.folder / name).read_bytes())
 
     def _history(self, most: int | None) -> AuditHistory:
         runs = []

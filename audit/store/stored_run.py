@@ -9,13 +9,24 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from audit.common.errors import DamageError
+from audit.common.hashing import digest_json
 from audit.files.locations import AnyPath
 from audit.files.tree import tree_at
 from audit.files.writing import digest_file
 from audit.model.records import HistoryEntry, Publication, Review, RunSummary
 from audit.model.report import Report
 from audit.model.terms import ReviewDecision
-from audit.store.paths import DECISIONS, DISPUTES, MISTAKES, PUBLICATIONS, REPORT_HTML, REPORT_JSON, REVIEWS, SUMMARY
+from audit.store.paths import (
+    DECISIONS,
+    DISPUTES,
+    MISTAKES,
+    PAGE_DIGEST,
+    PUBLICATIONS,
+    REPORT_HTML,
+    REPORT_JSON,
+    REVIEWS,
+    SUMMARY,
+)
 from audit.store.summaries import digest_tags, summarise
 
 _Line = TypeVar("_Line", Review, Publication)
@@ -85,6 +96,24 @@ class StoredRun:
     def standing(self) -> ReviewDecision | None:
         """The decision of the last review, if any."""
         return self.reviews[-1].decision if self.reviews else None
+
+    @property
+    def has_records(self) -> bool:
+        """Whether it has been reviewed or published."""
+        return self._has(REVIEWS) or self._has(PUBLICATIONS)
+
+    @property
+    def records_digest(self) -> bytes:
+        """A digest of its reviews and publications."""
+        return digest_json([each.model_dump_json() for each in (*self.reviews, *self.publications)]).encode()
+
+    @property
+    def has_outdated_page(self) -> bool:
+        """Whether its page may show other reviews or publications than it has."""
+        try:
+            return self._read(PAGE_DIGEST) != self.records_digest
+        except FileNotFoundError:
+            return self.has_records
 
     @property
     def tags(self) -> str:

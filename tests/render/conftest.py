@@ -82,10 +82,10 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a report in a fresh profile. Any error in the page, and any use of the network, fails the test."""
+    """Opens a report in a fresh profile, with its sections open. An error or a use of the network fails the test."""
     contexts, faults = [], []
 
-    def open_page(audited, before=None, **options):
+    def open_page(audited, before=None, folded=False, **options):
         contexts.append(context := browser.new_context(**options))
         context.set_default_timeout(10_000)
         context.on("weberror", lambda error: faults.append(error.error))
@@ -95,6 +95,8 @@ def visit(browser):
             context.add_init_script(before)
         page = context.new_page()
         page.goto(audited.file.as_uri())
+        if not folded:
+            page.locator(".fold").evaluate_all("parts => parts.forEach(part => part.open = true)")
         return page
 
     yield open_page

@@ -18,7 +18,7 @@ from audit.files import lease
 from audit.files.writing import replace_file
 from audit.store import catalog
 from audit.store.stored_run import StoredRun
-from tests.support.portal import Portal, assert_whole, leftovers, remove
+from tests.support.portal import Portal, assert_whole, but_for_links, leftovers, remove
 from tests.support.processes import finish, wait_for
 from tests.support.s3 import upload
 
@@ -86,7 +86,7 @@ def test_a_run_that_is_killed_on_this_machine_is_recorded_at_once(portal, s3, la
     (recorded,) = record_killed_runs(portal.saved_config)
     assert portal.verdicts == ["pass", verdict]
     assert portal.latest == recorded.report
-    assert (portal.home / "latest.html").read_bytes() == recorded.page.read_bytes()
+    assert but_for_links(portal.home / "latest.html") == but_for_links(recorded.page)
     assert portal.runs[-1].has_decisions == (verdict == "fail")
     assert list((portal.home / ".running").objects()) == []
 

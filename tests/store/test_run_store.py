@@ -8,7 +8,8 @@ from audit.commands.provenance import describe_run
 from audit.commands.review import review_run
 from audit.commands.steps import save_run
 from audit.model.records import Publication
-from tests.support.portal import leftovers
+from audit.render.html.report import render_report
+from tests.support.portal import but_for_links, leftovers
 from tests.support.processes import finish
 
 
@@ -23,7 +24,7 @@ def test_a_failed_gate_writes_everything_and_moves_latest(portal):
     }
     assert portal.latest == run.report
     assert portal.latest.verdict == "fail"
-    assert (portal.home / "latest.html").read_bytes() == (run.folder / "report.html").read_bytes()
+    assert but_for_links(portal.home / "latest.html") == but_for_links(run.page)
     assert leftovers(portal) == []
 
 
@@ -57,6 +58,9 @@ def test_reviews_at_once_are_all_kept_and_listed(portal):
         for name in names
         for page in (portal.home / "index.html", portal.home.parent / "index.html")
     )
+    reviewed = portal.runs[0]
+    assert run.page.read_bytes().decode() == render_report(reviewed.report, reviewed.reviews)
+    assert but_for_links(portal.home / "latest.html") == but_for_links(run.page)
 
 
 def test_publishers_take_turns_and_an_older_run_gives_way(portal):

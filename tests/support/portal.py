@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -133,12 +134,17 @@ def remove(path):
     path.clear() if isinstance(path, BucketPath) else shutil.rmtree(path)
 
 
+def but_for_links(page):
+    """A page's bytes without its links to files, in which latest.html differs from the page that it copies."""
+    return re.sub(rb'<a href="\.[^"]*"', b"<a", page.read_bytes())
+
+
 def assert_whole(portal):
     pages = [run.page.read_bytes() for run in portal.runs]
     assert all(page.rstrip().endswith(b"</html>") for page in pages)
     assert all((run.folder / name).is_file() for run in portal.runs for name in ("mistakes.csv", "summary.json"))
     assert portal.latest in [run.report for run in portal.runs]
-    assert (portal.home / "latest.html").read_bytes() in pages
+    assert but_for_links(portal.home / "latest.html") in [but_for_links(run.page) for run in portal.runs]
     assert (portal.home / "index.html").read_bytes().rstrip().endswith(b"</html>")
 
 

@@ -24,7 +24,8 @@ from audit.model.records import Publication
 from audit.model.report import LabelFigures
 from audit.readers.locate import fetch
 from audit.readers.opened import digest_input
-from audit.render.html.history import render_audit_history, render_index
+from audit.render.html.stored_pages import StoredPages
+from audit.store.pages import refresh_pages
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -37,7 +38,7 @@ def publish_stored(
     is_partial: bool,
     progress: Progress | None = None,
 ) -> PublishResult:
-    """Publishes that run, or the newest, and rebuilds the history."""
+    """Publishes that run, or the newest, and shows that on its page and in the history."""
     out = out or (as_path(config.publish.path) if config.publish.path else None)
     if out is None and queue is None:
         raise AuditError("Nothing says where the tags go. Give --out FILE, or set [publish] path.")
@@ -47,7 +48,7 @@ def publish_stored(
         result = publish_run(config, run, request, {}, workspace)
     try:
         if result.publication:
-            store.rebuild_history(render_audit_history, render_index)
+            refresh_pages(store, StoredPages(), run.id)
     except (AuditError, OSError) as error:
         return replace(result, notes=[*result.notes, f"The history pages are out of date. {problems_of(error)[0]}"])
     return result

@@ -7,6 +7,7 @@ from audit.common import limits
 from audit.model.report import Change, Comparison, Corrections, LabelFigures, LabelMovement, Rates, Report
 from audit.model.terms import Scope
 from audit.render.html.axis import Axis, spanning
+from audit.render.html.check_index import Tone
 from audit.render.html.scorecard import AVERAGES
 
 
@@ -55,6 +56,18 @@ def comparison_table(comparison: Comparison, worst_first: list[LabelFigures]) ->
     movements = {movement.label: movement for movement in comparison.labels}
     moved = [movements[name] for name in shown if name in movements]
     return ComparisonTable(spanning(min(ends), max(ends)), labels, averages, moved, len(names) - len(shown))
+
+
+def change_in_words(change: Change) -> tuple[str, Tone]:
+    """What to call a change, and its tone. The status only says whether it fails, so the likely range has a say too."""
+    low, high = change.change.low, change.change.high
+    if change.status == "worse":
+        return "worse", "fail"
+    if low is not None and low > 0:
+        return "better" if change.beyond_chance else "probably better", "pass"
+    if high is not None and high < 0:
+        return ("lower, but allowed", "unchecked") if change.status == "no worse" else ("probably lower", "waived")
+    return change.status, "pass" if change.status == "no worse" else "unchecked"
 
 
 def corrected_rows(report: Report, corrections: Corrections, worst_first: list[LabelFigures]) -> list[CorrectedRow]:

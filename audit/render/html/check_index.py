@@ -13,7 +13,7 @@ class CheckIndex:
     """A report's checks, gravest first, to be looked up by scope, label and metric."""
 
     def __init__(self, checks: list[Check]) -> None:
-        self.all = sorted(checks, key=lambda check: (severity_rank(check.status), not check.close_call))
+        self.all = sorted(checks, key=_urgency)
         self._of: dict[tuple[Scope, str | None], list[Check]] = defaultdict(list)
         for check in self.all:
             self._of[check.scope, check.label].append(check)
@@ -33,6 +33,17 @@ class CheckIndex:
         """The minimum that one figure is held against, if any."""
         check = self.on(scope, label, metric)
         return check.minimum if check else None
+
+    def slice_minimum(self, within: Slice, metric: Metric) -> float | None:
+        """The minimum that all tags together are held against in one slice, if any."""
+        check = self.on("micro", None, metric, within)
+        return check.minimum if check else None
+
+
+def _urgency(check: Check) -> tuple[int, bool, bool, float]:
+    """Among checks that end alike, those on all items come first, and then the worst slice."""
+    margin = (check.value or 0) - (check.minimum or 0) if check.slice else 0
+    return severity_rank(check.status), check.status == "pass" and not check.close_call, bool(check.slice), margin
 
 
 def _place(within: Slice | None) -> tuple[str, str] | None:

@@ -8,7 +8,7 @@ from audit.common import limits
 from audit.model.checks import Check
 from audit.model.report import LabelFigures, Option, Report
 from audit.render.baseline import as_comment, judged_at, lines_to_pin
-from audit.render.html.changes import comparison_table, corrected_rows
+from audit.render.html.changes import change_in_words, comparison_table, corrected_rows
 from audit.render.html.charts import Chart, cost_chart, precision_recall_chart
 from audit.render.html.check_index import CheckIndex
 from audit.render.html.heat_map import heat_map
@@ -23,6 +23,7 @@ _AIMS = {
     "precision within the minimums": "leaves no room for chance",
     "cheapest": "at the prices below",
 }
+_ON_PURPOSE = ("labels-left-out",)  # warnings that only repeat what the config asks for
 
 
 class LabelCard(NamedTuple):
@@ -39,10 +40,14 @@ class LabelCard(NamedTuple):
 class PageContents:
     """Every section of one report's page, ready for the templates."""
 
+    change_in_words = staticmethod(change_in_words)
+
     def __init__(self, report: Report, squeeze: int) -> None:
         """`squeeze` divides the room for labels and mistakes."""
         worst_first = sorted(report.labels, key=lambda label: label.rank)
         self.checks = CheckIndex(report.checks)
+        self.warnings = [each for each in report.warnings if each.code not in _ON_PURPOSE]
+        self.left_out_on_purpose = [each for each in report.warnings if each.code in _ON_PURPOSE]
         self.weighted = report.items.represented is not None
         self.labels = worst_first[: limits.LABELS_IN_PAGE // squeeze]
         detailed = [label for label in worst_first if label.detailed][: limits.DETAILED_LABELS // squeeze]

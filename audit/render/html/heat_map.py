@@ -1,11 +1,11 @@
 """Slices by labels, so that a weak spot cannot hide in an average."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
 from audit.common import limits
 from audit.common.wording import percent
+from audit.model.checks import Check
 from audit.model.report import Figures, LabelFigures, Report, SliceFigures
 from audit.model.terms import Metric, Scope
 from audit.render.html.check_index import CheckIndex, Tone
@@ -37,6 +37,8 @@ class HeatMap(NamedTuple):
     cells: dict[Metric, list[list[HeatCell]]]
     slices_left_out: int
     labels_left_out: int
+    weakest: SliceFigures | None  # None if every slice is too small to tell
+    failure: Check | None  # the worst of that slice
 
 
 def heat_map(report: Report, worst_first: list[LabelFigures], checks: CheckIndex) -> HeatMap:
@@ -44,7 +46,8 @@ def heat_map(report: Report, worst_first: list[LabelFigures], checks: CheckIndex
     # A page has more room downwards, so many labels in few slices get a row each.
     labels_go_down = len(report.slices) <= limits.HEAT_MAP_COLUMNS < len(worst_first)
     labels = _weakest_labels(worst_first, checks)[: limits.HEAT_MAP_ROWS if labels_go_down else limits.HEAT_MAP_COLUMNS]
-    slices = _weakest_slices(report, checks)
+    weakest_first = _weakest_slices(report, checks)
+    slices = [report.slices[at] for at in sorted(weakest_first)]
     by_label = [{counts.label: counts for counts in within.labels} for within in slices]
 
     def cell(figures: Figures | None, label: str | None, metric: Metric, within: SliceFigures) -> HeatCell:
@@ -70,7 +73,11 @@ def heat_map(report: Report, worst_first: list[LabelFigures], checks: CheckIndex
     if labels_go_down:
         rows, columns = columns, rows
         cells = {metric: [list(line) for line in zip(*grid, strict=True)] for metric, grid in cells.items()}
-    return HeatMap(rows, columns, cells, len(report.slices) - len(slices), len(worst_first) - len(labels))
+    weakest = report.slices[weakest_first[0]]
+    failure = next((check for check in checks.all if check.slice and check.status == "fail"), None)
+    left_out = len(report.slices) - len(slices), len(worst_first) - len(labels)
+    is_telling = failure or not _is_too_small(weakest, report)
+    return HeatMap(rows, columns, cells, *left_out, weakest if is_telling else None, failure)
 
 
 def _weakest_labels(worst_first: list[LabelFigures], checks: CheckIndex) -> list[str]:
@@ -78,17 +85,21 @@ def _weakest_labels(worst_first: list[LabelFigures], checks: CheckIndex) -> list
     return sorted((label.label for label in worst_first), key=lambda name: name not in held_back)
 
 
-def _weakest_slices(report: Report, checks: CheckIndex) -> list[SliceFigures]:
-    """Those with failed checks, then the lowest scoring among those large enough to tell, in the report's order."""
-    failed = Counter((c.slice.column, c.slice.value) for c in checks.all if c.slice and c.status == "fail")
+def _weakest_slices(report: Report, checks: CheckIndex) -> list[int]:
+    """Positions in the report: the slices that fail by most, then the lowest scoring of those large enough to tell."""
+    failed = [(c.slice.column, c.slice.value) for c in checks.all if c.slice and c.status == "fail"]
+    ranks = {place: rank for rank, place in enumerate(dict.fromkeys(failed))}
 
     def strength(at: int) -> tuple[int, bool, float]:
         within = report.slices[at]
-        too_few = _denominator(within.micro, "f1") < report.min_count
-        return -failed[within.column, within.value], too_few, within.micro.f1.value or 0
+        rank = ranks.get((within.column, within.value), len(ranks))
+        return rank, _is_too_small(within, report), within.micro.f1.value or 0
 
-    weakest = sorted(range(len(report.slices)), key=strength)[: limits.HEAT_MAP_ROWS]
-    return [report.slices[at] for at in sorted(weakest)]
+    return sorted(range(len(report.slices)), key=strength)[: limits.HEAT_MAP_ROWS]
+
+
+def _is_too_small(within: SliceFigures, report: Report) -> bool:
+    return _denominator(within.micro, "f1") < max(report.min_count, 1)
 
 
 def _shade(value: float) -> int:

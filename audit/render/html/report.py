@@ -2,23 +2,41 @@
 
 import base64
 import hashlib
+import re
+from collections.abc import Sequence
 
 from audit.common import limits
+from audit.model.records import Publication, Review
 from audit.model.report import Report
 from audit.render.html.contents import PageContents
 from audit.render.html.environment import asset, environment
+from audit.render.html.standing import standing_of
+
+_UNREVIEWED = re.compile(r'<div class="records" data-unreviewed>.*?</div>', re.DOTALL)
+_SCRIPTS = ("view.js", "folds.js", "what_if.js", "answers.js", "download.js", "filters.js", "workbench.js")
 
 
-def render_report(report: Report) -> str:
-    """The report's page, within the limit on its size."""
+def render_report(report: Report, reviews: Sequence[Review] = (), publications: Sequence[Publication] = ()) -> str:
+    """The report's page, within the limit on its size. Its reviews and publications come oldest first."""
+    standing = standing_of(report.verdict, bool(report.waivers), report.summary, reviews)
+    run = {"report": report, "standing": standing, "reviews": reviews, "publications": publications}
     if report.verdict == "error":
-        return environment().get_template("error.html").render(report=report)
-    script = asset("folds.js", "what_if.js", "answers.js", "workbench.js")
+        return environment().get_template("error.html").render(run)
+    script = asset(*_SCRIPTS)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     template = environment().get_template("report.html")
     # The usual bounds nearly always do. Long names that swell as they are escaped need tighter ones.
     for squeeze in (1, 2, 4, 20):
-        html = template.render(report=report, page=PageContents(report, squeeze), script=script, script_digest=digest)
+        html = template.render(run, page=PageContents(report, squeeze), script=script, script_digest=digest)
         if len(html.encode()) < limits.PAGE_BYTES:
             break
     return html
+
+
+def rerender_report(page: str, report: Report, reviews: Sequence[Review], publications: Sequence[Publication]) -> str:
+    """A stored page, brought up to date. A publication changes one block, so a run that publishes is rendered once."""
+    if reviews or not _UNREVIEWED.search(page):
+        return render_report(report, reviews, publications)
+    source = '{% from "macros/records.html" import own_records %}{{ own_records([], publications) }}'
+    block = environment().from_string(source).render(publications=publications)
+    return _UNREVIEWED.sub(lambda _: block, page, count=1)

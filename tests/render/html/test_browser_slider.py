@@ -71,9 +71,8 @@ def test_copied_cutoffs_give_the_counts_that_the_slider_showed(audited, tables, 
     card = page.locator(".label").first
     for _ in range(7):
         card.get_by_role("slider").press("ArrowRight")
-    card.get_by_role("link", name="Copy cut-offs").click()
-    page.get_by_role("button", name="Copy as TOML").click()
-    expect(page.get_by_text("Copied.")).to_be_visible()
+    card.get_by_role("button", name="Copy cut-offs").click()
+    expect(card.get_by_text("Copied.")).to_be_visible()
 
     cutoffs = tomllib.loads(page.evaluate("navigator.clipboard.readText()"))["cutoffs"]
     moved = worst(first.report)
@@ -99,7 +98,7 @@ def test_following_the_pages_advice_on_the_demo_ends_in_a_pass_for_extreme_heat(
     expect(outcome).to_have_text("This label would pass.")
     assert f"Move the cut-off to {readout(card)['cutoff']}," in page.locator("header").inner_text()
 
-    card.get_by_role("link", name="Copy cut-offs").click()
+    card.get_by_role("link", name="How to use them").click()
     text = page.locator("#chosen-cutoffs pre").inner_text()
     (tmp_path / "cutoffs.toml").write_text(text)
     settings["decision"]["cutoffs"] = "cutoffs.toml"

@@ -1,6 +1,5 @@
 import csv
 
-import polars as pl
 from playwright.sync_api import expect
 
 from audit.render.mistakes_csv import MISTAKE_COLUMNS
@@ -89,16 +88,23 @@ def test_search_and_filters_narrow_the_list(in_full, visit):
     page.locator("select[name=slice]").select_option("site: north")
     left = expect_only(lambda mistake: mistake.slices["site"] == "north")
     button(rows(page).first, "No").click()
-    page.get_by_label("Not answered yet").check()
+    page.locator("select[name=answer]").select_option("answered")
+    expect(rows(page)).to_have_count(1)
+    page.locator("select[name=answer]").select_option("open")
     left = expect_only(lambda mistake: mistake is not left[0])
     page.get_by_label("Search").fill("TITLE item-3")
     expect_only(lambda mistake: "item-3" in mistake.title)
 
 
-def test_a_second_click_takes_an_answer_back(in_full, visit):
+def test_a_double_click_answers_a_long_note_shows_and_an_answer_can_be_taken_back(in_full, visit):
     page = visit(in_full)
-    button(rows(page).first, "Yes").click()
-    button(rows(page).first, "Yes").click()
+    button(rows(page).first, "Yes").dblclick()
+    expect(button(rows(page).first, "Yes")).to_have_attribute("aria-pressed", "true")
+    note = rows(page).first.get_by_label("Note")
+    note.fill("A long note. " * 15)
+    assert note.evaluate("box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight")
+    note.clear()
+    button(rows(page).first, "Take back").click()
     expect(page.get_by_role("button", name="Download answers")).to_be_disabled()
 
 
@@ -109,11 +115,10 @@ def test_answers_follow_a_rerun_but_not_into_another_audit(audited, tables, visi
 
     for result, answered in [
         (audited(predictions, truth, name="another"), "0 of"),
-        (audited(predictions, truth.with_columns(~pl.col("Heat"))), "0 of"),
         (audited(predictions, truth), "1 of"),
     ]:
         page.goto(result.file.as_uri())
-        assert page.locator("#progress").inner_text().startswith(answered)
+        assert page.locator("#progress").text_content().startswith(answered)
 
 
 def test_two_tabs_keep_each_others_answers(in_full, visit):
@@ -130,3 +135,87 @@ def test_without_storage_it_says_so_and_still_downloads(in_full, visit, tmp_path
     expect(page.get_by_role("alert")).to_contain_text("cannot keep your answers")
     button(rows(page).first, "No").click()
     assert [row["label_applies"] for row in read(download(page, tmp_path))] == ["no"]
+
+
+def false_alarms(*ids):
+    """Tables in which these of the items a to d are tagged, and none should be."""
+    return {"id": [*"abcd"], "Heat": [0.9 if id_ in ids else 0.1 for id_ in "abcd"]}, {
+        "id": [*"abcd"],
+        "Heat": [False] * 4,
+    }
+
+
+def go(page, result):
+    page.goto(f"{result.file.as_uri()}#mistakes")
+
+
+def row_of(page, id_):
+    return rows(page).filter(has=page.locator(f".title:text-is('{id_}')"))
+
+
+def votes(file):
+    return [(row["id"], row["label_applies"], row["reviewed_by"]) for row in read(file)]
+
+
+def test_an_answer_taken_back_after_a_download_no_longer_stands_whatever_the_name(audited, visit, tmp_path):
+    tables, folder = false_alarms("a", "b"), tmp_path / "corrections"
+    page = visit(audited(*tables))
+    for id_ in "ab":
+        button(row_of(page, id_), "Yes").click()
+    download(page, folder)
+    page.get_by_label("Your name").fill("Ann")
+    button(row_of(page, "a"), "Take back").click()
+    button(row_of(page, "b"), "No").click()
+    assert votes(download(page, folder)) == [("a", "withdrawn", ""), ("b", "no", "Ann"), ("b", "withdrawn", "")]
+    report = audited(*tables, truth={"corrections": str(folder)}).report
+    assert (report.micro.fp, report.corrections.answers, report.corrections.changed) == (2, 1, 0)
+
+
+def test_confirmed_mistakes_come_back_answered_and_only_their_curator_can_withdraw_them(audited, visit, tmp_path):
+    tables, folder = false_alarms("a", "b", "c"), tmp_path / "corrections"
+    folder.mkdir()
+    lines = ["id,label,label_applies,note,reviewed_by", "a,Heat,no,<i>Cold</i>,Ann", "b,Heat,no,,Ann", "b,Heat,no,,Bo"]
+    (folder / "mistakes.csv").write_text("\n".join(lines))  # a name that sorts after "corrections"
+    first = audited(*tables, truth={"corrections": str(folder)})
+    assert "Confirmed by Ann: the label does not apply. &lt;i&gt;Cold" in first.html
+    page = visit(first)
+    expect(page.locator("#corrections")).to_contain_text("3 answers to 2 questions")
+    expect(page.locator("#progress")).to_have_text("2 of 3 answered")
+    expect(row_of(page, "a")).to_contain_text("Confirmed by Ann: the label does not apply. <i>Cold</i>")
+    expect(button(page, "Take back")).to_have_count(0)
+    expect(button(page, "Download answers")).to_be_disabled()
+
+    page.get_by_label("Your name").fill("ann")
+    for id_ in "ab":
+        button(row_of(page, id_), "Take back").click()
+    expect(page.locator("#progress")).to_have_text("1 of 3 answered")
+    assert votes(download(page, folder)) == [("a", "withdrawn", "Ann"), ("b", "withdrawn", "Ann")]
+    shown = audited(*tables, truth={"corrections": str(folder)}).report.mistakes.shown
+    assert {mistake.id: mistake.confirmed_by for mistake in shown} == {"a": [], "b": ["Bo"], "c": []}
+
+
+def test_answers_from_another_runs_page_are_carried_over_or_named_but_never_repeated(audited, visit, tmp_path):
+    first, second = audited(*false_alarms("a", "b", "c")), audited(*false_alarms("a", "b"))
+    page = visit(first)
+    button(row_of(page, "a"), "Yes").click()
+    download(page, tmp_path)
+    for id_ in "bc":
+        button(row_of(page, id_), "Yes").click()
+
+    go(page, second)
+    notice = page.locator("#other-pages")
+    for words in ("does not count 1 answer", "includes 1 answer", "leaves out 1 answer"):
+        expect(notice).to_contain_text(words)
+    assert votes(download(page, tmp_path)) == [("b", "yes", "")]
+    notice.get_by_role("link").click()
+    assert ("c", "yes", "") in votes(download(page, tmp_path))
+    expect(notice).to_be_hidden()
+
+
+def test_answers_that_a_page_of_release_1_kept_survive_its_rewriting(audited, visit, tmp_path):
+    page = visit(audited(*false_alarms("a")))
+    page.evaluate("""() => localStorage.setItem(
+        JSON.parse(document.getElementById("mistakes-data").textContent).pageKey + '["a","Heat"]',
+        '{"applies": "yes", "note": ""}')""")
+    page.reload()
+    assert votes(download(page, tmp_path)) == [("a", "yes", "")]

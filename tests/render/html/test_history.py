@@ -1,6 +1,7 @@
 import re
 import shutil
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -46,6 +47,30 @@ def test_errors_and_reviews_are_listed(portal):
     errored, reviewed = rows(portal.home)
     assert errored.startswith("Error absent.parquet")
     assert re.search(r"Accepted by team b.*Known misses\. Rejected by team a.*since replaced", reviewed)
+
+
+def test_the_index_keeps_a_decision_when_its_model_runs_again(portal):
+    review_run(portal.audit(model="v1").folder, "rejected", "team a", "Old catalog.")
+    portal.audit(model="v1")
+    portal.audit(model="v2")
+    other, again = rows(portal.home.parent)
+    assert re.search(r"An earlier run of this model: Rejected by team a.*Old catalog", again)
+    assert "team a" not in other
+
+
+def test_the_axis_names_the_models_and_tells_the_times_apart(portal):
+    summary = portal.audit(model="v1").summary
+    assert '"middle">v1</text>' in portal.store.history_page.read_text(encoding="utf-8")
+
+    def drawn(*models):
+        starts = (datetime(2020, 1, 2, 11, 38, at, tzinfo=UTC) for at in range(60))
+        return trends([(summary.model_copy(update={"model": model, "started": next(starts)}), []) for model in models])
+
+    few, many = drawn("v1", "v2", "v2", None), drawn(*(f"model {number}" for number in range(50)))
+    assert [name for _, name in few.models] == ["v1", "v2", "good"]
+    assert few.times == ["02 Jan 11:38:00", "02 Jan 11:38:03"]
+    assert many.models[-1][1] == "model 49"
+    assert all(right - left > 50 for (left, _), (right, _) in pairwise(many.models))
 
 
 def test_changes_of_truth_and_config_are_marked_and_a_new_model_is_not(portal):

@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 
 import audit
+from audit.model.report import Change, CuratorShare, Rate
+from audit.render.html.changes import change_in_words
 from audit.render.html.report import render_report
 from tests.support.tables import from_counts
 
@@ -110,6 +112,58 @@ def test_the_comparison_tells_a_drop_from_noise(audited):
     assert "100.0% → 100.0% no worse" in text
     assert "95.0% → 70.0% worse" in text
     assert "allows one of up to 2 points" in text
+
+
+@pytest.mark.parametrize(
+    ("status", "low", "high", "beyond_chance", "expected"),
+    [
+        ("no worse", 0.03, 0.1, True, "better"),
+        ("no worse", 0.001, 0.1, False, "probably better"),
+        ("no worse", -0.015, -0.005, True, "lower, but allowed"),
+        ("unclear", -0.036, -0.014, True, "probably lower"),
+        ("unclear", -0.036, 0.014, False, "unclear"),
+    ],
+)
+def test_the_word_for_a_change_agrees_with_its_range(status, low, high, beyond_chance, expected):
+    figures = {"before": 0.9, "after": 0.9, "change": Rate(low=low, high=high), "beyond_chance": beyond_chance}
+    assert change_in_words(Change(scope="micro", metric="f1", status=status, **figures))[0] == expected
+
+
+def test_a_clear_gain_is_called_better(audited):
+    baseline = pl.DataFrame(counted(700, 0, 300, 100)[0])
+    assert "70.0% → 95.0% better" in words(audited(*counted(950, 0, 50, 100), baseline), "comparison")
+
+
+def test_the_worst_slice_is_named_first(audited):
+    missed = {"east": 10, "north": 12, "south": 30, "west": 0}
+    scores = [0.1 if at < misses else 0.9 for misses in missed.values() for at in range(40)]
+    sites = [site for site in missed for _ in range(40)]
+    tables = {"id": range(160), "Heat": scores}, {"id": range(160), "Heat": [True] * 160, "site": sites}
+    result = audited(*tables, items={"slices": ["site"]}, minimums={"slices": {"recall": 0.9}})
+    assert 'Heat falls short where site is "south", ' in result.report.summary
+    assert "The weakest is where site is south. Heat: Recall is 25.0%" in words(result, "slices")
+    unchecked = audited(*tables, items={"slices": ["site"]})
+    assert "site is south, with 100.0% precision and 25.0% recall" in words(unchecked, "slices")
+
+
+def test_labels_left_out_on_purpose_are_no_warning_to_curators(audited, tables):
+    result = audited(*tables(), labels=["Floods"])
+    assert [warning.code for warning in result.report.warnings] == ["labels-left-out"]
+    assert "Before you rely on this" not in words(result)
+    assert 'leaves out 1 label of the inputs: "Heat"' in words(result, "coverage")
+
+
+def test_agreement_disputes_and_awaited_curators_are_in_plain_words(audited):
+    truth = {"id": [*range(40)] * 2, "Heat": [True] * 70 + [False] * 10, "reviewed_by": ["Ann"] * 40 + ["Bo"] * 40}
+    result = audited({"id": range(40), "Heat": [0.9] * 40}, truth)
+    text = words(result, "curators")
+    assert "10 disputes to settle. 40 items were reviewed by more than one curator." in text
+    assert "Heat 85.7% of the time" in text
+    assert "under the 90% asked of the model" in text
+    assert 'href="./disputes.csv"' in result.html
+    assert result.file.with_name("disputes.csv").exists()
+    curation = result.report.curation.model_copy(update={"curators": [CuratorShare(name="Bo", reviewed=1, waiting=9)]})
+    assert "Still awaited: Bo." in render_report(result.report.model_copy(update={"curation": curation}))
 
 
 def test_costs_name_who_chose_the_prices(in_full):

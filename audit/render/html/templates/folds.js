@@ -1,14 +1,29 @@
-// Folded parts open when a link leads to them, and for printing.
+// Parts are folded here, so that a page without a script shows them. They open when a link leads to them, and for printing.
+
+const folds = [...document.querySelectorAll("details")];
+let foldedForPrint = null;
 
 function unfold(hash) {
-  document.getElementById(hash.slice(1))?.closest("details")?.setAttribute("open", "");
+  const target = document.getElementById(hash.slice(1));
+  const own = target?.querySelector(":scope > .fold");
+  for (const part of folds) if (part === own || part.contains(target)) part.open = true;
+  return target;
 }
 
-unfold(location.hash);
+const openFolds = view.get("folds");
+folds.forEach((part, at) => {
+  part.open = openFolds?.[at] ?? (part.open && !part.hasAttribute("data-folded"));
+});
+addEventListener("pagehide", () => view.set("folds", folds.map((part) => part.open)));
 addEventListener("click", (event) => unfold(event.target.closest("a[href^='#']")?.hash ?? ""));
+addEventListener("hashchange", () => unfold(location.hash)?.scrollIntoView());
+if (performance.getEntriesByType("navigation")[0]?.type !== "reload") unfold(location.hash)?.scrollIntoView();
 
 addEventListener("beforeprint", () => {
-  const folded = document.querySelectorAll("details:not([open])");
-  for (const part of folded) part.open = true;
-  addEventListener("afterprint", () => folded.forEach((part) => (part.open = false)), { once: true });
+  foldedForPrint ??= folds.filter((part) => !part.open);
+  for (const part of foldedForPrint) part.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const part of foldedForPrint ?? []) part.open = false;
+  foldedForPrint = null;
 });

@@ -8,11 +8,12 @@ class Slider {
     this.data = JSON.parse(element.querySelector("script").textContent);
     this.input = element.querySelector("input");
     this.input.addEventListener("input", () => {
+      view.set(this.card.id, this.stop);
       this.show();
       onMove();
     });
     for (const shortcut of this.card.querySelectorAll("[data-cutoff]")) this.offer(shortcut);
-    this.input.value = this.mirror(this.data.today);
+    this.input.value = this.mirror(view.get(this.card.id) ?? this.data.today);
     this.show();
     element.querySelector(".slider").hidden = false;
   }
@@ -69,7 +70,7 @@ class Slider {
 }
 
 function startSliders(panel) {
-  const [listing, status] = [panel.querySelector("pre"), panel.querySelector("[role=status]")];
+  const [listing, copiers] = [panel.querySelector("pre"), document.querySelectorAll("[data-copies]")];
   const pinning = listing.dataset.pinning;
   const sliders = [...document.querySelectorAll(".what-if")].map((element) => new Slider(element, list));
 
@@ -78,18 +79,21 @@ function startSliders(panel) {
     const partial = lines.length < Number(listing.dataset.labels);
     const caution = partial ? ["# Not every label is here. Add any cut-offs of their own that the others have."] : [];
     listing.textContent = pinning + [...caution, "[cutoffs]", ...lines, ""].join("\n");
-    status.textContent = "";
+    for (const button of copiers) button.nextElementSibling.textContent = "";
   }
 
-  panel.querySelector("button").addEventListener("click", async () => {
+  async function copy(button) {
     try {
       await navigator.clipboard.writeText(listing.textContent);
-      status.textContent = "Copied.";
+      button.nextElementSibling.textContent = "Copied.";
     } catch {
+      unfold(`#${panel.id}`).scrollIntoView();
       getSelection().selectAllChildren(listing);
-      status.textContent = "Selected. Press Ctrl+C or ⌘C to copy it.";
+      panel.querySelector("[role=status]").textContent = "Selected. Press Ctrl+C or ⌘C to copy it.";
     }
-  });
+  }
+
+  for (const button of copiers) button.addEventListener("click", () => copy(button));
   list();
   panel.hidden = false;
 }

@@ -1,33 +1,35 @@
-// Searching, filtering and answering the mistakes. Users' text only ever reaches the page as textContent.
+// Listing and answering the mistakes. Users' text only ever reaches the page as textContent.
 
 const PAGE_LENGTH = 12;
 
-function startWorkbench(bench) {
+function confirmation(mistake) {
+  if (!mistake.confirmed) return "";
+  const { by, note } = mistake.confirmed;
+  const names = by.length ? ` by ${new Intl.ListFormat("en-GB").format(by)}` : "";
+  return `Confirmed${names}: the label ${truthOf(mistake) === "yes" ? "applies" : "does not apply"}. ${note}`;
+}
+
+function stateOf(answers, mistake) {
+  const [{ applies, sent, isPending }, lapsed] = [answers.get(mistake), answers.lapsed(mistake)];
+  if (lapsed) return `You downloaded “${lapsed}” from another run’s page. This run does not count it.`;
+  if (isPending) return !applies && sent?.applies ? "Taken back. Download again to withdraw it." : "Not downloaded yet.";
+  if (answers.current(mistake)) return `${!applies && sent.applies ? "Withdrawn" : "Downloaded"}${sent.by && ` as ${sent.by}`}.`;
+  return mistake.confirmed && !applies ? "If that answer is yours, give your name below to take it back." : "";
+}
+
+function startWorkbench(bench, data, answers) {
   const part = (selector) => bench.querySelector(selector);
-  const { mistakes, columns, needsEscape } = JSON.parse(part("script").textContent);
-  const answers = new Answers(bench.dataset.storageKey, () => (part("#not-stored").hidden = false));
-  const [form, list] = [part("form"), part("ol")];
-  const filters = form.elements;
+  const [{ mistakes }, list] = [data, part("ol")];
+  const filters = new Filters(part("form"), mistakes, answers, filter);
   const whole = (number) => number.toLocaleString("en-US");
+  const redraws = new WeakMap();
   let matching = [];
 
-  function matches(mistake, words) {
-    const answer = answers.get(mistake);
-    const { id, title, label, truth, given } = mistake;
-    const text = [id, title, label, truth, given, answer.note].join(" ").toLowerCase();
-    return (
-      words.every((word) => text.includes(word)) &&
-      ["", mistake.name].includes(filters.label.value) &&
-      ["", mistake.mistake].includes(filters.kind.value) &&
-      ["", ...mistake.slices].includes(filters.slice.value) &&
-      (mistake.new || !filters.new.checked) &&
-      !(answer.applies && filters.open.checked)
-    );
-  }
-
   function filter() {
-    const words = filters.search.value.toLowerCase().split(/\s+/);
-    matching = mistakes.filter((mistake) => matches(mistake, words));
+    const words = filters.inWords();
+    matching = mistakes.filter((mistake) => filters.matches(mistake));
+    part("#filtered-by").textContent = words && `. Filtered by: ${words}.`;
+    part("#clear-filters").hidden = !words;
     list.replaceChildren();
     showMore(PAGE_LENGTH);
   }
@@ -41,29 +43,48 @@ function startWorkbench(bench) {
   }
 
   function showProgress() {
-    const given = mistakes.map((mistake) => answers.get(mistake));
-    const answered = given.filter((answer) => answer.applies).length;
+    const answered = mistakes.filter((mistake) => answers.standing(mistake)).length;
     part("#progress").textContent = `${whole(answered)} of ${whole(mistakes.length)} answered`;
-    part("#download").disabled = !given.some((answer) => answer.applies || answer.note);
+    part("#download").disabled = !mistakes.some((mistake) => answers.current(mistake));
+    tellOfOtherPages(answers, mistakes);
+  }
+
+  function redraw() {
+    for (const item of list.children) redraws.get(item)();
+    showProgress();
   }
 
   function row(mistake) {
     const item = part("template").content.firstElementChild.cloneNode(true);
     const title = mistake.title || mistake.id;
-    const shown = { ...mistake, title, slices: mistake.slices.join(" · "), new: mistake.new ? "New since the baseline" : "" };
+    const shown = {
+      ...mistake,
+      title,
+      slices: mistake.slices.join(" · "),
+      new: mistake.new ? "New since the baseline" : "",
+      confirmed: confirmation(mistake),
+    };
     for (const output of item.querySelectorAll("[data-shows]")) output.textContent = shown[output.dataset.shows];
     if (mistake.linked) item.querySelector("a").href = mistake.link;
     item.querySelector(".answer").ariaLabel = `Does ${mistake.name} apply to ${title}?`;
 
-    const [buttons, note] = [item.querySelectorAll("button"), item.querySelector("input")];
-    const press = () => buttons.forEach((button) => (button.ariaPressed = button.value === answers.get(mistake).applies));
+    const buttons = item.querySelectorAll("button[value]");
+    const [takeBack, note] = [item.querySelector(".take-back"), item.querySelector("textarea")];
+    const draw = () => {
+      const own = answers.get(mistake);
+      for (const button of buttons) button.ariaPressed = button.value === answers.standing(mistake);
+      takeBack.hidden = !own.applies;
+      if (note.value !== own.note) note.value = own.note;
+      item.querySelector(".state").textContent = stateOf(answers, mistake);
+      item.querySelector(".printed").textContent = answers.current(mistake) ? `Your answer: ${own.applies || "none"}. ${own.note}` : "";
+    };
     const answer = (change) => {
       answers.set(mistake, change);
-      press();
+      draw();
       showProgress();
     };
     for (const button of buttons) {
-      button.addEventListener("click", () => answer({ applies: button.ariaPressed === "true" ? "" : button.value }));
+      button.addEventListener("click", () => answer({ applies: button.value }));
       button.addEventListener("keydown", (event) => {
         const applies = { y: "yes", n: "no" }[event.key.toLowerCase()];
         if (!applies || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
@@ -72,46 +93,38 @@ function startWorkbench(bench) {
         item.nextElementSibling?.querySelector("button").focus();
       });
     }
+    takeBack.addEventListener("click", () => {
+      answer({ applies: "" });
+      buttons[0].focus();
+    });
     note.addEventListener("input", () => answer({ note: note.value }));
-    note.value = answers.get(mistake).note;
-    press();
+    redraws.set(item, draw);
+    draw();
     return item;
   }
 
-  function download() {
-    const csv = answers.csv(mistakes, columns, new RegExp(needsEscape, "iu"));
-    const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
-    Object.assign(document.createElement("a"), { href, download: `corrections-${bench.dataset.run}.csv` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
-
-  function offer(select, values) {
-    select.append(...[...new Set(values)].sort().map((value) => new Option(value, value)));
-  }
-
-  offer(filters.label, mistakes.map((mistake) => mistake.name));
-  offer(filters.slice, mistakes.flatMap((mistake) => mistake.slices));
-  for (const link of document.querySelectorAll("[data-mistakes-of]")) {
-    link.parentElement.hidden = !mistakes.some((mistake) => mistake.name === link.dataset.mistakesOf);
-    link.addEventListener("click", () => {
-      form.reset();
-      filters.label.value = link.dataset.mistakesOf;
-      filter();
-    });
-  }
-  form.addEventListener("input", filter);
-  form.addEventListener("submit", (event) => event.preventDefault());
   part("#show-more").addEventListener("click", () => showMore());
-  part("#download").addEventListener("click", download);
-  addEventListener("storage", (event) => {
-    if (!event.key?.startsWith(`${bench.dataset.storageKey}[`)) return;
-    filter();
-    showProgress();
+  part("#curator").value = answers.curator;
+  part("#curator").addEventListener("input", (event) => {
+    answers.curator = event.target.value;
+    redraw();
   });
-  form.hidden = part(".answers").hidden = false;
+  part("#download").addEventListener("click", () => {
+    downloadAnswers(answers, data);
+    redraw();
+  });
+  addEventListener("storage", (event) => {
+    if (!event.key?.startsWith(data.auditKey)) return;
+    part("#curator").value = answers.curator;
+    redraw();
+  });
+  part(".answers").hidden = false;
   filter();
   showProgress();
 }
 
 const workbench = document.getElementById("workbench");
-if (workbench) startWorkbench(workbench);
+const mistakesData = JSON.parse(document.getElementById("mistakes-data").textContent);
+const ownAnswers = new Answers(mistakesData, () => document.getElementById("not-stored")?.removeAttribute("hidden"));
+if (workbench) startWorkbench(workbench, mistakesData, ownAnswers);
+else tellOfOtherPages(ownAnswers, []);

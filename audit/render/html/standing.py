@@ -1,0 +1,32 @@
+"""How a run stands once the last review is laid over its verdict."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from audit.common.wording import verdict_name
+from audit.model.records import Review
+from audit.model.terms import Verdict
+from audit.render.formatting import short_name
+
+
+class Standing(NamedTuple):
+    """What a page leads with."""
+
+    tone: str
+    name: str
+    sentence: str
+    overruled: str | None = None  # what the audit itself found, where a review takes its place
+
+
+def standing_of(verdict: Verdict, is_waived: bool, summary: str, reviews: Sequence[Review]) -> Standing:
+    """A rejected run never repeats a summary that speaks of its tags as fit to be published."""
+    name = verdict_name(verdict, is_waived)
+    if not reviews or verdict == "error" or (reviews[-1].decision, verdict) == ("accepted", "pass"):
+        return Standing("waived" if verdict == "pass" and is_waived else verdict, name, summary)
+    by, found = short_name(reviews[-1].by, 80), f"The audit's own verdict is: {name}."
+    if reviews[-1].decision == "rejected":
+        sentence = f"These tags must not be published: {by} rejected this run."
+        return Standing("fail", "rejected", sentence, f"{found} {summary}" if verdict == "fail" else found)
+    although = "failed" if verdict == "fail" else "was inconclusive"
+    sentence = f"{by} accepted these tags for publishing, although the audit {although}."
+    return Standing("waived", "accepted", sentence, f"The audit itself said: “{summary}”")
