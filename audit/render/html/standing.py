@@ -23,7 +23,7 @@ def standing_of(verdict: Verdict, is_waived: bool, summary: str, reviews: Sequen
     name = verdict_name(verdict, is_waived)
     if not reviews or verdict == "error" or (reviews[-1].decision, verdict) == ("accepted", "pass"):
         return Standing("waived" if verdict == "pass" and is_waived else verdict, name, summary)
-    by, found = short_name(reviews[-1].by, 80), f"The audit's own verdict is: {name}."
+    by, found = short_name(reviews[-1].by, 80), f"The audit's own verdict was “{name}”."
     if reviews[-1].decision == "rejected":
         sentence = f"These tags must not be published: {by} rejected this run."
         return Standing("fail", "rejected", sentence, f"{found} {summary}" if verdict == "fail" else found)

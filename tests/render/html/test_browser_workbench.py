@@ -124,7 +124,7 @@ def test_answers_follow_a_rerun_but_not_into_another_audit(audited, tables, visi
 def test_two_tabs_keep_each_others_answers(in_full, visit):
     one = visit(in_full)
     other = one.context.new_page()
-    other.goto(one.url)
+    go(other, in_full)
     button(rows(one).first, "Yes").click()
     button(rows(other).nth(1), "No").click()
     expect(one.locator("#progress")).to_contain_text("2 of")
@@ -154,7 +154,7 @@ def row_of(page, id_):
 
 
 def votes(file):
-    return [(row["id"], row["label_applies"], row["reviewed_by"]) for row in read(file)]
+    return sorted((row["id"], row["label_applies"], row["reviewed_by"]) for row in read(file))
 
 
 def test_an_answer_taken_back_after_a_download_no_longer_stands_whatever_the_name(audited, visit, tmp_path):
@@ -163,6 +163,7 @@ def test_an_answer_taken_back_after_a_download_no_longer_stands_whatever_the_nam
     for id_ in "ab":
         button(row_of(page, id_), "Yes").click()
     download(page, folder)
+    expect(page.locator("#repeats")).to_contain_text("repeats 2 answers")
     page.get_by_label("Your name").fill("Ann")
     button(row_of(page, "a"), "Take back").click()
     button(row_of(page, "b"), "No").click()

@@ -76,8 +76,8 @@ def test_weighted_counts_stand_beside_their_estimates(audited):
 
 def test_the_heat_map_marks_failures_and_cells_with_too_few_items(in_full):
     rows = {
-        re.search(r'"row">(\w+)', row)[1]: row
-        for row in re.findall(r'<th scope="row">(?:islet|north).*?</tr>', in_full.html, re.S)[:2]
+        re.search(r"site: (\w+)", row)[1]: row
+        for row in re.findall(r'<th scope="row"><a [^>]*>(?:islet|north).*?</tr>', in_full.html, re.S)[:2]
     }
     assert rows["islet"].count("too-few") == 3
     failed = [c for c in in_full.report.checks if c.slice and c.slice.value == "north" and c.status == "fail"]

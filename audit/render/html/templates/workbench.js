@@ -45,7 +45,10 @@ function startWorkbench(bench, data, answers) {
   function showProgress() {
     const answered = mistakes.filter((mistake) => answers.standing(mistake)).length;
     part("#progress").textContent = `${whole(answered)} of ${whole(mistakes.length)} answered`;
-    part("#download").disabled = !mistakes.some((mistake) => answers.current(mistake));
+    const held = mistakes.map((mistake) => answers.current(mistake)).filter(Boolean);
+    const repeated = held.filter((answer) => !answer.isPending).length;
+    part("#repeats").textContent = repeated ? `Another download repeats ${counted(repeated, "answer")}, over any given elsewhere since.` : "";
+    part("#download").disabled = !held.length;
     tellOfOtherPages(answers, mistakes);
   }
 
