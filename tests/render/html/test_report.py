@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import audit
+from audit.checks import ways_out
 from audit.model.report import Change, CuratorShare, Rate
 from audit.render.html.changes import change_in_words
 from audit.render.html.report import render_report
@@ -199,7 +200,18 @@ def test_the_page_follows_from_report_json_alone(in_full):
     assert render_report(saved) == in_full.html
 
 
-def test_names_that_swell_when_escaped_cannot_burst_the_page(audited, tables):
+@pytest.fixture
+def one_search(monkeypatch):
+    """Every label gets the first one's advice and triage, which fill a page as well and save most of the time."""
+    map_curves = ways_out.map_curves
+
+    def first_for_all(inputs, labels, *others):
+        return dict.fromkeys(labels, map_curves(inputs, labels[:1], *others)[labels[0]])
+
+    monkeypatch.setattr(ways_out, "map_curves", first_for_all)
+
+
+def test_names_that_swell_when_escaped_cannot_burst_the_page(audited, tables, one_search):
     predictions, truth = (
         table.with_columns(id=pl.col("id") + "&" * 1900)
         for table in tables([f"{number}" + '"' * 1900 for number in range(200)], items=300)
@@ -216,7 +228,7 @@ def test_names_that_swell_when_escaped_cannot_burst_the_page(audited, tables):
     assert "the 30 of 200 labels that most need attention" in words(result, "labels")
 
 
-def test_the_size_is_bounded_and_every_cut_is_stated(audited, tables):
+def test_the_size_is_bounded_and_every_cut_is_stated(audited, tables, one_search):
     labels = [f"{number} " + "long " * 60 + "name" for number in range(210)]
     predictions, truth = tables(labels, items=600)
     truth = truth.with_columns(
