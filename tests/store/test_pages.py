@@ -67,7 +67,7 @@ def test_a_review_that_is_cut_off_at_any_write_is_shown_by_the_next_run_even_if_
                 raise KeyboardInterrupt
             update(self, path, change)
 
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(backend, "update", cut_off)
             review_run(run.folder, "rejected", f"before {name}", None)
         assert run_audit(portal.saved_config, scheduled=True).repeated

@@ -47,7 +47,7 @@ function startWorkbench(bench, data, answers) {
     part("#progress").textContent = `${whole(answered)} of ${whole(mistakes.length)} answered`;
     const held = mistakes.map((mistake) => answers.current(mistake)).filter(Boolean);
     const repeated = held.filter((answer) => !answer.isPending).length;
-    part("#repeats").textContent = repeated ? `Another download repeats ${counted(repeated, "answer")}, over any given elsewhere since.` : "";
+    part("#repeats").textContent = repeated ? `Another download repeats ${counted(repeated, "answer")}, and overrules any change that you made elsewhere.` : "";
     part("#download").disabled = !held.length;
     tellOfOtherPages(answers, mistakes);
   }
