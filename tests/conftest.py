@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 
 import pytest
@@ -58,6 +59,17 @@ def idle_api():
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{holder.getsockname()[1]}/api"
+
+
+@pytest.fixture(scope="module")  # Playwright's event loop must be gone before other modules start their own
+def browser():
+    from playwright.sync_api import sync_playwright  # slow to import
+
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def pytest_make_parametrize_id(val, argname):

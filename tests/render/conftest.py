@@ -1,12 +1,9 @@
-import os
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import audit
 
@@ -69,15 +66,6 @@ def in_full(audited, tables):
         minimums={"precision": 0.9, "recall": 0.85, "f1": 0.88, "slices": {"precision": 0.9}},
         costs={"miss": 3, "chosen_by": "the portal team", "why": "A miss hides a data set."},
     )
-
-
-@pytest.fixture(scope="module")  # Playwright's event loop must be gone before other modules start their own
-def browser():
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

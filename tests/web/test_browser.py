@@ -9,14 +9,13 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.render.conftest import browser  # noqa: F401
 from tests.support.sheets import read
 
 PREFIX = "/team/curators"
 
 
 @pytest.fixture
-def enter(browser):  # noqa: F811
+def enter(browser):
     """Opens the printed address in a fresh profile, and gives a name. A script's error, or a blocked part, fails."""
     contexts, faults = [], []
 
@@ -114,7 +113,9 @@ def test_three_curators_go_from_a_blank_sample_through_a_dispute_to_published_ta
         ann.get_by_role("button", name="Publish the tags").click()
         expect(ann.get_by_role("status")).to_contain_text("Published 200 tags")
         follow(ann, "Full report")
-        expect(ann.locator("body")).to_contain_text("These tags")
+        expect(ann.locator(".verdict")).to_contain_text("Accepted by Ann")
+        follow(ann, "History")
+        expect(ann.locator("body")).to_contain_text("Last published: 200 tags")
     assert studio.verdicts == ["inconclusive", "pass"]
     assert [review.note for review in studio.runs[-1].reviews] == ["Checked\ntogether."]
     assert read(studio.folder / "tags.csv").filter(id=disputed).select("label", "source").rows() == [

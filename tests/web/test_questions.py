@@ -72,7 +72,7 @@ def test_auditing_again_keeps_to_the_runs_model_shows_what_moved_and_publishes_n
 def test_only_what_may_be_published_is(studio, sign_in):
     run, ann = studio.audit("bad"), sign_in("Ann")
     assert "Nothing was published" in ann.post(HOME + "publish", run=run.id).text
-    assert "Ann rejected them" in ann.post(HOME + "review", run=run.id, decision="rejected", note="No.").text
+    assert "Ann rejected this run" in ann.post(HOME + "review", run=run.id, decision="rejected", note="No.").text
     again = studio.audit("bad")
     assert "The same tags were rejected" in ann.open(HOME).text and not (studio.folder / "tags.csv").exists()
     ann.post(HOME + "review", run=again.id, decision="accepted", note="It will do.")
