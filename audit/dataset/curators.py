@@ -43,11 +43,8 @@ def still_to_review(truth: pl.DataFrame, design: pl.DataFrame | None) -> pl.Data
 
     Anyone may review an item in the place of the curator to whom it is assigned.
     """
-    if "curator" not in truth.columns:
-        truth = truth.with_columns(curator=pl.lit(""))
-    rows, done = (each.select("id", pl.col("curator").fill_null("")) for each in (truth, _reviewed(truth)))
-    if "weight" not in truth.columns:
-        return rows.clear()
+    truth = _marks(truth if "weight" in truth.columns else truth.clear())
+    rows, done = (each.select("id", "curator") for each in (truth, _reviewed(truth)))
     waiting = rows.join(done, on=["id", "curator"], how="anti")
     if design is None:
         return waiting
@@ -62,15 +59,16 @@ def still_to_review(truth: pl.DataFrame, design: pl.DataFrame | None) -> pl.Data
 
 def count_by_curator(truth: pl.DataFrame, waiting: pl.DataFrame) -> Counter[tuple[str, str]]:
     """How many "rows" each curator has, how many they have "reviewed", and how many items are "waiting" for them."""
-    frames = {"rows": truth, "reviewed": _reviewed(truth), "waiting": waiting}
-    return Counter(
-        {
-            (curator, kind): times
-            for kind, frame in frames.items()
-            if "curator" in frame.columns
-            for curator, times in frame["curator"].value_counts().iter_rows()
-        }
-    )
+    if "curator" not in truth.columns and not waiting.height:
+        return Counter()
+    frames = {"rows": _marks(truth), "reviewed": _reviewed(_marks(truth)), "waiting": waiting}
+    counts = ((kind, frame["curator"].value_counts()) for kind, frame in frames.items())
+    return Counter({(curator, kind): times for kind, each in counts for curator, times in each.iter_rows()})
+
+
+def _marks(truth: pl.DataFrame) -> pl.DataFrame:
+    curator = pl.col("curator") if "curator" in truth.columns else pl.lit("")
+    return truth.select("id", "^reviewed$", curator=curator)
 
 
 def _reviewed(rows: pl.DataFrame) -> pl.DataFrame:
