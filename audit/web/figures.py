@@ -1,5 +1,6 @@
 """The figures on an audit's page: the newest run's scorecard, and what has moved since the run before."""
 
+import re
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from audit.render.html.scorecard import Scorecard, scorecard
 
 _MOST_MOVED = 20
 _MOST_ADVICE = 3
+_QUEUE_COMMAND = re.compile(r", which `label-audit publish .*` lists")  # here the app does
 
 
 class Moved(NamedTuple):
@@ -41,7 +43,10 @@ def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures
     card = scorecard(newest, shown, CheckIndex(newest.checks), anchors={})
     is_weighted = newest.items.represented is not None
     advised = ((each.label, each.advice) for each in shown if each.advice and not each.waived)
-    advice = {"The review" if each.is_about_the_truth else label: each.message for label, each in advised}
+    advice = {
+        "The review" if each.is_about_the_truth else label: _QUEUE_COMMAND.sub("", each.message)
+        for label, each in advised
+    }
     first = dict(islice(advice.items(), _MOST_ADVICE))
     return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]), first)
 

@@ -140,12 +140,14 @@ def test_hundreds_of_labels_by_keyboard_and_an_answer_that_cannot_be_saved_is_ke
         page = enter(address, "Ann", viewport={"width": 390, "height": 800})
         follow(page, "Label the sample")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        press(page, "/", *"topic 25", "Enter", "2", "m", *"sum 1", "Enter", "Enter")
-        assert on_file(first) == {"Topic 1": "x", "Topic 25": "x", "note": "sum 1"}
+        press(
+            page, "/", *"topic 25", "ArrowDown", "ArrowDown", "ArrowUp", "Enter", "2", "m", *"sum 1", "Enter", "Enter"
+        )
+        assert on_file(first) == {"Topic 1": "x", "Topic 125": "x", "note": "sum 1"}
         press(page, "s")
         assert item_on(page) == third
         press(page, "ArrowLeft", "2", "Enter")
-        assert (item_on(page), on_file(first)) == (second, {"Topic 25": "x", "note": "sum 1"})
+        assert (item_on(page), on_file(first)) == (second, {"Topic 125": "x", "note": "sum 1"})
         press(page, "u")
         assert (item_on(page), "Topic 1" in on_file(first)) == (first, True)
 

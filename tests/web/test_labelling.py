@@ -28,13 +28,15 @@ def label_all(studio, curator, note=""):
 
 
 def test_a_card_shows_the_item_and_the_guidelines_but_nobody_elses_answer(studio, sign_in):
-    studio.draw(2, ["Ann", "Bo"], overlap=1)
+    studio.write_model("bad.parquet", misses=100)
+    studio.draw(8, ["Ann", "Bo"], overlap=1)
     label_all(studio, sign_in("Ann"), note="Ann's doubt")
     bo = sign_in("bo").open(SAMPLE)
     item = bo.card["item"]
-    for text in (f"Title of {item}", f"All about {item}.", f"example.org/{item}", "Water where it should", "0 of 2"):
+    for text in (f"Title of {item}", f"All about {item}.", f"example.org/{item}", "Water where it should", "0 of 8"):
         assert text in bo.text
     assert " checked" not in bo.page.text.partition("<main")[2].partition("</main")[0] and "doubt" not in bo.text
+    assert studio.audit("bad").report.mistakes.total and "Check" not in bo.open("").text
     assert "Nothing here is waiting" in sign_in("Cy").open(SAMPLE, item=item).text
 
 

@@ -62,7 +62,7 @@ def test_auditing_again_keeps_to_the_runs_model_shows_what_moved_and_publishes_n
     assert "There are answers that this verdict has not seen" in ann.text
     ann.post(HOME + "audit", run=run.id)
     wait_for(lambda: ann.open(HOME + "progress").page.json() is None)
-    assert "Heat Fail Pass 100.0% → 100.0% 50.0% → 100.0%" in ann.open(HOME).text
+    assert "Heat Fail → Pass 100.0% → 100.0% 50.0% → 100.0%" in ann.open(HOME).text
     assert (studio.latest.run.model, studio.latest.labels[1].tp) == ("v2", 50)
     assert not (studio.folder / "tags.csv").exists() and "has not seen" not in ann.text
     assert "There is a newer run" in ann.post(HOME + "review", run=run.id, decision="accepted").text

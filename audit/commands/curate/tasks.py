@@ -15,6 +15,7 @@ from audit.commands.curate.sample_sheets import SampleSheets
 from audit.commands.publish.queue import waiting_pairs
 from audit.common.errors import AuditError, DamageError
 from audit.config.schema import Config
+from audit.model.report import Report
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -104,17 +105,11 @@ class Tasks:
             return [CardKey(*pair) for pair in waiting_pairs(self.config, run)]
         if name == "disputes":
             return sorted(pairs_listed_in(run.disputes, (each.label for each in labels)))
-        # Until the truth is mended, nobody knows which labels are at fault.
-        at_fault = {
-            each.label
-            for each in labels
-            if each.label in run.report.blocking and not (each.advice and each.advice.is_about_the_truth)
-        }
-        if run.report.verdict == "fail" and not run.report.blocking:  # an average is, and so every label
-            at_fault = {each.label for each in labels}
-        return pairs_listed_in(
-            run.mistakes, (each.label for each in labels if (each.label in at_fault) == (name == "mistakes"))
-        )
+        if any(warning.code == "unfinished-sample" for warning in run.report.warnings):
+            return []  # they would tell curators what the model thinks of items that they have yet to label
+        at_fault = _labels_at_fault(run.report)
+        wanted = (each.label for each in labels if (each.label in at_fault) == (name == "mistakes"))
+        return pairs_listed_in(run.mistakes, wanted)
 
     def _answer_files(self, is_queue: bool) -> AnswerFiles:
         location = self.config.publish.answers if is_queue else self.config.truth.corrections
@@ -131,3 +126,11 @@ class Tasks:
                 self._kept[name] = version, make()
             kept: _Kept = self._kept[name][1]
             return kept
+
+
+def _labels_at_fault(report: Report) -> set[str]:
+    """Those whose mistakes keep the verdict from being a pass. Behind a failed average are all of them."""
+    if report.verdict == "fail" and not report.blocking:
+        return {each.label for each in report.labels}
+    by_flaw = {each.label for each in report.labels if each.advice and each.advice.is_about_the_truth}
+    return set(report.blocking) - by_flaw

@@ -25,9 +25,22 @@ function showTicked() {
   if (summary) summary.textContent = ticked.join(" · ");
 }
 
+function moveChoice(step) {
+  const found = rowsInView();
+  const at = found.findIndex((row) => row.matches(".first"));
+  const next = found[Math.max(0, Math.min(found.length - 1, at + step))];
+  found.forEach((row) => row.classList.toggle("first", row === next));
+  next?.scrollIntoView({ block: "nearest" });
+}
+
 function whileTyping(event) {
   const field = event.target;
   const isFilter = field.matches(".filter input");
+  const step = isFilter && { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) {
+    event.preventDefault();
+    return moveChoice(step);
+  }
   if (!field.closest(".question") || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
   event.preventDefault();
   if (isFilter) {

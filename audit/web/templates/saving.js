@@ -68,6 +68,7 @@ function begin() {
   if (card) history.replaceState(null, "", card.dataset.address);
   else if (main.matches(".cards")) history.replaceState(null, "", location.pathname);
   main.querySelectorAll("[data-draft]").forEach(restoreDraft);
+  main.querySelectorAll("details[data-folded]").forEach((part) => (part.open = false));
   main.querySelector("h1[tabindex]")?.focus({ preventScroll: true });
   main.dispatchEvent(new Event("shown"));
   followAudit(main.querySelector("[data-follows]"));
