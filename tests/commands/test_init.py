@@ -8,6 +8,7 @@ import openpyxl
 import polars as pl
 import pytest
 
+from audit.commands.curate.desk import Desk
 from audit.commands.init.command import write_starter_config
 from audit.commands.sample.command import write_sample
 from audit.common.errors import AuditError
@@ -156,6 +157,11 @@ def test_a_copy_of_the_truth_is_not_taken_for_the_predictions(project, is_one_fi
     both = project.file("both", TRUTH | answers)
     report = start(project, both, both if is_one_file else TRUTH)[0]
     assert counts_by_label(report) == right_counts(project)
+
+
+def test_the_config_has_places_for_curators_answers(project):
+    start(project, SCORES, TRUTH)
+    assert Desk(str(project.folder / "configs/audit.toml")).tasks.lacking_places() == []
 
 
 def test_answers_in_other_words_are_not_all_taken_for_yes(project):

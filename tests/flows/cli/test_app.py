@@ -1,11 +1,14 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 
 import jsonschema
 import pytest
 
+from audit.commands.curate.desk import Desk
+from audit.commands.curate.overview import overview_of
 from flows.cli import console
 from tests.support.portal import Portal
 from tests.support.processes import COMMAND
@@ -83,11 +86,14 @@ def test_init_and_sample_write_their_files(portal):
     assert len((portal.folder / "sheet.csv").read_text(encoding="utf-8").splitlines()) == 61
 
 
-def test_the_demo_has_a_history_and_exits_0_although_its_model_fails(portal):
-    assert portal.call("demo", "--no-prefect").returncode == 0
+def test_the_demo_has_a_history_and_work_for_curators_and_exits_0_although_its_model_fails(portal):
+    done = portal.call("demo", "--no-prefect")
     home = portal.folder / "label-audit-demo/reports/synthetic-portal"
-    assert json.loads((home / "latest.json").read_text(encoding="utf-8"))["verdict"] == "fail"
+    assert (done.returncode, json.loads((home / "latest.json").read_text(encoding="utf-8"))["verdict"]) == (0, "fail")
     assert len(list(home.glob("*/report.json"))) > 1
+    _, command, *configs = shlex.split(done.stdout.splitlines()[-1])
+    waiting = [overview_of(Desk(str(portal.folder / config)), "Ann").shares[0] for config in configs]
+    assert (command, [share.task for share in waiting if share.waiting]) == ("ui", ["mistakes", "sample"])
 
 
 def test_commands_import_only_what_they_need(portal):
