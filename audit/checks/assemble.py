@@ -39,7 +39,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     fields: ReportFields = {
         "name": config.name,
         "verdict": judgement.verdict,
-        "summary": summarise_verdict(judgement, blocking, weak),
+        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection),
         "blocking": blocking,
         "waivers": judgement.waivers.used,
         "run": run,

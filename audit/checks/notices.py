@@ -12,12 +12,13 @@ from audit.checks.remedies import review_anew, review_new_items
 from audit.checks.verdict import Judgement
 from audit.checks.weak_slices import WeakFigure
 from audit.common import limits
-from audit.common.wording import count, listing, quoted, share
+from audit.common.wording import count, day, listing, quoted, share, shorten
 from audit.config.schema import DEFAULT_MAX_NEW
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally
 from audit.model.checks import describe_slice
+from audit.model.records import Review
 from audit.model.report import Mistakes, Notice, Notices
 from audit.readers.locate import DESIGN_SUFFIX, FOLDER_DESIGN
 from audit.stats.counts import FN, FP, TP
@@ -71,7 +72,8 @@ def audit_notices(
     weak: Sequence[WeakFigure],
 ) -> list[Notice]:
     """All of a report's warnings, in the order in which they are shown."""
-    notices = input_notices(dataset, measurement.tally, judgement)
+    notices = _about_rejection(dataset.rejection)
+    notices += input_notices(dataset, measurement.tally, judgement)
     notices += judgement.waivers.notices()
     if weak:
         own = f"{weak[0].metric} = {weak[0].minimum:g}"
@@ -117,6 +119,18 @@ def audit_notices(
             f"{limits.MISTAKES_PER_LABEL_AND_KIND:,} of each label and kind, and {limits.MISTAKES_IN_CSV:,} in all.",
         )
     return notices + baseline_notices(dataset, judgement.comparison)
+
+
+def _about_rejection(review: Review | None) -> Notices:
+    notices = Notices()
+    if review:
+        note = f": “{shorten(review.note, 300)}”" if review.note else "."
+        notices.add(
+            "rejected-before",
+            "No run publishes these tags until a curator accepts them, since "
+            f"{shorten(review.by)} rejected the same predictions and cut-offs on {day(review.at.date())}{note}",
+        )
+    return notices
 
 
 def _about_growth(dataset: Dataset, tally: Tally, growth: Growth, notices: Notices) -> None:

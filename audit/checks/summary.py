@@ -7,14 +7,20 @@ from audit.checks.verdict import Judgement
 from audit.checks.weak_slices import WeakFigure
 from audit.common.wording import count, day, listing, metric_name, shorten
 from audit.model.checks import Check, describe_slice
+from audit.model.records import Review
 
 _NOT_KNOWN = "It is not yet known whether these tags can be published"
 _MOST_CLAUSES = 3
 _AVERAGE_PHRASES = {"micro": "over all tags", "macro": "averaged over the labels", "any": "of having any tag"}
 
 
-def summarise_verdict(judgement: Judgement, blocking: list[str], weak: Sequence[WeakFigure]) -> str:
+def summarise_verdict(
+    judgement: Judgement, blocking: list[str], weak: Sequence[WeakFigure], rejection: Review | None
+) -> str:
     """The report's `summary`. `blocking` are the labels behind the verdict, and `weak` the slices to name beside it."""
+    if rejection and judgement.verdict == "pass":
+        passed = "pass with a waiver" if judgement.waivers.used else "meet every minimum"
+        return f"These tags {passed}, but {shorten(rejection.by)} rejected the same ones in an earlier run."
     sentence = _verdict_in_words(judgement, blocking)
     weak = [figure for figure in weak if figure.label not in blocking]  # which are left to the warning
     if not weak:

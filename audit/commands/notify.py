@@ -23,6 +23,7 @@ _ESCAPED_ALREADY = re.compile(r"[^%/#?@:&\s]*(%[0-9A-Fa-f]{2}[^%/#?@:&\s]*)+")
 _MENTION_OR_LINK = re.compile(r"[@<\]](?=\S)")  # @everyone, <!channel>, [text](address)
 _MOST_PROBLEMS = 5
 _SENT_WARNINGS = (
+    "rejected-before",
     "sample-outdated",
     "biased-sample",
     "unfinished-sample",

@@ -33,7 +33,7 @@ from audit.inputs.semantics import PredictionSemantics
 from audit.inputs.sources import Input
 from audit.inputs.spec import AuditSpec, make_spec
 from audit.model.corpus import CorpusRecord
-from audit.model.records import NO_BASELINE, BaselineChoice
+from audit.model.records import NO_BASELINE, BaselineChoice, Review
 from audit.model.report import InputFile, Items
 from audit.model.terms import Role
 from audit.readers.file import File, explaining_errors
@@ -56,6 +56,7 @@ class Dataset:
     id_types: list[pl.DataType]  # of the predictions' id columns: their own where that is an integer, and else text
     record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
+    rejection: Review | None = None  # of an earlier run that gave the same tags
 
     @property
     def has_design(self) -> bool:

@@ -10,6 +10,7 @@ from audit.commands.review import review_run
 from audit.commands.run import run_audit
 from audit.common.errors import AuditError
 from audit.compute.workspace import open_workspace
+from tests.support.reports import codes
 from tests.support.tables import as_lists, as_long, as_records, synthetic, table
 
 SCORES, TRUTH = map(table, synthetic(1500, 3, digits=3, noise=0.8))
@@ -209,6 +210,19 @@ def test_a_rerun_does_not_publish_rejected_tags_by_itself(portal):
     assert "rejected the same predictions" in run_audit(portal.saved_config).published.refusal
     assert not (portal.folder / "tags.parquet").exists()
     assert publish(portal.saved_config).publication
+
+
+def test_a_rerun_says_that_its_tags_were_rejected_until_they_are_accepted(portal):
+    review_run(portal.audit().folder, "rejected", "the portal team", "Last year's catalog.")
+    assert "rejected-before" not in codes(portal.audit("bad").report)
+    rerun = portal.audit()
+    assert "but the portal team rejected the same ones" in rerun.report.summary
+    page = (portal.home / "latest.html").read_text(encoding="utf-8")
+    assert "s catalog." in page and "can be published" not in page
+    review_run(rerun.folder, "accepted", "the portal team", None)
+    portal.configure(publish={"path": "tags.parquet"})
+    result = run_audit(portal.saved_config)
+    assert result.published.publication and "rejected-before" not in codes(result.report)
 
 
 def test_answers_that_miss_overrule_or_vanish_are_pointed_out(portal):

@@ -45,12 +45,18 @@ def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, to
 
 
 def rejected_twin(run: StoredRun, runs: list[StoredRun]) -> StoredRun | None:
-    """A rejected run of the same predictions at the same cut-offs, unless this one has been accepted."""
-    for other in runs if run.standing is None else ():
+    """A rejected run of the same predictions at the same cut-offs, unless this one has a review of its own."""
+    return run_rejecting(run.tags, runs) if run.standing is None else None
+
+
+def run_rejecting(tags: str, runs: list[StoredRun]) -> StoredRun | None:
+    """Of the runs with this digest of their tags, the one that was reviewed last, if that was a rejection."""
+    reviewed = []
+    for run in runs:
         with suppress(DamageError):
-            if other.standing == "rejected" and other.tags == run.tags:
-                return other
-    return None
+            reviewed += [run] if run.reviews and run.tags == tags else []
+    last = max(reviewed, key=lambda run: run.reviews[-1].at, default=None)
+    return last if last and last.standing == "rejected" else None
 
 
 def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) -> bool:
