@@ -41,7 +41,7 @@ def find_flaws(dataset: Dataset, tally: Tally, growth: Growth, is_biased: bool) 
         flaws.append(Flaw("the sample is not finished", "Finish reviewing the sample first."))
     if disputes := int(tally.curation.disputed.sum()):
         labels = frozenset([None, *(dataset.spec.labels.names[at] for at in np.flatnonzero(tally.curation.disputed))])
-        remedy = "Settle the disputes, in `label-audit ui` or by adding disputes.csv, answered, to the corrections."
+        remedy = "Settle the disputes first: in the curators' app, or in a copy of disputes.csv among the corrections."
         flaws.append(Flaw(f"curators are evenly split on {count(disputes, 'answer')}", remedy, labels=labels))
     if growth.is_outdated.any():
         names = [*dataset.spec.labels.names, None]

@@ -7,6 +7,7 @@ from audit.commands.curate.cards import Answer
 from audit.commands.curate.desk import Desk
 from audit.commands.curate.overview import overview_of
 from audit.commands.publish.command import publish_stored
+from audit.commands.publish.permission import rejected_twin
 from audit.commands.review import review_run
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
@@ -65,7 +66,9 @@ def _sign_off(request: Request, desk: NamedDesk, curator: Curator, form: SentFor
 @audit_routes.post("/audits/{folder}/publish")
 def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
     try:
-        result = publish_stored(load_config(desk.path), _run_in(desk, form).id, None, None, False)
+        if rejected_twin(run := _run_in(desk, form), desk.tasks.store.runs()):
+            raise AuditError("Accept this run first, since its tags were rejected before.")
+        result = publish_stored(load_config(desk.path), run.id, None, None, False)
         message = "pass" if result.publication else "fail", result.in_words()
     except AuditError as error:
         message = "fail", ["Nothing was published.", *error.problems]

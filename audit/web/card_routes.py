@@ -39,6 +39,7 @@ def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -
     if card is None:
         return render_page(request, "done.html", **values)
     answer = task.answer(curator, card.key)
+    values["draft"] = desk.draft(name, curator, card.key, answer)
     values |= {"item": tasks.details(card.key.item), "guidelines": tasks.catalog().guidelines}
     values["following"] = next((each.key for each in cards[cards.index(card) + 1 :] if card.is_answered), None)
     return render_page(request, "card.html", key=card.key, labels=task.labels(card.key), answer=answer, **values)

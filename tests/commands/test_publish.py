@@ -225,6 +225,14 @@ def test_a_rerun_says_that_its_tags_were_rejected_until_they_are_accepted(portal
     assert result.published.publication and "rejected-before" not in codes(result.report)
 
 
+def test_a_tie_in_the_queue_is_called_one(portal):
+    portal.file("queue.csv", "id,label,label_applies,reviewed_by\nitem-0,Heat,no,Ann\nitem-0,Heat,yes,Bo\n")
+    portal.configure(publish={"answers": "queue.csv"})
+    portal.audit()
+    (note,) = publish(portal.saved_config).notes
+    assert 'evenly split on "item-0: Heat"' in note
+
+
 def test_answers_that_miss_overrule_or_vanish_are_pointed_out(portal):
     answers = portal.file("queue.csv", "id,label,label_applies\nitem-0,Floods,no\n5537,Heat,yes\n")
     portal.configure(publish={"answers": "queue.csv"})

@@ -88,7 +88,8 @@ def test_a_dispute_holds_back_its_label_and_the_averages_until_its_file_is_answe
 def test_experts_who_each_answer_for_their_own_label_are_not_split(project):
     truth = "id,label,value,reviewed_by\nitem-0,a,1,Ann\nitem-0,b,0,Bo\nitem-1,a,0,Ann\nitem-1,b,1,Bo\n"
     keys = {"label": "label", "value": "value"}
-    assert counts_by_label(project.report(TWO, truth, truth=keys)) == {"a": (1, 0, 0, 1), "b": (0, 1, 1, 0)}
+    report = project.report(TWO, truth, truth=keys)
+    assert (counts_by_label(report), report.curation.disputes) == ({"a": (1, 0, 0, 1), "b": (0, 1, 1, 0)}, 0)
     lacking = truth.replace("item-1,b,1,Bo", "item-1,a,0,Bo")
     assert "lacks an answer for others on 1 item (id item-1)" in project.refusal(TWO, lacking, truth=keys)
 
@@ -104,6 +105,12 @@ def test_experts_who_each_answer_for_their_own_label_are_not_split(project):
 )
 def test_rows_that_are_no_ballots_are_refused(project, rows, keys, says):
     assert says in project.refusal(TWO, f"id,reviewed_by,a,b,site\n{rows}", truth=keys, items={"slices": ["site"]})
+
+
+def test_an_items_rows_have_one_weight_but_for_rounding(project):
+    truth = "id,reviewed_by,a,b,w\nitem-0,Ann,1,1,14.12\nitem-0,Bo,1,1,14.1\nitem-1,Bo,0,1,2\n"
+    assert project.report(TWO, truth, truth={"weight": "w"}).items.represented == pytest.approx(16.12)
+    assert "differ in a weight" in project.refusal(TWO, truth.replace("14.1\n", "7\n"), truth={"weight": "w"})
 
 
 @pytest.mark.parametrize(("split", "expected"), [(8, (0.8, 0.617620, 0.915223)), (3, (None, None, None))])

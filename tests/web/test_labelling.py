@@ -51,7 +51,7 @@ def test_answers_and_notes_reach_the_audit_and_come_back_as_typed(studio, sign_i
     report = studio.audit().report
     assert (report.micro.tp, report.micro.tn, report.curation.curators[0].reviewed) == (4, 4, 4)
     for item, note in given.items():
-        assert " ".join(note.split()) in ann.open(SAMPLE, item=item).text
+        assert f" M {' '.join(note.split())} Enter" in ann.open(SAMPLE, item=item).text
 
 
 def test_a_sheet_keeps_its_dialect_and_whatever_a_curator_added(studio, sign_in):
@@ -112,7 +112,8 @@ def test_undo_skip_and_taking_back(studio, sign_in):
     ann.answer("undo", {"item": second})
     assert (ann.card["item"], read(sheet)["Heat"].to_list()) == (second, [None, "x", "x"])
     assert "can no longer be undone" in ann.answer("undo", {"item": second}).text
-    ann.answer("undo", {"item": third}).open(SAMPLE, item=second).answer("withdraw")
+    assert 'value="Heat" checked' in ann.answer("undo", {"item": third}).page.text  # to be mended, though not on file
+    ann.open(SAMPLE, item=second).answer("withdraw")
     assert read(sheet).select(pl.col("Floods", "Heat", "reviewed").count()).row(0) == (0, 0, 0)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from audit.commands.curate.desk import Desk
 from audit.commands.demo.command import write_demo
+from audit.commands.review import review_run
 from tests.support.curators import CARDS
 from tests.support.processes import wait_for
 from tests.support.sheets import read
@@ -80,6 +81,15 @@ def test_only_what_may_be_published_is(studio, sign_in):
     assert [(each.by, each.note) for each in studio.runs[-1].reviews] == [("Ann", "It will do.")]
 
 
+def test_a_page_from_before_a_rejection_cannot_publish_the_same_tags(studio, sign_in):
+    studio.configure(publish={})
+    earlier, run = studio.audit(), studio.audit()
+    studio.configure(publish={"path": "tags.csv"})
+    review_run(earlier.folder, "rejected", "Bo", None)
+    assert "Nothing was published" in sign_in("Ann").post(HOME + "publish", run=run.id).text
+    assert not (studio.folder / "tags.csv").exists()
+
+
 def test_an_error_is_shown_above_the_last_verdict(studio, sign_in):
     studio.audit()
     (studio.folder / "truth.parquet").unlink()
@@ -107,6 +117,8 @@ class TestTheDemosQueue:
         assert "still needs 1 answer" in ann.post(home + "publish", run=run.id).text
         ann.open(home + "cards/queue").answer("no")
         assert "Rescued by answers" in ann.post(home + "publish", run=run.id).text
+        assert "should not be published" not in ann.text and "by answering" not in ann.text
+        assert "were published, after curators rescued Urban Flooding" in run.page.read_text(encoding="utf-8")
         assert read(queue).height == rows.height
         tags = pl.read_parquet(folder / "tags.parquet").filter(id=tagged, label="Urban Flooding")
         assert tags["source"].to_list() == ["curator"]

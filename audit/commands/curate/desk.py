@@ -44,6 +44,7 @@ class Desk:
         self._lock = threading.Lock()
         self._claims: dict[tuple[TaskName, str], tuple[CardKey, float]] = {}
         self._saved: dict[tuple[TaskName, str], deque[SavedAnswer]] = defaultdict(partial(deque, maxlen=_UNDO_STEPS))
+        self._undone: dict[tuple[TaskName, str], SavedAnswer] = {}
 
     @property
     def tasks(self) -> Tasks:
@@ -73,6 +74,7 @@ class Desk:
     def save(self, task: TaskName, curator: str, key: CardKey, answer: Answer, seen: str) -> None:
         """Saves an answer. It is on disk when this returns."""
         before = self.tasks.task(task).save(curator, key, answer, seen)
+        self._undone.pop((task, curator.lower()), None)
         if before != answer:
             self._saved[task, curator.lower()].append(SavedAnswer(key, before, answer))
 
@@ -80,13 +82,18 @@ class Desk:
         """What `undo` would take back."""
         return next(reversed(self._saved[task, curator.lower()]), None)
 
-    def undo(self, task: TaskName, curator: str, key: CardKey) -> SavedAnswer:
+    def undo(self, task: TaskName, curator: str, key: CardKey) -> None:
         """Puts back what was on file before the curator's last answer, which must be on that card."""
         last = self.last_saved(task, curator)
         if last is None or last.key != key:
             raise AuditError("That answer can no longer be undone. Change it under Your answers.")
         self.tasks.task(task).save(curator, last.key, last.before, last.after.digest)
-        return self._saved[task, curator.lower()].pop()
+        self._undone[task, curator.lower()] = self._saved[task, curator.lower()].pop()
+
+    def draft(self, task: TaskName, curator: str, key: CardKey, on_file: Answer) -> Answer:
+        """What a card's form starts with. A first answer that was just undone is there to be mended, unsaved."""
+        undone = self._undone.get((task, curator.lower()))
+        return undone.after if undone and undone.key == key and not on_file.is_given else on_file
 
     def other_model(self, run: Run) -> RunRequest | None:
         """The request that repeats a run, if that was of other predictions than the config's, as after a retraining."""

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from audit.commands.publish.permission import permission_for, rejected_twin
 from audit.commands.publish.queue import write_queue
@@ -14,7 +15,7 @@ from audit.commands.publish.request import PublishRequest, PublishResult, check_
 from audit.commands.publish.tags import Tagged, tag_dataset
 from audit.common.errors import AuditError, problems_of
 from audit.common.hashing import digest_json
-from audit.common.wording import count, quote, suggestion
+from audit.common.wording import count, quote, quoted, suggestion
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.schema import Config, PublishSection
 from audit.files.locations import AnyPath, absolute_location, as_path
@@ -96,7 +97,7 @@ def publish_run(
         waiting = {label: left for label, left in waiting.items() if label not in permission.labels}
     runs = RunStore.of(config).runs()
     notes = [*(each.message for each in notices), *queue_notes(config, run.report, request, bool(waiting))]
-    notes += _about_the_answers(answers.height, tagged, digest, runs)
+    notes += _about_the_answers(answers, tagged, digest, runs)
     refusal = permission.refusal
     if not refusal and (twin := rejected_twin(run, runs)):
         rejection = f"{quote(twin.reviews[-1].by)} rejected the same predictions and cut-offs, in run {twin.id}."
@@ -127,8 +128,11 @@ def publish_run(
     return replace(result, publication=publication, refusal=refusal)
 
 
-def _about_the_answers(given: int, tagged: Tagged, digest: str, runs: list[StoredRun]) -> Iterator[str]:
-    known, contradicted = tagged.answers.tolist()
+def _about_the_answers(answers: pl.DataFrame, tagged: Tagged, digest: str, runs: list[StoredRun]) -> Iterator[str]:
+    given, (known, contradicted) = answers["applies"].count(), tagged.answers.tolist()
+    if tied := answers.filter(pl.col("applies").is_null()).select("id", "label").rows():
+        pairs = quoted((f"{item}: {tagged.labels[label]}" for item, label in tied), 3)
+        yield f"In the queue, curators are evenly split on {pairs}. One more answer, or a changed one, settles that."
     if given > known:
         unknown = count(given - known, "answer is", "answers are")
         yield f"In the queue, {unknown} about items that the run lacks. Check that no spreadsheet changed the ids."

@@ -72,5 +72,5 @@ def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) 
 def _refusal(report: Report, held_back: list[str], could_be_partial: bool, today: date) -> str:
     ended = [each.expiry for each in report.waivers if each.until < today]
     why = f"{quoted(held_back)} did not pass." if held_back else "An average over the labels did not pass."
-    partly = ["With --partial, the labels that passed are published."] if could_be_partial else []
+    partly = ["With --partial, or [publish] partial, the labels that passed are published."] if could_be_partial else []
     return " ".join([*ended, why if report.checks else "Nothing was checked against a minimum.", *partly])

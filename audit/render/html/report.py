@@ -18,7 +18,7 @@ _SCRIPTS = ("view.js", "folds.js", "what_if.js", "answers.js", "download.js", "f
 
 def render_report(report: Report, reviews: Sequence[Review] = (), publications: Sequence[Publication] = ()) -> str:
     """The report's page, within the limit on its size. Its reviews and publications come oldest first."""
-    standing = standing_of(report.verdict, bool(report.waivers), report.summary, reviews)
+    standing = standing_of(report.verdict, bool(report.waivers), report.summary, reviews, publications)
     run = {"report": report, "standing": standing, "reviews": reviews, "publications": publications}
     if report.verdict == "error":
         return environment().get_template("error.html").render(run)
@@ -34,8 +34,8 @@ def render_report(report: Report, reviews: Sequence[Review] = (), publications: 
 
 
 def rerender_report(page: str, report: Report, reviews: Sequence[Review], publications: Sequence[Publication]) -> str:
-    """A stored page, brought up to date. A publication changes one block, so a run that publishes is rendered once."""
-    if reviews or not _UNREVIEWED.search(page):
+    """A stored page, brought up to date. Publishing a pass changes one block, so such a run is rendered once."""
+    if reviews or report.verdict != "pass" or not _UNREVIEWED.search(page):
         return render_report(report, reviews, publications)
     source = '{% from "macros/records.html" import own_records %}{{ own_records([], publications) }}'
     block = environment().from_string(source).render(publications=publications)

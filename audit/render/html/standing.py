@@ -1,10 +1,10 @@
-"""How a run stands once the last review is laid over its verdict."""
+"""How a run stands once its last review, or a rescue by curators, is laid over its verdict."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from audit.common.wording import verdict_name
-from audit.model.records import Review
+from audit.common.wording import listing, verdict_name
+from audit.model.records import Publication, Review
 from audit.model.terms import Verdict
 from audit.render.formatting import short_name
 
@@ -15,12 +15,18 @@ class Standing(NamedTuple):
     tone: str
     name: str
     sentence: str
-    overruled: str | None = None  # what the audit itself found, where a review takes its place
+    overruled: str | None = None  # what the audit itself found, where something else takes its place
 
 
-def standing_of(verdict: Verdict, is_waived: bool, summary: str, reviews: Sequence[Review]) -> Standing:
+def standing_of(
+    verdict: Verdict, is_waived: bool, summary: str, reviews: Sequence[Review], publications: Sequence[Publication]
+) -> Standing:
     """A rejected run never repeats a summary that speaks of its tags as fit to be published."""
     name = verdict_name(verdict, is_waived)
+    said = f"The audit itself said: “{summary}”"
+    if verdict != "pass" and not reviews and publications and (last := publications[-1]).triaged and not last.withheld:
+        labels = listing([short_name(label, 80) for label in last.triaged])
+        return Standing("waived", "rescued", f"These tags were published, after curators rescued {labels}.", said)
     if not reviews or verdict == "error" or (reviews[-1].decision, verdict) == ("accepted", "pass"):
         return Standing("waived" if verdict == "pass" and is_waived else verdict, name, summary)
     by, found = short_name(reviews[-1].by, 80), f"The audit's own verdict was “{name}”."
@@ -29,4 +35,4 @@ def standing_of(verdict: Verdict, is_waived: bool, summary: str, reviews: Sequen
         return Standing("fail", "rejected", sentence, f"{found} {summary}" if verdict == "fail" else found)
     although = "failed" if verdict == "fail" else "was inconclusive"
     sentence = f"{by} accepted these tags for publishing, although the audit {although}."
-    return Standing("waived", "accepted", sentence, f"The audit itself said: “{summary}”")
+    return Standing("waived", "accepted", sentence, said)
