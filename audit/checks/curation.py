@@ -3,6 +3,7 @@
 import numpy as np
 
 from audit.checks.figures import ReportFields, rates_of
+from audit.checks.remedies import restore_rows
 from audit.common import limits
 from audit.common.wording import count, listing, percent, quote, quoted, share, shorten
 from audit.dataset.join_stats import JoinTopic
@@ -39,7 +40,7 @@ def curation_notices(dataset: Dataset, tally: Tally) -> Notices:
             "unfinished-sample",
             f"The sample has {count(unfinished.count, 'item')} still to be reviewed "
             f"({_who_is_awaited(dataset, tally) or unfinished.examples}). "
-            "Its weights hold only when all are done, so no check can pass yet.",
+            f"Its weights hold only when all are done, so no check can pass yet.{restore_rows(dataset, tally)}",
         )
     if total := int(tally.curation.disputed.sum()):
         labels = quoted(names[at] for at in np.flatnonzero(tally.curation.disputed))

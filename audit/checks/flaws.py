@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from audit.checks.outdated import Growth
-from audit.checks.remedies import review_anew, review_new_items
+from audit.checks.remedies import restore_rows, review_anew, review_new_items
 from audit.common.wording import count, percent, quote
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
@@ -38,7 +38,8 @@ def find_flaws(dataset: Dataset, tally: Tally, growth: Growth, is_biased: bool) 
     """The flaws of the truth, the one to mend first at the front."""
     flaws = []
     if tally.join_stats["truth", JoinTopic.UNFINISHED]:
-        flaws.append(Flaw("the sample is not finished", "Finish reviewing the sample first."))
+        remedy = f"Finish reviewing the sample first.{restore_rows(dataset, tally)}"
+        flaws.append(Flaw("the sample is not finished", remedy))
     if disputes := int(tally.curation.disputed.sum()):
         labels = frozenset([None, *(dataset.spec.labels.names[at] for at in np.flatnonzero(tally.curation.disputed))])
         remedy = "Settle the disputes first: in the curators' app, or in a copy of disputes.csv among the corrections."

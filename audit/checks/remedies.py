@@ -4,7 +4,9 @@ import shlex
 from itertools import count as numbers
 from pathlib import Path
 
+from audit.common.wording import count
 from audit.config.schema import Config
+from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.files.locations import AnyPath, as_path
 from audit.inputs.corrections import queue_file
@@ -27,18 +29,31 @@ def review_anew(dataset: Dataset, tally: Tally) -> str:
 
 def review_new_items(dataset: Dataset, tally: Tally) -> str:
     """How to cover the items that came since: a sample's sheet is topped up, and any other truth is replaced."""
-    sheet = next(file.path for file in dataset.inputs if file.role == "truth")
-    if not (dataset.has_design and sheet.lower().endswith(SHEET_SUFFIXES)):
-        return review_anew(dataset, tally)
-    design = next(as_path(file.path) for file in dataset.inputs if file.role == "design")
-    name = _as_typed(design.parent if design.name == FOLDER_DESIGN else as_path(sheet))
-    return f"Run {_sample_command(dataset, '--extend', name, '--out', name)}, and review the rows that it adds."
+    command = _extend_command(dataset)
+    return f"Run {command}, and review the rows that it adds." if command else review_anew(dataset, tally)
+
+
+def restore_rows(dataset: Dataset, tally: Tally) -> str:
+    """How to get back the rows of a sample that are gone, after a space. It is empty if none is."""
+    if not (deleted := tally.join_stats["truth", JoinTopic.DELETED]):
+        return ""
+    blank = f", or run {command} for blank ones" if (command := _extend_command(dataset)) else ""
+    return f" Rows are missing for {count(deleted.count, 'item')}: put them back{blank}."
 
 
 def queue_command(config: Config) -> str:
     """The command that writes the queue where [publish] answers finds it, as far as the config shows."""
     queue = queue_file(config.publish.answers or "queue.csv")
     return f"`label-audit publish {shlex.join([*(config.arguments[:1] or ['CONFIG']), '--queue', _as_typed(queue)])}`"
+
+
+def _extend_command(dataset: Dataset) -> str | None:
+    sheet = next(file.path for file in dataset.inputs if file.role == "truth")
+    if not (dataset.has_design and sheet.lower().endswith(SHEET_SUFFIXES)):
+        return None
+    design = next(as_path(file.path) for file in dataset.inputs if file.role == "design")
+    name = _as_typed(design.parent if design.name == FOLDER_DESIGN else as_path(sheet))
+    return _sample_command(dataset, "--extend", name, "--out", name)
 
 
 def _as_typed(path: AnyPath) -> str:

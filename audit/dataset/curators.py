@@ -39,13 +39,13 @@ def gather_ballots(frame: pl.DataFrame) -> Gathered:
 
 
 def still_to_review(truth: pl.DataFrame, design: pl.DataFrame | None) -> pl.DataFrame:
-    """The `id` and `curator` of a sample's rows that are not marked as reviewed, or were deleted.
+    """The `id` and `curator` of a sample's rows that are not marked as reviewed, or `is_deleted`.
 
     Anyone may review an item in the place of the curator to whom it is assigned.
     """
     truth = _marks(truth if "weight" in truth.columns else truth.clear())
     rows, done = (each.select("id", "curator") for each in (truth, _reviewed(truth)))
-    waiting = rows.join(done, on=["id", "curator"], how="anti")
+    waiting = rows.join(done, on=["id", "curator"], how="anti").with_columns(is_deleted=False)
     if design is None:
         return waiting
     assigned = pl.col("assigned").str.split(",") if "assigned" in design.columns else pl.lit([""])
@@ -54,7 +54,7 @@ def still_to_review(truth: pl.DataFrame, design: pl.DataFrame | None) -> pl.Data
     gone = due.explode("curator").select("id", "curator").join(rows, on=["id", "curator"], how="anti")
     if "assigned" not in design.columns:
         gone = gone.join(waiting, on="id", how="anti")
-    return pl.concat([waiting, gone])
+    return pl.concat([waiting, gone.with_columns(is_deleted=True)])
 
 
 def count_by_curator(truth: pl.DataFrame, waiting: pl.DataFrame) -> Counter[tuple[str, str]]:

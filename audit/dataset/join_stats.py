@@ -21,6 +21,10 @@ _CAUSES = (
     (r"[0-9]+", "One side's ids are bare numbers: they may be row numbers, or lack a prefix."),
     (r"[^A-Z]*[a-z][^A-Z]*", "They seem to differ in letter case, which counts in ids."),
 )
+_UNNAMED_CURATORS = " If they are different curators' answers, name the column that says whose as [truth] curator."
+_SAME_CURATOR = (
+    " These rows are one curator's, so look for a copy of their sheet, or for rows that were handed to them."
+)
 
 
 class JoinTopic(Enum):
@@ -33,6 +37,7 @@ class JoinTopic(Enum):
     UNSCORED = auto()  # in this input, and not in the predictions
     LACKING = auto()  # in the predictions, and not in this input
     UNFINISHED = auto()
+    DELETED = auto()  # unfinished, as a row that the design asks for is gone
     OTHER_WEIGHT = auto()
     ABSENT_PAIRS = auto()
     UNKNOWN_CORRECTION = auto()
@@ -71,11 +76,10 @@ class JoinStats:
 
     def problems(self, config: Config, names: Mapping[Role, str]) -> list[str]:
         """What was found that must stop the audit. `names` are the inputs' names for messages."""
+        of_curators = _SAME_CURATOR if any(curator for curator, _ in self.curators) else _UNNAMED_CURATORS
         problems = [
             f"{name} has {count(seen.count, 'id')} more than once, with different values ({seen.examples}). "
-            "Keep one row for each, or name every column of the key in `id`."
-            + " If they are different curators' answers, name the column that says whose as [truth] curator."
-            * (role == "truth")
+            "Keep one row for each, or name every column of the key in `id`." + of_curators * (role == "truth")
             for role, name in names.items()
             if (seen := self[role, JoinTopic.CONFLICTING])
         ]

@@ -189,6 +189,7 @@ def _note_progress(join_stats: JoinStats, frames: Mapping[Role, pl.DataFrame]) -
     waiting = still_to_review(frames["truth"], frames.get("design"))
     join_stats.curators += count_by_curator(frames["truth"], waiting)
     join_stats.note("truth", JoinTopic.UNFINISHED, Occurrences.of(waiting["id"].unique()))
+    join_stats.note("truth", JoinTopic.DELETED, Occurrences.of(waiting.filter("is_deleted")["id"].unique()))
     join_stats.note("design", JoinTopic.OTHER_WEIGHT, Occurrences.of(_reweighted(frames).unique()))
 
 

@@ -28,6 +28,7 @@ _UNVERSIONED = Stamp(0, "")  # a download is one request, and so of one version
 _DOWNLOADS_AT_ONCE = 8
 # Hidden files, Spark's and Hadoop's markers, and Excel's lock files.
 _NOT_DATA = re.compile(r"(^|/)([._](?!/|$)|~\$)[^/=]*(/|$)|_\$folder\$$")
+_UNDECODED = re.compile(r"[\udc80-\udcff]")  # as a zip file from Windows leaves accents
 _SURELY_NO_TABLE = re.compile(
     r"(?i)(readme|licen[cs]e|notice|changelog|citation|(make|docker)file)(\.\w+)?|dataset_(info|dict)\.json"
     r"|thumbs\.db|.*\.(md|rst|pdf|html|png|jpe?g|svg|log|crc|ini|toml|ya?ml|py|ipynb|r|sh)"
@@ -125,6 +126,8 @@ def _data_files(tree: Tree, pattern: str) -> Located:
         for name in _files_under(tree, match):
             (names if _is_table(tree, name) else others).add(name)
     refuse_table_formats(tree, names)
+    if garbled := [ascii(name) for name in sorted(names) if _UNDECODED.search(name)]:
+        raise AuditError(f"In {tree.root.name}, the name {garbled[0]} is not in this system's encoding. Rename it.")
     root, notices = tree.root, Notices()
     if ignored := quoted(sorted(name for name in others if not _SURELY_NO_TABLE.fullmatch(name.rpartition("/")[2]))):
         notices.add(

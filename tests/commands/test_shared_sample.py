@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -69,6 +70,27 @@ def test_a_missing_or_unfinished_sheet_is_named_even_if_others_cover_its_items(p
     assert report.verdict == "inconclusive"
     assert says in message_of(report, "unfinished-sample")
     assert report.curation.curators[0].name == "Bo"
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda sheet: read(sheet).head(-2).write_csv(sheet)])
+def test_the_advice_for_lost_rows_brings_them_back(project, damage):
+    folder = share(project, 300)
+    rows = sum(read(fill(sheet)).height for sheet in folder.glob("*.csv"))
+    damage(folder / "Bo.csv")
+    assert (
+        f"--extend {folder} --out {folder}` for blank ones" in project.report(SCORES, folder).labels[0].advice.message
+    )
+    share(project, None, (), extend=folder)
+    assert rows_in(folder).height == rows
+    assert "missing" not in message_of(project.report(SCORES, folder), "unfinished-sample")
+
+
+@pytest.mark.parametrize(("name", "says"), [("Bo - Copy.csv", "a copy of their sheet"), ("Zo\udceb.csv", "Rename it")])
+def test_a_stray_sheet_is_explained(project, name, says):
+    folder = share(project, 30)
+    (folder / name).write_bytes((folder / "Bo.csv").read_bytes())
+    fill(folder / "Bo.csv")
+    assert says in project.refusal(SCORES, folder)
 
 
 def test_one_sheet_of_a_folder_is_not_the_whole_sample(project):

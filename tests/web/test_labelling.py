@@ -101,6 +101,14 @@ def test_what_a_spreadsheet_saved_meanwhile_is_never_overwritten_unseen(studio, 
     assert "is open in a spreadsheet" in ann.answer().text
 
 
+def test_a_copy_of_a_sheet_is_named_and_holds_up_nobody_else(studio, sign_in):
+    folder = studio.draw(4, ["Ann", "Bo"])
+    (folder / "Ann - Copy.csv").write_bytes((folder / "Ann.csv").read_bytes())
+    for route in (SAMPLE, "audits/portal/"):
+        assert "Ann.csv and Ann - Copy.csv both give" in sign_in("Ann").open(route).text
+    assert sign_in("Bo").open(SAMPLE).card
+
+
 def test_undo_skip_and_taking_back(studio, sign_in):
     sheet = studio.draw(3, ["Ann"]) / "Ann.csv"
     first, second, third = read(sheet)["id"]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import combinations
 
 from audit.commands.curate.cards import Answer, Card, CardKey, check_unchanged, no_such_card
 from audit.commands.curate.catalog import ItemCatalog
@@ -9,10 +10,10 @@ from audit.commands.curate.sample_sheets import SampleSheets, SheetRow
 from audit.commands.curate.worksheet import Worksheet, edit_worksheet
 from audit.common.errors import AuditError
 from audit.common.names import Names
-from audit.common.wording import quoted
+from audit.common.wording import count, quoted, shorten
 from audit.files.locations import as_path
 from audit.inputs.values import is_yes
-from audit.model.terms import NOTE_COLUMN, REVIEWED_COLUMN
+from audit.model.terms import CURATOR_COLUMN, NOTE_COLUMN, REVIEWED_COLUMN
 
 _OTHER_NOTE_COLUMN = "curator's note"  # where a label is called "note"
 
@@ -41,6 +42,15 @@ class Labelling:
         }
 
     def cards(self, curator: str) -> list[Card]:
+        """Raises if the curator has an item in two sheets, since an answer would reach only one."""
+        own = [(each.sheet.name, each.rows.get(curator.lower(), {})) for each in self._sheets.values()]
+        for (name, rows), (other, others) in combinations([each for each in own if each[1]], 2):
+            if twice := rows.keys() & others.keys():
+                raise AuditError(
+                    f"{name} and {other} both give {count(len(twice), 'item')} to {shorten(curator)} "
+                    f"({quoted(sorted(twice), 3)}). If one is a copy, move it out of the folder. "
+                    f"If those rows were handed over, put another curator under {CURATOR_COLUMN}."
+                )
         return [row.card for sheet in self._sheets.values() for row in sheet.rows_for(curator)]
 
     def labels(self, key: CardKey) -> list[str]:
