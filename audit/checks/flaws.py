@@ -40,6 +40,11 @@ def find_flaws(dataset: Dataset, tally: Tally, growth: Growth, is_biased: bool) 
     if tally.join_stats["truth", JoinTopic.UNFINISHED]:
         remedy = f"Finish reviewing the sample first.{restore_rows(dataset, tally)}"
         flaws.append(Flaw("the sample is not finished", remedy))
+    elif _seems_to_lack_a_sheet(dataset, tally):
+        remedy = (
+            f"Put back the sample's design, which says what is missing. If it is lost: {review_anew(dataset, tally)}"
+        )
+        flaws.append(Flaw("the curators' sheets stand for only part of the items", remedy))
     if disputes := int(tally.curation.disputed.sum()):
         labels = frozenset([None, *(dataset.spec.labels.names[at] for at in np.flatnonzero(tally.curation.disputed))])
         remedy = "Settle the disputes first: in the curators' app, or in a copy of disputes.csv among the corrections."
@@ -67,6 +72,15 @@ def uncovered_part(dataset: Dataset, growth: Growth, limit: float) -> str:
     what = "the tags" if growth.of_tags[worst] > growth.of_items[worst] else "today's items"
     others = f", nor enough for {count(past - 1, 'other label')}" if past > 1 else ""
     return f"{_above(shares[worst], limit)} of {what} for {quote(dataset.spec.labels.names[worst])}{others}"
+
+
+def _seems_to_lack_a_sheet(dataset: Dataset, tally: Tally) -> bool:
+    """Without the design, all that shows it is that a sample's weights add up to about the number of items."""
+    spec = dataset.spec
+    if dataset.has_design or not (spec.truth and spec.truth.is_sample_sheet and spec.curators):
+        return False
+    represented = tally.counts.whole.items["w"].to_numpy().sum()
+    return bool(represented < (1 - dataset.config.truth.max_new) * tally.coverage.scored.total)
 
 
 def _above(value: float, limit: float) -> str:

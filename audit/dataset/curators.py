@@ -51,7 +51,8 @@ def still_to_review(truth: pl.DataFrame, design: pl.DataFrame | None) -> pl.Data
     assigned = pl.col("assigned").str.split(",") if "assigned" in design.columns else pl.lit([""])
     due = design.filter("chosen").select("id", curator=assigned).with_columns(needed=pl.col("curator").list.len())
     due = due.join(done.group_by("id").len(), on="id", how="left").filter(pl.col("len").fill_null(0) < pl.col("needed"))
-    gone = due.explode("curator").select("id", "curator").join(rows, on=["id", "curator"], how="anti")
+    pairs = due.select("id", "curator").explode("curator", empty_as_null=False)
+    gone = pairs.join(rows, on=["id", "curator"], how="anti")
     if "assigned" not in design.columns:
         gone = gone.join(waiting, on="id", how="anti")
     return pl.concat([waiting, gone.with_columns(is_deleted=True)])

@@ -62,7 +62,8 @@ def _parse_extra(parser: ChunkParser, name: str, at: int) -> pl.Series:
 def _parse_curators(parser: ChunkParser, name: str, at: int) -> pl.Series:
     """Names in lower case, and "" for none. A design lists those to whom each item is assigned."""
     text = parser.text(at).str.normalize("NFC").fill_null("")
-    names = (text.str.split(",").explode() if name == "assigned" else text).unique(maintain_order=True)
+    listed = text.str.split(",").explode(empty_as_null=False) if name == "assigned" else text
+    names = listed.unique(maintain_order=True)
     parser.cell_stats.curators = dict(zip(names.str.to_lowercase(), names, strict=True))
     return text.str.to_lowercase()
 

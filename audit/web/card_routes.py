@@ -40,6 +40,7 @@ def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -
         return render_page(request, "done.html", **values)
     answer = task.answer(curator, card.key)
     values["draft"] = desk.draft(name, curator, card.key, answer)
+    values["corrected"] = tasks.corrected_labels(card.key.item) if name == "sample" and answer.is_given else []
     values |= {"item": tasks.details(card.key.item), "guidelines": tasks.catalog().guidelines}
     values["following"] = next((each.key for each in cards[cards.index(card) + 1 :] if card.is_answered), None)
     return render_page(request, "card.html", key=card.key, labels=task.labels(card.key), answer=answer, **values)

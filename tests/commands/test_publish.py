@@ -104,6 +104,13 @@ def test_the_verdict_and_the_last_review_say_what_may_be_published(portal):
     assert "rejected" in publish(config, partial=True).refusal
 
 
+def test_partial_is_not_advised_against_a_failed_average_and_says_so_if_used(portal):
+    portal.configure(minimums={"recall": 0.4, "micro": {"recall": 0.9}})
+    portal.audit("bad")
+    assert publish(portal.saved_config).refusal == "An average over the labels did not pass."
+    assert "An average over the labels did not pass" in publish(portal.saved_config, partial=True).notes[0]
+
+
 def test_partial_leaves_out_a_label_without_checks(portal):
     portal.configure(minimums={"labels": {"Heat": {"recall": 0.9}}})
     portal.audit("bad")

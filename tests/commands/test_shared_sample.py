@@ -93,6 +93,17 @@ def test_a_stray_sheet_is_explained(project, name, says):
     assert says in project.refusal(SCORES, folder)
 
 
+def test_without_the_design_a_missing_sheet_shows_in_the_weights(project):
+    folder = share(project, 300)
+    for sheet in folder.glob("*.csv"):
+        fill(sheet)
+    (folder / "curators.design.parquet").unlink()
+    assert project.report(SCORES, folder).verdict == "pass"
+    (folder / "Bo.csv").unlink()
+    report = project.report(SCORES, folder)
+    assert (report.verdict, "stand for only part of the items" in report.summary) == ("inconclusive", True)
+
+
 def test_one_sheet_of_a_folder_is_not_the_whole_sample(project):
     report = project.report(SCORES, fill(share(project, 300) / "Ann.csv"))
     assert message_of(report, "unfinished-sample").count("whose sheet is missing") == 2

@@ -109,6 +109,14 @@ def test_a_copy_of_a_sheet_is_named_and_holds_up_nobody_else(studio, sign_in):
     assert sign_in("Bo").open(SAMPLE).card
 
 
+def test_a_card_whose_id_was_changed_says_so(studio, sign_in):
+    sheet = studio.draw(2, ["Ann"]) / "Ann.csv"
+    ann = sign_in("Ann")
+    assert "no item with this id" not in ann.open(SAMPLE).text
+    read(sheet).with_columns(pl.col("id").str.strip_prefix("item-")).write_csv(sheet)
+    assert "no item with this id" in ann.open(SAMPLE).text
+
+
 def test_undo_skip_and_taking_back(studio, sign_in):
     sheet = studio.draw(3, ["Ann"]) / "Ann.csv"
     first, second, third = read(sheet)["id"]

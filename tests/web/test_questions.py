@@ -43,6 +43,16 @@ def test_an_answer_replaces_the_same_curators_in_whatever_file_that_is(studio, s
     assert (report.corrections.answers, report.corrections.changed, read(theirs)["mine"][0]) == (2, 1, "keep")
 
 
+def test_an_answered_card_of_the_sample_leads_to_the_correction_that_overrules_it(studio, sign_in):
+    studio.draw(2, ["Ann"])
+    ann = sign_in("Ann").open(CARDS + "sample")
+    item = ann.card["item"]
+    studio.file("corrections/a.csv", f"id,label,label_applies,reviewed_by\n{item},Heat,no,Ann\n")
+    assert "overrules" not in ann.open(CARDS + "sample", item=item).text
+    assert "A later answer on Heat overrules" in ann.answer().open(CARDS + "sample", item=item).text
+    assert f"Title of {item}" in ann.open(HOME + "answers/other-mistakes", search=item).text
+
+
 def test_a_config_without_a_place_for_answers_is_told_what_to_add_and_is_read_again(studio, sign_in):
     truth = studio.settings["truth"]
     studio.configure(truth={"path": "truth.parquet"}, publish={})

@@ -22,6 +22,7 @@ class ItemDetails(NamedTuple):
     title: str | None
     link: str | None
     shown: dict[str, str]  # by column of [items] show
+    is_known: bool
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class ItemCatalog:
         """An item that the inputs have lost since has its id alone."""
         row = self._row(item)
         shown = {column: text for at, column in enumerate(self._shown) if (text := row.get(f"shown {at}"))}
-        return ItemDetails(item, row.get("title"), row.get("link"), shown)
+        return ItemDetails(item, row.get("title"), row.get("link"), shown, is_known=bool(row))
 
     def _row(self, item: str) -> dict[str, str]:
         at = self._items["id"].search_sorted(item)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal, TypeVar, get_args
 
-from audit.commands.curate.answer_files import AnswerFiles
+from audit.commands.curate.answer_files import AnswerFiles, Ballots
 from audit.commands.curate.cards import CardKey, Task
 from audit.commands.curate.catalog import ItemCatalog, ItemDetails
 from audit.commands.curate.labelling import Labelling
@@ -57,8 +57,9 @@ class Tasks:
 
     def details(self, item: str) -> ItemDetails:
         """The catalog is read again for an item that it lacks, as it does when the corpus has grown."""
-        if item not in self.catalog():
-            self._lacked = item
+        if (details := self.catalog().details(item)).is_known:
+            return details
+        self._lacked = item
         return self.catalog().details(item)
 
     def labelling(self) -> Labelling:
@@ -79,6 +80,14 @@ class Tasks:
             return []
         self._model = runs[0].summary.predictions, runs[0].summary.tags
         return self._keep(name, runs[0].id, lambda: self._pairs_of(runs[0], name))
+
+    def corrected_labels(self, item: str) -> list[str]:
+        """The labels of an item on which corrections, and not the sheets, have the last word."""
+        ballots: Ballots = {}
+        with suppress(AuditError):  # a fault in those files must not stop the labelling
+            ballots = self._answer_files(False).ballots()
+        own = ((key.label, each.values()) for key, each in ballots.items() if key.item == item)
+        return [label for label, votes in own if any(vote.applies is not None for vote in votes)]
 
     def has_answers_since(self, run: StoredRun) -> bool:
         """Whether the sample's sheets or the corrections are no longer those that the run read."""
@@ -132,5 +141,6 @@ def _labels_at_fault(report: Report) -> set[str]:
     """Those whose mistakes keep the verdict from being a pass. Behind a failed average are all of them."""
     if report.verdict == "fail" and not report.blocking:
         return {each.label for each in report.labels}
-    by_flaw = {each.label for each in report.labels if each.advice and each.advice.is_about_the_truth}
+    unsettled = (each for each in report.labels if each.status != "fail")
+    by_flaw = {each.label for each in unsettled if each.advice and each.advice.is_about_the_truth}
     return set(report.blocking) - by_flaw

@@ -97,7 +97,7 @@ def publish_run(
         waiting = {label: left for label, left in waiting.items() if label not in permission.labels}
     runs = RunStore.of(config).runs()
     notes = [*(each.message for each in notices), *queue_notes(config, run.report, request, bool(waiting))]
-    notes += _about_the_answers(answers, tagged, digest, runs)
+    notes += filter(None, [*_about_the_answers(answers, tagged, digest, runs), permission.caveat])
     refusal = permission.refusal
     if not refusal and (twin := rejected_twin(run, runs)):
         rejection = f"{quote(twin.reviews[-1].by)} rejected the same predictions and cut-offs, in run {twin.id}."

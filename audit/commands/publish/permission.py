@@ -18,6 +18,7 @@ class Permission:
 
     labels: list[str]
     refusal: str | None = None
+    caveat: str | None = None
 
 
 def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, today: date) -> Permission:
@@ -40,7 +41,8 @@ def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, to
     if all(each.waived and each.label not in rescued for each in passed):
         passed = []  # or the live tags would give way to the worst labels alone
     if is_partial and passed:
-        return Permission([each.label for each in passed])
+        caveat = "An average over the labels did not pass. Partial publishing goes by each label's own checks alone."
+        return Permission([each.label for each in passed], caveat=caveat if None in held_back else None)
     return Permission([], _refusal(report, [label for label in held_back if label is not None], bool(passed), today))
 
 
@@ -72,5 +74,6 @@ def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) 
 def _refusal(report: Report, held_back: list[str], could_be_partial: bool, today: date) -> str:
     ended = [each.expiry for each in report.waivers if each.until < today]
     why = f"{quoted(held_back)} did not pass." if held_back else "An average over the labels did not pass."
-    partly = ["With --partial, or [publish] partial, the labels that passed are published."] if could_be_partial else []
+    hint = "With --partial, or [publish] partial, the labels that passed are published."
+    partly = [hint] if could_be_partial and held_back else []  # else it would be a way around the average
     return " ".join([*ended, why if report.checks else "Nothing was checked against a minimum.", *partly])

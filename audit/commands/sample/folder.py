@@ -64,7 +64,8 @@ def with_curators(design: Design, team: Team, earlier: Design | None) -> Design:
     before = (
         earlier.items.filter("chosen").select("id", "curators") if earlier else _PAIRS.select("id", curators="voter")
     )
-    known = {fold(name): name for name in before["curators"].str.split(",").explode().drop_nulls().unique().sort()}
+    names = before["curators"].str.split(",").explode(empty_as_null=False).drop_nulls().unique().sort()
+    known = {fold(name): name for name in names}
     curators = [known.get(fold(name), name) for name in team.curators] or list(known.values())
     overlap = next(
         each for each in (team.overlap, earlier.overlap if earlier else None, DEFAULT_OVERLAP) if each is not None
@@ -86,7 +87,7 @@ def write_folder(
     """Writes the design and the sheets, and returns how many rows each sheet has gained."""
     sheets, rows = (earlier.sheets, earlier.rows(key)) if earlier else ({}, _PAIRS)
     chosen = design.shuffled().select("id", "weight", curator=pl.col("curators").str.split(","))
-    due = chosen.with_columns(needed=pl.col("curator").list.len()).explode("curator")
+    due = chosen.with_columns(needed=pl.col("curator").list.len()).explode("curator", empty_as_null=False)
     due = due.with_columns(voter=pl.col("curator").str.to_lowercase())
     due = due.join(rows, on=["id", "voter"], how="anti", maintain_order="left")
     due = due.join(rows.filter("is_done").group_by("id").len(), on="id", how="left", maintain_order="left")
