@@ -64,7 +64,7 @@ def _audit_and_tell(request: RunRequest, sender: Connection) -> None:
         os.nice(_NICENESS)
     try:
         result = run_audit(request.load(), progress=lambda *progress: tell(AuditProgress(*progress)))
-    except Exception as error:
+    except BaseException as error:  # being stopped too, which needs no traceback
         tell(problems_of(error))
     else:
         tell([*([] if result.page else result.report.problems), *result.side_errors])
