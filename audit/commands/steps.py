@@ -6,7 +6,6 @@ from functools import cache, partial
 
 from audit.checks.assemble import assemble_report
 from audit.commands.publish.command import publish_run
-from audit.commands.publish.permission import run_rejecting
 from audit.commands.publish.request import PublishRequest, PublishResult
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
@@ -17,9 +16,9 @@ from audit.model.corpus import CorpusRecord
 from audit.model.report import Report, Run
 from audit.render.html.report import render_report
 from audit.render.mistakes_csv import render_disputes, render_mistakes
+from audit.store.rejections import earlier_rejection
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
-from audit.store.summaries import digest_tags
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,8 @@ class RunContext:
 def load(context: RunContext) -> Dataset:
     """Chooses the baseline, reads and checks every input, and looks for a rejection of the same tags."""
     dataset = load_with_history(context.config, context.workspace, context.tables)
-    tags = digest_tags(context.run.model_copy(update={"inputs": dataset.inputs}))
-    rejected = run_rejecting(tags, RunStore.of(context.config).runs())
-    return replace(dataset, rejection=rejected.reviews[-1] if rejected else None)
+    run = context.run.model_copy(update={"inputs": dataset.inputs})
+    return replace(dataset, rejection=earlier_rejection(run, RunStore.of(context.config).runs()))
 
 
 def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str, object]) -> Dataset:

@@ -7,10 +7,10 @@ from audit.commands.curate.cards import Answer
 from audit.commands.curate.desk import Desk
 from audit.commands.curate.overview import overview_of
 from audit.commands.publish.command import publish_stored
-from audit.commands.publish.permission import rejected_twin
 from audit.commands.review import review_run
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
+from audit.store.rejections import rejected_twin
 from audit.store.stored_run import StoredRun
 from audit.web.access import Form, form_field
 from audit.web.dependencies import Curator, NamedDesk, SentForm

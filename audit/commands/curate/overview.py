@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from audit.commands.curate.desk import Desk
 from audit.commands.curate.tasks import TASK_NAMES, TaskName, Tasks
-from audit.commands.publish.permission import rejected_twin
 from audit.common.errors import AuditError, Problems
 from audit.model.records import HistoryEntry, Review
+from audit.store.rejections import rejected_twin
 from audit.store.stored_run import StoredRun
 
 
-class Share(NamedTuple):
+class Workload(NamedTuple):
     """How many of a task's cards a curator has answered, and how many are left."""
 
     task: TaskName
@@ -27,7 +27,7 @@ class Overview:
     desk: Desk
     newest: HistoryEntry | None = None
     judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
-    shares: list[Share] = field(default_factory=list)
+    workloads: list[Workload] = field(default_factory=list)
     team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
     twin_rejection: Review | None = None  # of an earlier run that gave the same tags
     has_new_answers: bool = False
@@ -45,7 +45,7 @@ def overview_of(desk: Desk, curator: str) -> Overview:
         overview.judged, overview.can_publish = tasks.judged_runs(2), bool(tasks.config.publish.path)
         for name in TASK_NAMES:
             with overview.problems.gathering():
-                overview.shares += _share(tasks, name, curator)
+                overview.workloads += _workload(tasks, name, curator)
         if overview.judged and (twin := rejected_twin(overview.judged[0], runs)):
             overview.twin_rejection = twin.reviews[-1]
         overview.team = tasks.labelling().progress()
@@ -55,10 +55,10 @@ def overview_of(desk: Desk, curator: str) -> Overview:
     return overview
 
 
-def _share(tasks: Tasks, name: TaskName, curator: str) -> list[Share]:
+def _workload(tasks: Tasks, name: TaskName, curator: str) -> list[Workload]:
     has_place = tasks.config.publish.answers if name == "queue" else tasks.config.truth.corrections
     if name != "sample" and not (has_place or tasks.asked(name)):
         return []
     cards = tasks.task(name).cards(curator)
     answered = sum(card.is_answered for card in cards)
-    return [Share(name, answered, len(cards) - answered)] if cards else []
+    return [Workload(name, answered, len(cards) - answered)] if cards else []

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from audit.commands.publish.permission import permission_for, rejected_twin
+from audit.commands.publish.permission import permission_for
 from audit.commands.publish.queue import write_queue
 from audit.commands.publish.reload import reload_inputs, require_same_standards
 from audit.commands.publish.request import PublishRequest, PublishResult, check_targets, queue_notes
@@ -27,6 +27,7 @@ from audit.readers.locate import fetch
 from audit.readers.opened import digest_input
 from audit.render.html.stored_pages import StoredPages
 from audit.store.pages import refresh_pages
+from audit.store.rejections import rejected_twin
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 

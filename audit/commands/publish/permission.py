@@ -1,11 +1,9 @@
 """Which of a run's labels may be published."""
 
 from collections.abc import Container
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from audit.common.errors import DamageError
 from audit.common.wording import quote, quoted
 from audit.model.checks import Check
 from audit.model.report import Report
@@ -44,21 +42,6 @@ def permission_for(run: StoredRun, rescued: Container[str], is_partial: bool, to
         caveat = "An average over the labels did not pass. Partial publishing goes by each label's own checks alone."
         return Permission([each.label for each in passed], caveat=caveat if None in held_back else None)
     return Permission([], _refusal(report, [label for label in held_back if label is not None], bool(passed), today))
-
-
-def rejected_twin(run: StoredRun, runs: list[StoredRun]) -> StoredRun | None:
-    """A rejected run of the same predictions at the same cut-offs, unless this one has a review of its own."""
-    return run_rejecting(run.tags, runs) if run.standing is None else None
-
-
-def run_rejecting(tags: str, runs: list[StoredRun]) -> StoredRun | None:
-    """Of the runs with this digest of their tags, the one that was reviewed last, if that was a rejection."""
-    reviewed = []
-    for run in runs:
-        with suppress(DamageError):
-            reviewed += [run] if run.reviews and run.tags == tags else []
-    last = max(reviewed, key=lambda run: run.reviews[-1].at, default=None)
-    return last if last and last.standing == "rejected" else None
 
 
 def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) -> bool:

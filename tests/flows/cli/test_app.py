@@ -92,7 +92,7 @@ def test_the_demo_has_a_history_and_work_for_curators_and_exits_0_although_its_m
     assert (done.returncode, json.loads((home / "latest.json").read_text(encoding="utf-8"))["verdict"]) == (0, "fail")
     assert len(list(home.glob("*/report.json"))) > 1
     _, command, *configs = shlex.split(done.stdout.splitlines()[-1])
-    waiting = [overview_of(Desk(str(portal.folder / config)), "Ann").shares[0] for config in configs]
+    waiting = [overview_of(Desk(str(portal.folder / config)), "Ann").workloads[0] for config in configs]
     assert (command, [share.task for share in waiting if share.waiting]) == ("ui", ["mistakes", "sample"])
 
 

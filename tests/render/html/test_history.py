@@ -52,7 +52,7 @@ def test_errors_and_reviews_are_listed(portal):
 def test_the_index_keeps_a_decision_when_its_model_runs_again(portal):
     review_run(portal.audit(model="v1").folder, "rejected", "team a", "Old catalog.")
     portal.audit(model="v1")
-    portal.audit(model="v2")
+    portal.audit("bad", model="v2")
     other, again = rows(portal.home.parent)
     assert re.search(r"An earlier run of this model: Rejected by team a.*Old catalog", again)
     assert "team a" not in other
