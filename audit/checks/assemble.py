@@ -79,7 +79,7 @@ def _items(dataset: Dataset, measurement: Measurement, judgement: Judgement) -> 
         unlisted=scored - measurement.tally.counts.sample["reviewed"],
         unscored=join_stats["truth", JoinTopic.UNSCORED].count,
         groups=len(counted.groups) if counted.is_grouped else None,
-        represented=float(counted.items["w"].to_numpy().sum()) if dataset.is_weighted else None,
+        represented=counted.represented if dataset.is_weighted else None,
     )
 
 

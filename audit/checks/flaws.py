@@ -79,8 +79,7 @@ def _seems_to_lack_a_sheet(dataset: Dataset, tally: Tally) -> bool:
     spec = dataset.spec
     if dataset.has_design or not (spec.truth and spec.truth.is_sample_sheet and spec.curators):
         return False
-    represented = tally.counts.whole.items["w"].to_numpy().sum()
-    return bool(represented < (1 - dataset.config.truth.max_new) * tally.coverage.scored.total)
+    return tally.counts.whole.represented < (1 - dataset.config.truth.max_new) * tally.coverage.scored.total
 
 
 def _above(value: float, limit: float) -> str:

@@ -62,7 +62,8 @@ def count_by_curator(truth: pl.DataFrame, waiting: pl.DataFrame) -> Counter[tupl
     """How many "rows" each curator has, how many they have "reviewed", and how many items are "waiting" for them."""
     if "curator" not in truth.columns and not waiting.height:
         return Counter()
-    frames = {"rows": _marks(truth), "reviewed": _reviewed(_marks(truth)), "waiting": waiting}
+    rows = _marks(truth)
+    frames = {"rows": rows, "reviewed": _reviewed(rows), "waiting": waiting}
     counts = ((kind, frame["curator"].value_counts()) for kind, frame in frames.items())
     return Counter({(curator, kind): times for kind, each in counts for curator, times in each.iter_rows()})
 

@@ -43,6 +43,11 @@ class CountTables:
     def is_grouped(self) -> bool:
         return "group" in self.items.columns
 
+    @property
+    def represented(self) -> float:
+        """The sum of the items' weights."""
+        return float(self.items["w"].to_numpy().sum())
+
     @cached_property
     def groups(self) -> Ints:
         """The keys of the groups, in order."""

@@ -25,6 +25,7 @@ def _run_rejecting(tags: str, runs: list[StoredRun]) -> StoredRun | None:
     reviewed = []
     for run in runs:
         with suppress(DamageError):
-            reviewed += [run] if run.reviews and run.tags == tags else []
+            if run.reviews and run.tags == tags:
+                reviewed.append(run)
     last = max(reviewed, key=lambda run: run.reviews[-1].at, default=None)
     return last if last and last.standing == "rejected" else None

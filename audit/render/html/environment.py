@@ -12,7 +12,7 @@ from markupsafe import Markup
 from audit.common import limits, wording
 from audit.render import formatting
 from audit.render.html.run_axis import model_of
-from audit.render.html.standing import standing_of
+from audit.render.html.standing import standing_of_entry
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -30,7 +30,7 @@ def environment() -> Environment:
         auto_reload=False,
     )
     jinja.globals |= {"asset": asset, "limits": limits, "obstacles": formatting.OBSTACLES}
-    jinja.globals |= {"standing_of": standing_of, "model_of": model_of}
+    jinja.globals |= {"standing_of_entry": standing_of_entry, "model_of": model_of}
     for module in (wording, formatting):
         jinja.filters |= {name: each for name, each in getmembers(module, isfunction) if not name.startswith("_")}
     return jinja

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from audit.common.wording import listing, verdict_name
-from audit.model.records import Publication, Review
+from audit.model.records import HistoryEntry, Publication, Review
 from audit.model.terms import Verdict
 from audit.render.formatting import short_name
 
@@ -36,3 +36,10 @@ def standing_of(
     although = "failed" if verdict == "fail" else "was inconclusive"
     sentence = f"{by} accepted these tags for publishing, although the audit {although}."
     return Standing("waived", "accepted", sentence, said)
+
+
+def standing_of_entry(entry: HistoryEntry) -> Standing | None:
+    """How a run of the history stands. A damaged one has no standing."""
+    if (summary := entry.summary) is None:
+        return None
+    return standing_of(summary.verdict, summary.is_waived, summary.sentence, entry.reviews, entry.publications)
