@@ -34,3 +34,16 @@ def assert_close(found, expected, where=""):
 def message_of(report, code):
     (message,) = [warning.message for warning in report.warnings if warning.code == code]
     return message
+
+
+def assert_holds(found, stored, where=""):
+    """Every stored key is still there with its value. Keys may have been added."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert key in found, f"{where}/{key}"
+            assert_holds(found[key], value, f"{where}/{key}")
+    elif isinstance(stored, list):
+        for pair in zip(found, stored, strict=True):
+            assert_holds(*pair, where)
+    else:
+        assert found == (pytest.approx(stored, abs=1e-9) if isinstance(stored, float) else stored), where

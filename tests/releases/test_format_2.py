@@ -1,0 +1,75 @@
+"""Release 0.2's corpus records, publications, catalog, disputes, curators' sheets and queue still serve."""
+
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import audit
+from audit.commands.publish.command import publish_stored
+from audit.commands.sample.command import write_sample
+from audit.config.loading import load_config
+from audit.store.run_store import RunStore
+from tests.support.reports import assert_holds, counts_by_label
+from tests.support.s3 import upload
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("format-2"), tmp_path / "audit")
+
+
+def only_run(folder, name):
+    (run,) = RunStore.at(folder / "reports" / name).runs()
+    return run
+
+
+def test_the_run_and_its_queue_give_the_published_tags_again(folder):
+    result = publish_stored(load_config(folder / "live.toml"), None, folder / "again.csv", None, False)
+    assert result.publication.triaged == ["Heat"]
+    assert result.publication.sha256 == only_run(folder, "portal").publications[0].sha256
+
+
+def test_a_lost_summary_is_made_again_and_the_same_config_and_truth_are_no_change(folder):
+    file = only_run(folder, "team").folder / "summary.json"
+    stored = json.loads(file.read_bytes())
+    file.unlink()
+    assert_holds(only_run(folder, "team").summary.model_dump(mode="json"), stored)
+    audit.run(folder / "team.toml")
+    newest = RunStore.at(folder / "reports/team").runs()[0].summary
+    assert (newest.config, newest.truth) == (stored["config"], stored["truth"])
+
+
+def test_the_record_of_the_corpus_shows_its_growth(folder):
+    stored = only_run(folder, "portal")
+    scores = pl.read_csv(folder / "v1.csv")
+    grown = pl.concat([scores, scores.head(300).with_columns(id="new-" + pl.col("id"))])
+    report = audit.run(folder / "live.toml", predictions=grown)
+    assert (report.coverage.new_items, report.coverage.remembered_by) == (300, stored.id)
+    assert report.comparison.baseline == stored.id
+
+
+def test_the_catalog_is_read_in_place_of_the_runs_small_files(folder, bucket, s3):
+    home = upload(folder / "reports", bucket / "reports") / "portal"
+    s3.log.clear()
+    (entry,) = [run.history_entry() for run in RunStore.at(home).runs()]
+    assert (entry.reviews[0].by, entry.publications[0].tags) == ("Portal team", 552)
+    assert not [asked for asked in s3.log if asked.key.endswith(".jsonl")]
+
+
+def test_the_curators_sheets_give_the_stored_figures_and_can_be_extended(folder):
+    stored = only_run(folder, "team").report
+    report = audit.run(folder / "team.toml")
+    assert (counts_by_label(report), report.curation) == (counts_by_label(stored), stored.curation)
+    write_sample(load_config(folder / "team.toml"), 150, folder / "sample", None, folder / "sample")
+    assert counts_by_label(audit.run(folder / "team.toml")) == counts_by_label(stored)
+
+
+def test_the_stored_disputes_are_settled_by_answering_them(folder):
+    disputes = pl.read_csv(only_run(folder, "team").disputes).with_columns(label_applies=pl.lit("yes"))
+    disputes.write_csv(folder / "settled.csv")
+    config = folder / "team.toml"
+    config.write_text(config.read_text().replace('"sample"', '"sample"\ncorrections = "settled.csv"'))
+    assert (disputes.height, audit.run(config).curation.disputes) == (2, 0)
