@@ -1,62 +1,49 @@
 """What to do about a label that does not pass."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from scipy.special import ndtri
-
-from audit.checks.flaws import Flaw
+from audit.checks.flaws import flaw_barring, flaw_behind
+from audit.checks.more_reviews import Forecaster, likely_reviews, with_forecast
 from audit.checks.remedies import queue_command
 from audit.checks.search import Impasse, Recommendation
-from audit.common.wording import count, listing, metric_name, percent, share
-from audit.config.schema import DEFAULT_CONFIDENCE, Config, MinimumsSection
+from audit.common.wording import count, listing, lower_first, metric_name, percent, share
+from audit.config.schema import Config
 from audit.model.checks import Check, describe_slice
 from audit.model.report import Advice, Point, Triage
-from audit.stats.intervals import RateEstimate, divide, f1_to_jaccard
+from audit.stats.forecast import Span
 
-_Z_POWER = 0.8416  # an 80% chance to settle the check
 _LITTLE_ROOM = 1  # standard errors
 
 
-@dataclass(frozen=True)
-class AdviceBasis:
-    """The size of the truth and the rules, on which the advice rests."""
-
-    reviewed: int
-    corpus: int
-    rules: MinimumsSection
-    flaws: Sequence[Flaw]
-    must_pin_baseline: bool  # or it would move along with the cut-off
-    estimate_of: Callable[[Check], tuple[RateEstimate, int]]  # a check's figure at today's cut-off, and its entry
-
-
-def flaw_behind(checks: Sequence[Check], flaws: Sequence[Flaw]) -> Flaw | None:
-    """The first flaw of the truth that bears on any of these checks."""
-    return next((flaw for flaw in flaws if any(flaw.bears_on(check.label, check.metric) for check in checks)), None)
-
-
 def advise(
-    checks: Sequence[Check], found: Recommendation | Impasse | None, has_scores: bool, basis: AdviceBasis
+    label: int,
+    checks: Sequence[Check],
+    found: Recommendation | Impasse | None,
+    has_scores: bool,
+    forecaster: Forecaster,
 ) -> Advice | None:
     """What to do about one label, or None if its `checks` all pass. `found` is what other cut-offs would do."""
     unmet = [check for check in checks if check.status != "pass"]
     if not unmet:
         return None
-    if flaw := flaw_behind(checks, basis.flaws):
-        return Advice(kind="review-fairly", message=flaw.remedy)
-    if isinstance(found, Recommendation):
-        return _move(found, checks, basis)
+    judgement = forecaster.judgement
     has_failed = any(check.status == "fail" for check in unmet)
-    if found and (has_failed or found.is_ruled_out or any(check.value is None for check in unmet)):
-        return _no_way_out(found, checks, basis)
+    flaw = flaw_barring(checks, judgement.flaws)
+    if isinstance(found, Recommendation) and not flaw:
+        return _move(found, checks, forecaster)
+    if flaw := flaw if has_failed else flaw_behind(checks, judgement.flaws):
+        return Advice(kind="review-fairly", message=flaw.remedy)
+    if isinstance(found, Impasse) and (has_failed or found.is_ruled_out or any(each.value is None for each in unmet)):
+        return _no_way_out(label, found, checks, forecaster)
     if not has_failed:
-        return _review_more(unmet, basis)
+        return _not_yet_proven(label, unmet, forecaster)
     why = "No cut-off would catch a true item" if has_scores else "The model gives only yes or no"
-    if ruled_out := [check for check in unmet if _is_ruled_out(check, basis)]:
+    if ruled_out := [check for check in unmet if _is_ruled_out(check, forecaster)]:
         message = f"{why}, so the model itself must improve{_where(ruled_out[0])}."
         return Advice(kind="improve-model", message=message, blocking=ruled_out[0])
-    return _too_few_to_tell(f"{why}, and it falls short on the reviewed items.", unmet, basis, blocking=unmet[0])
+    span = Span.covering(map(forecaster.for_check, unmet))
+    return _too_few_to_tell(f"{why}, and it falls short on the reviewed items.", span, unmet[0])
 
 
 def with_triage(advice: Advice, triage: Triage | None, config: Config) -> Advice:
@@ -71,33 +58,25 @@ def with_triage(advice: Advice, triage: Triage | None, config: Config) -> Advice
     return advice.model_copy(update={"message": advice.message + offer})
 
 
-def items_to_settle(value: float, minimum: float, confidence: float) -> float:
-    """The denominator at which a check is likely to be decided."""
-    if value == minimum:
-        return math.inf
-    gap = abs(value - minimum)
-    spread = float(ndtri(confidence)) * math.sqrt(minimum * (1 - minimum)) + _Z_POWER * math.sqrt(value * (1 - value))
-    return math.ceil((spread / gap) ** 2 + 1 / gap)
-
-
-def _move(found: Recommendation, checks: Sequence[Check], basis: AdviceBasis) -> Advice:
-    point = found.point
+def _move(found: Recommendation, checks: Sequence[Check], forecaster: Forecaster) -> Advice:
+    point, comparison = found.point, forecaster.judgement.found.comparison
     rates = _rates_at(point, checks)
     message = f"Move the cut-off to {point.cutoff!r}, where this label passes all its checks, with {rates}."
-    if found.room < _LITTLE_ROOM and not basis.rules.confidence:
+    is_by_bounds = forecaster.dataset.config.minimums.confidence or any(check.p_value is not None for check in checks)
+    if found.room < _LITTLE_ROOM and not is_by_bounds:
         message += " No cut-off leaves much room, so confirm it on newly reviewed items."
-    if basis.must_pin_baseline:
+    if comparison and comparison.follows_the_candidate:
         message += " First copy today's cut-offs to [baseline] cutoff and cutoffs, or the baseline's move too."
     return Advice(kind="move-cutoff", message=message, cutoff=point.cutoff, low=found.low, high=found.high)
 
 
-def _no_way_out(found: Impasse, checks: Sequence[Check], basis: AdviceBasis) -> Advice:
+def _no_way_out(label: int, found: Impasse, checks: Sequence[Check], forecaster: Forecaster) -> Advice:
     nearest, blocking = found.nearest, found.unmet[0]
     about = f"a cut-off of about {nearest.cutoff:.3g}"
     if found.can_meet_minimums:
         lead = "No cut-off passes all this label's checks"
-        reason = blocking.reason if blocking.metric == "f1" else blocking.reason[0].lower() + blocking.reason[1:]
-        detail = f"The nearest is {about}. There,{_where(blocking)}{',' * bool(blocking.slice)} {reason}"
+        where = f"{_where(blocking)}," if blocking.slice else ""
+        detail = f"The nearest is {about}. There,{where} {lower_first(blocking.reason)}"
     else:
         own = [check for check in checks if check.kind == "minimum" and check.slice is None]
         lead = f"No cut-off meets {'both minimums' if len(own) == 2 else 'the minimums'}"
@@ -105,64 +84,48 @@ def _no_way_out(found: Impasse, checks: Sequence[Check], basis: AdviceBasis) -> 
     if found.is_ruled_out:
         message = f"{lead}, so the model must improve. {detail}"
         return Advice(kind="improve-model", message=message, nearest=nearest, blocking=blocking)
-    return _too_few_to_tell(f"{lead} on the reviewed items. {detail}", found.hopeful, basis, blocking, nearest)
+    span = forecaster.for_prospects(found.hopeful, label)
+    advice = _too_few_to_tell(f"{lead} on the reviewed items. {detail}", span, blocking)
+    return advice.model_copy(update={"nearest": nearest})
 
 
-def _too_few_to_tell(
-    lead: str, unmet: Sequence[Check], basis: AdviceBasis, blocking: Check, nearest: Point | None = None
-) -> Advice:
-    more = max(_more_items(check, basis) for check in unmet)
-    is_in_reach = more <= basis.corpus - basis.reviewed
-    step = "Review more items" if basis.reviewed < basis.corpus else "Score and review more items"
-    if is_in_reach:
-        step = f"Review about {_reviews(more, unmet)}"
-    message = f"{lead} That could be chance. {step} before you give up on this model."
-    more_items = int(more) if is_in_reach else None
-    return Advice(kind="review-more", message=message, nearest=nearest, blocking=blocking, more_items=more_items)
+def _too_few_to_tell(lead: str, span: Span, blocking: Check) -> Advice:
+    advice = with_forecast(Advice(kind="review-more", message="", blocking=blocking), span)
+    reviews = likely_reviews(advice) if advice.more_items else "more reviews"
+    message = f"{lead} That could be chance: {reviews} should tell, before you give up on this model."
+    return advice.model_copy(update={"message": message})
 
 
-def _review_more(unsettled: Sequence[Check], basis: AdviceBasis) -> Advice:
-    if not all(check.count for check in unsettled):
-        message = (
-            "No reviewed item bears on this label yet. Review items that may have it; `label-audit sample` finds them."
-        )
-        return Advice(kind="review-more", message=message)
-    blocking = max(unsettled, key=lambda check: _more_items(check, basis))
-    more = _more_items(blocking, basis)
-    if more <= basis.corpus - basis.reviewed:
-        message = f"Review about {_reviews(more, unsettled)} to settle it."
-        return Advice(kind="review-more", message=message, blocking=blocking, more_items=int(more))
-    message = "Too close to settle: it would take more reviews than the corpus has items left."
-    if any((check.groups or check.count) < basis.rules.min_count for check in unsettled):
+def _not_yet_proven(label: int, unsettled: Sequence[Check], forecaster: Forecaster) -> Advice:
+    spans = [forecaster.for_check(check) for check in unsettled]
+    _, blocking = max(zip(spans, unsettled, strict=True), key=lambda pair: pair[0].likely)
+    span, left = Span.covering(spans), forecaster.left(label)
+    rules = forecaster.dataset.config.minimums
+    is_short = [(check.groups or check.count) < rules.min_count for check in unsettled]
+    if any(is_short) and (span.likely > left or forecaster.tally.tags[0, label] < rules.min_count):
         such = "groups" if blocking.groups else "such items"
         message = f"The corpus has too few {such} to reach `min_count`. Lower that, or turn this label's checks off."
-    return Advice(kind="too-close", message=message, blocking=blocking)
+        return Advice(kind="too-close", message=message, blocking=blocking)
+    if math.isinf(span.likely) or span.likely > left > 0:
+        message = "Too close to settle: it would take more reviews than the corpus has items left."
+        return Advice(kind="too-close", message=message, blocking=blocking)
+    advice = with_forecast(Advice(kind="review-more", message="", blocking=blocking), span)
+    reviews = likely_reviews(advice) + (", from other groups," if blocking.groups else "")
+    if not all(check.count for check in unsettled):
+        lead = "No reviewed item bears on this label yet"
+    elif all((check.value or 0) >= (check.minimum or 0) for check in unsettled):
+        lead = "This label looks good, and is not yet proven"
+    else:
+        lead = "The reviews so far do not decide it"
+    return advice.model_copy(update={"message": f"{lead}: {reviews} should settle it."})
 
 
-def _more_items(check: Check, basis: AdviceBasis) -> float:
-    """By how many items the truth must grow for the check to reach `min_count`, and then to be decided."""
-    if check.value is None or check.minimum is None or check.kind == "regression":
-        return math.inf
-    rules, value, minimum = basis.rules, check.value, check.minimum
-    if check.metric == "f1":
-        value, minimum = f1_to_jaccard(value), f1_to_jaccard(minimum)
-    evidence = check.groups or check.count
-    more = (rules.min_count - evidence) * basis.reviewed / evidence
-    if rules.confidence or evidence >= rules.min_count or value < minimum:
-        # Weights and groups make an item worth less than one independent trial.
-        estimate, at = basis.estimate_of(check)
-        trials = check.count * round(float(divide(estimate.trials[at], estimate.count[at], 1)), 9)
-        needed = items_to_settle(value, minimum, rules.confidence or DEFAULT_CONFIDENCE)
-        more = max(more, max(needed - trials, 1) * basis.reviewed / trials)
-    return math.inf if math.isinf(more) else math.ceil(more)
-
-
-def _is_ruled_out(check: Check, basis: AdviceBasis) -> bool:
+def _is_ruled_out(check: Check, forecaster: Forecaster) -> bool:
     """Whether a check is missed by more than chance explains."""
     if check.kind == "regression":
-        return True
-    estimate, at = basis.estimate_of(check)
-    return bool(estimate.interval[1][at] < check.minimum)
+        return check.status == "fail"
+    tested = forecaster.judgement.found.tested.get(check.key)
+    return bool(tested and tested.test.estimate.interval[1][tested.at] < check.minimum)
 
 
 def _rates_at(point: Point, checks: Sequence[Check]) -> str:
@@ -175,7 +138,3 @@ def _rates_at(point: Point, checks: Sequence[Check]) -> str:
 
 def _where(check: Check) -> str:
     return f" where {describe_slice(check.slice)}" if check.slice else ""
-
-
-def _reviews(more: float, checks: Sequence[Check]) -> str:
-    return count(more, "more item") + (", from other groups," if any(check.groups for check in checks) else "")

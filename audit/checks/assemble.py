@@ -5,9 +5,11 @@ import polars as pl
 from audit.checks.curation import curation_of
 from audit.checks.figures import ReportFields, figures_of, summary_of
 from audit.checks.labels import label_entries
+from audit.checks.more_reviews import Forecaster, total_advice
 from audit.checks.notices import audit_notices
 from audit.checks.summary import summarise_verdict
-from audit.checks.verdict import Judgement, judge
+from audit.checks.verdict import Findings, judge, verdict_of
+from audit.checks.waivers import apply_waivers
 from audit.checks.weak_slices import find_weak_slices
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
@@ -25,57 +27,61 @@ _LONGEST_NOTE = 2_000
 def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Report:
     """Judges a measurement, with and without the curators' corrections, and returns the whole report."""
     config, tally, names = dataset.config, measurement.tally, dataset.spec.labels.names
-    judgement = judge(dataset, measurement, tally.counts, run.started.date())
-    uncorrected = judge(dataset, measurement, tally.uncorrected, run.started.date()) if tally.uncorrected else None
-    items, mistakes = _items(dataset, measurement, judgement), _mistakes(dataset, measurement)
+    today = run.started.date()
+    judgement = judge(dataset, measurement, today)
+    found, uncorrected = judgement.found, judgement.uncorrected
+    items, mistakes = _items(dataset, measurement, found), _mistakes(dataset, measurement)
     labels = label_entries(dataset, measurement, judgement, items)
     worst_first = sorted(labels, key=lambda entry: entry["rank"])
     deciding = {
         check.label for check in judgement.checks if check.status == judgement.verdict != "pass" and not check.waived
     }
     blocking = [entry["label"] for entry in worst_first if entry["label"] in deciding]
-    weak = find_weak_slices(judgement.whole, judgement.slices, dataset.spec, config.minimums)
+    weak = find_weak_slices(found.whole, found.slices, dataset.spec, config.minimums)
+    advice = total_advice(Forecaster(dataset, tally, judgement), {entry["label"]: entry["advice"] for entry in labels})
 
     fields: ReportFields = {
         "name": config.name,
         "verdict": judgement.verdict,
-        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection),
+        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection, advice),
         "blocking": blocking,
+        "advice": advice,
         "waivers": judgement.waivers.used,
         "run": run,
         "items": items,
-        "coverage": judgement.growth.as_reported(dataset, tally, run.id),
+        "coverage": judgement.uncovered.as_reported(dataset, tally, run.id),
         "rule": config.decision.rule,
         "min_count": config.minimums.min_count,
-        "confidence": config.minimums.confidence,
+        "confidence": config.minimums.confidence or None,
         "labels": labels,
-        **{scope: figures_of(judgement.whole, scope)[0] for scope in ("micro", "macro", "any")},
+        **{scope: figures_of(found.whole, scope)[0] for scope in ("micro", "macro", "any")},
         "checks": judgement.checks,
-        "warnings": audit_notices(dataset, measurement, judgement, uncorrected, mistakes, weak),
+        "warnings": audit_notices(dataset, measurement, judgement, weak),
         "slices": [
             {"column": where.column, "value": where.value, "items": tables.audited, **summary_of(tables, names)}
-            for where, tables in judgement.slices.items()
+            for where, tables in found.slices.items()
         ],
-        "comparison": judgement.comparison,
+        "comparison": found.comparison,
         "curation": curation_of(dataset, tally),
         "mistakes": mistakes,
     }
     if uncorrected:
         answers = {key: tally.join_stats.corrected[key] for key in ("answers", "pairs", "changed")}
-        fields["corrections"] = {**answers, "verdict": uncorrected.verdict, **summary_of(uncorrected.whole, names)}
+        verdict = verdict_of(apply_waivers(uncorrected.checks, dataset.spec.waivers, today)[0])
+        fields["corrections"] = {**answers, "verdict": verdict, **summary_of(uncorrected.whole, names)}
     if config.costs:
         total = sum(entry["cost"] for entry in labels)
         fields["costs"] = {"total": total, "chosen_by": config.costs.chosen_by, "why": config.costs.why}
     return Report.model_validate(fields)
 
 
-def _items(dataset: Dataset, measurement: Measurement, judgement: Judgement) -> Items:
-    join_stats, counted = measurement.tally.join_stats, judgement.whole.counted
+def _items(dataset: Dataset, measurement: Measurement, found: Findings) -> Items:
+    join_stats, counted = measurement.tally.join_stats, found.whole.counted
     scored = join_stats["predictions", JoinTopic.ITEMS].count
     return Items(
         scored=scored,
         reviewed=join_stats["truth", JoinTopic.ITEMS].count,
-        audited=judgement.whole.audited,
+        audited=found.whole.audited,
         unlisted=scored - measurement.tally.counts.sample["reviewed"],
         unscored=join_stats["truth", JoinTopic.UNSCORED].count,
         groups=len(counted.groups) if counted.is_grouped else None,

@@ -4,8 +4,9 @@ import os
 
 import numpy as np
 
+from audit.checks.flaws import NO_LABELS, Flaw
 from audit.common.names import Names
-from audit.common.wording import count, listing, quote, quoted
+from audit.common.wording import listing, quote, quoted
 from audit.config.schema import DEFAULT_CUTOFF, BaselineSection
 from audit.dataset.load import Dataset
 from audit.model.report import Comparison, Notices
@@ -42,10 +43,9 @@ def baseline_notices(dataset: Dataset, comparison: Comparison | None) -> Notices
             "Pin the deployed model with [baseline] run or path.",
         )
     if comparison:
-        _note_assumed_cutoffs(dataset, notices)
         _note_what_was_not_compared(comparison, notices)
     elif dataset.config.baseline:
-        hope = "A run that passes, or is accepted, will be the baseline."
+        hope = "Accept this run to make it the baseline, or name the deployed model as [baseline] path."
         notices.add("no-baseline", f"There is no earlier run to compare with yet. {hope}")
     if passed_over := dataset.baseline.passed_over:
         instead = f"Run {stored.run_id} was used instead." if stored else "Nothing was compared."
@@ -60,30 +60,50 @@ def baseline_notices(dataset: Dataset, comparison: Comparison | None) -> Notices
 def _note_what_was_not_compared(comparison: Comparison, notices: Notices) -> None:
     for labels, owner in ((comparison.new_labels, "candidate"), (comparison.dropped_labels, "baseline")):
         if labels:
-            notices.add("baseline-labels-differ", f"Not compared, as only the {owner} has them: {quoted(labels, 20)}.")
-    for items, owner in ((comparison.new_items, "candidate"), (comparison.dropped_items, "baseline")):
-        if items:
-            message = f"The comparison leaves out {count(items, 'item')} that only the {owner} scored."
-            notices.add("baseline-items-differ", message)
+            notices.add(
+                "baseline-labels-differ",
+                f"Not compared, as only the {owner} has them: {quoted(labels, 20)}. "
+                "If one was renamed, give its old name under [aliases].",
+            )
     if not comparison.items:
-        notices.add("baseline-unreviewed", "The baseline scored none of the reviewed items, so nothing was compared.")
+        notices.add(
+            "baseline-unreviewed",
+            "The baseline scored none of the reviewed items, so nothing was compared. Score them with it.",
+        )
 
 
-def _note_assumed_cutoffs(dataset: Dataset, notices: Notices) -> None:
+def assumed_cutoffs(dataset: Dataset) -> Flaw | None:
+    """The flaw of a baseline that is judged at this model's cut-offs, where the deployed ones may be others."""
+    if dataset.spec.baseline is None:
+        return None
     borrowed = borrowed_cutoffs(dataset)
-    fix = "give the deployed ones as [baseline] cutoff and cutoffs, or its whole config with --baseline-config."
-    if _is_the_candidate(dataset):
-        notices.add(
-            "baseline-cutoffs-assumed",
-            "The baseline is this model's own file at the same cut-offs, so the comparison can show no loss. Name the "
-            f"deployed model's predictions as [baseline] path. If only the cut-offs changed, {fix}",
-        )
-    elif moved := [f"{cutoff:g} for {quote(name)}" for name, cutoff in borrowed.items() if cutoff != DEFAULT_CUTOFF]:
-        notices.add(
-            "baseline-cutoffs-assumed",
-            f"The baseline was judged at this model's cut-offs ({listing(moved, 3)}). If it is deployed with others, "
-            f"the comparison is wrong, and can hide a loss: {fix}",
-        )
+    moved = {name: cutoff for name, cutoff in borrowed.items() if cutoff != DEFAULT_CUTOFF}
+    remedy = "Give the deployed cut-offs as [baseline] cutoff and cutoffs, or its whole config with --baseline-config."
+    if shared := dataset.config.shared_cutoff_file:
+        labels = [dataset.spec.labels.names[at] for at in dataset.spec.own_cutoffs] + list(moved)
+        evidence = f"The baseline takes its cut-offs from this model's own file, {shared[0]}."
+        remedy = "Name a copy of the deployed cut-offs as [baseline] cutoffs, or in the baseline's own config."
+    elif _is_the_candidate(dataset):
+        labels = list(borrowed)
+        evidence = "The baseline is this model's own file, at the same cut-offs."
+        if not borrowed:
+            remedy = "If another model is deployed, name its predictions as [baseline] path."
+    elif moved:
+        labels = list(moved)
+        cutoffs = [f"{cutoff:g} for {quote(name)}" for name, cutoff in moved.items()]
+        evidence = f"The baseline was judged at this model's cut-offs ({listing(cutoffs, 3)})."
+    else:
+        return None
+    effect = (
+        "That can hide a loss, so those labels cannot pass until it has its own." if labels else "No loss can show."
+    )
+    return Flaw(
+        code="baseline-cutoffs-assumed",
+        doubt="the baseline's cut-offs are not known",
+        evidence=f"{evidence} {effect}",
+        remedy=remedy,
+        labels=frozenset([None, *labels]) if labels else NO_LABELS,
+    )
 
 
 def _is_the_candidate(dataset: Dataset) -> bool:

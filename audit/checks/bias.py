@@ -2,28 +2,36 @@
 
 import numpy as np
 
-from audit.common.arrays import Ints
+from audit.common.arrays import Floats
 from audit.common.wording import percent, quote, quoted
+from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
+from audit.measure.coverage import ALL_ITEMS
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally, TruthCounts
 from audit.stats.bias import (
     BANDS,
     BIASED_BELOW,
+    BandSums,
     chance_of_fair_bands,
     chance_of_fair_sample,
+    chance_of_fair_weights,
     is_skewed_across_groups,
     labels_reviewed_where_flagged,
 )
 from audit.stats.rates import RateTable
 
 
-def evidence_of_bias(dataset: Dataset, measurement: Measurement, counts: TruthCounts) -> str | None:
-    """The first sign of bias, in words. Weights that differ much stand for a design, which cannot be tested."""
+def evidence_of_bias(dataset: Dataset, measurement: Measurement) -> str | None:
+    """The first sign of bias, in words."""
     tally, names = measurement.tally, dataset.spec.labels.names
-    if not tally.is_evenly_weighted:
-        return _by_bands(dataset, measurement)
-    return _by_tagged_items(tally, counts) or _by_unknown_cells(tally, counts, names) or _by_bands(dataset, measurement)
+    if tally.is_evenly_weighted:
+        for counts in filter(None, (tally.counts, tally.uncorrected)):
+            if evidence := _by_tagged_items(tally, counts) or _by_unknown_cells(tally, counts, names):
+                return evidence
+    elif tally.join_stats["truth", JoinTopic.UNFINISHED]:
+        return None  # its weights do not hold yet
+    return _by_bands(dataset, measurement)
 
 
 def _by_tagged_items(tally: Tally, counts: TruthCounts) -> str | None:
@@ -53,43 +61,48 @@ def _by_unknown_cells(tally: Tally, counts: TruthCounts, names: list[str]) -> st
 
 def _by_bands(dataset: Dataset, measurement: Measurement) -> str | None:
     tally = measurement.tally
-    scored, reviewed = tally.coverage.scored.total, tally.coverage.reviewed.total
     labels = np.flatnonzero(tally.tags[0]).tolist()
-    if not (tally.can_test_bands and labels):
+    if not (tally.is_partial and labels):
         return None
-    corpus, sample = np.stack([_bands_of(measurement, label) for label in labels], axis=1)
-    # Weights that differ a little can shift the bands a little, and that much is allowed for.
-    leeway = 1 + 4 * reviewed * tally.weight_spread**2 / (1 - reviewed / scored)
-    chances = chance_of_fair_bands(corpus, sample, tally.counts.whole.group_size * leeway)
+    bands = BandSums(*np.stack([_bands_of(measurement, label) for label in labels], axis=1))
+    group_size = tally.counts.whole.group_size
+    if tally.is_evenly_weighted:
+        chances = chance_of_fair_bands(bands.corpus, bands.reviewed, group_size)
+    else:
+        chances = chance_of_fair_weights(bands, dataset.has_design, group_size)
     if not (chances * np.count_nonzero(~np.isnan(chances)) < BIASED_BELOW).any():
         return None
     worst = int(np.nanargmin(chances))
-    return _bands_in_words(corpus[worst], sample[worst], quote(dataset.spec.labels.names[labels[worst]]))
+    label = quote(dataset.spec.labels.names[labels[worst]])
+    if tally.is_evenly_weighted:
+        kind, found, expected = _oddest_band(bands.corpus[worst], bands.reviewed[worst], label)
+        fair = f"where a fair one would have about {expected:,.0f}"
+        return f"it has {found:,.0f} of the items that the model is {kind}, {fair}"
+    corpus, weights = bands.corpus[worst], bands.weights[worst]
+    kind, found, expected = _oddest_band(corpus, weights * corpus.sum() / weights.sum(), label)
+    return f"it stands for about {found:,.0f} items that the model is {kind}, where the corpus has {expected:,.0f}"
 
 
-def _bands_in_words(corpus: Ints, sample: Ints, label: str) -> str:
-    """Tells of whichever differs most: the first band that has items, the last, or all between."""
+def _oddest_band(corpus: Floats, sample: Floats, label: str) -> tuple[str, float, float]:
+    """Of the first band that has items, the last, and all between: which differs most, its sum, and a fair one."""
     corpus, sample = corpus[corpus > 0], sample[corpus > 0]
     kinds = {
         f"surest to tag {label}": slice(1),
         f"less sure about for {label}": slice(1, -1),
         f"surest not to tag {label}": slice(-1, None),
     }
-    counts = {
-        kind: (corpus[bands].sum() * sample.sum() / corpus.sum(), sample[bands].sum()) for kind, bands in kinds.items()
-    }
-    kind, (expected, found) = max(
-        counts.items(), key=lambda pair: abs(pair[1][1] - pair[1][0]) / np.sqrt(pair[1][0] + 1)
-    )
-    return f"it has {found:,} of the items that the model is {kind}, where a fair one would have about {expected:,.0f}"
+    fair = corpus * sample.sum() / corpus.sum()
+    bands = [(kind, sample[part].sum(), fair[part].sum()) for kind, part in kinds.items()]
+    return max(bands, key=lambda band: abs(band[1] - band[2]) / np.sqrt(band[2] + 1))
 
 
-def _bands_of(measurement: Measurement, label: int) -> Ints:
+def _bands_of(measurement: Measurement, label: int) -> Floats:
     """Yes/no predictions have two bands: the first and the last."""
-    analysis, tally = measurement.analyses.get(label), measurement.tally
-    if analysis and analysis.bands is not None:
-        return analysis.bands
-    bands = np.zeros((2, BANDS), np.int64)
-    bands[:, 0] = tally.tags[[0, 3], label]
-    bands[:, -1] = np.array([tally.coverage.scored.total, tally.coverage.reviewed.total]) - bands[:, 0]
+    analysis = measurement.analyses.get(label)
+    if analysis and analysis.bands:
+        return np.array(analysis.bands)
+    tagged, everything = np.array([sums[[label, ALL_ITEMS]] for sums in measurement.tally.band_sums]).T
+    bands = np.zeros((len(tagged), BANDS))
+    bands[:, 0] = tagged
+    bands[:, -1] = everything - tagged
     return bands

@@ -3,6 +3,7 @@
 import numpy as np
 
 from audit.checks.figures import ReportFields, rates_of
+from audit.checks.flaws import Flaw
 from audit.checks.remedies import restore_rows
 from audit.common import limits
 from audit.common.wording import count, listing, percent, quote, quoted, share, shorten
@@ -32,23 +33,38 @@ def agreement_by_label(tally: Tally) -> list[ReportFields | None]:
     return [*rates_of(agreement_on_yeses(counts.both_say_yes, counts.one_says_yes), _TOO_FEW)]
 
 
-def curation_notices(dataset: Dataset, tally: Tally) -> Notices:
-    """The warnings about an unfinished sample, disputes and low agreement."""
+def unfinished_flaw(dataset: Dataset, tally: Tally) -> Flaw | None:
+    """The flaw of a sample that has rows still to review."""
+    if not (unfinished := tally.join_stats["truth", JoinTopic.UNFINISHED]):
+        return None
+    return Flaw(
+        code="unfinished-sample",
+        doubt="the sample is not finished",
+        evidence=f"The sample has {count(unfinished.count, 'item')} still to be reviewed "
+        f"({_who_is_awaited(dataset, tally) or unfinished.examples}). "
+        "Its weights hold only when all are done, so no check can pass yet.",
+        remedy=f"Finish reviewing the sample first.{restore_rows(dataset, tally)}",
+    )
+
+
+def disputes_flaw(dataset: Dataset, tally: Tally) -> Flaw | None:
+    """The flaw of answers on which curators are evenly split."""
+    if not (disputes := int(tally.curation.disputed.sum())):
+        return None
+    labels = [dataset.spec.labels.names[at] for at in np.flatnonzero(tally.curation.disputed)]
+    return Flaw(
+        code="disputed",
+        doubt=f"curators are evenly split on {count(disputes, 'answer')}",
+        evidence=f"Curators are evenly split on {count(disputes, 'answer')}, about {quoted(labels)}. Those count for "
+        "nothing, and no check that they bear on can pass until they are settled.",
+        remedy="Settle the disputes first: in the curators' app, or in a copy of disputes.csv among the corrections.",
+        labels=frozenset([None, *labels]),
+    )
+
+
+def agreement_notices(dataset: Dataset, tally: Tally) -> Notices:
+    """The warning about curators who seldom agree."""
     notices, names = Notices(), dataset.spec.labels.names
-    if unfinished := tally.join_stats["truth", JoinTopic.UNFINISHED]:
-        notices.add(
-            "unfinished-sample",
-            f"The sample has {count(unfinished.count, 'item')} still to be reviewed "
-            f"({_who_is_awaited(dataset, tally) or unfinished.examples}). "
-            f"Its weights hold only when all are done, so no check can pass yet.{restore_rows(dataset, tally)}",
-        )
-    if total := int(tally.curation.disputed.sum()):
-        labels = quoted(names[at] for at in np.flatnonzero(tally.curation.disputed))
-        notices.add(
-            "disputed",
-            f"Curators are evenly split on {count(total, 'answer')}, about {labels}. Those count for nothing, and no "
-            "check that they bear on can pass until they are settled. disputes.csv lists them.",
-        )
     low = [
         f"{quote(name)} ({percent(rate['value'], highest)}, against a minimum of {share(highest)})"
         for name, rate, minimums in zip(names, agreement_by_label(tally), dataset.spec.minimums, strict=True)

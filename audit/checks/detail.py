@@ -20,7 +20,7 @@ def judge_detail(
     curve = detail.curve.model_copy(update={"blocked_by": obstacles})
     options = []
     for option, at in zip(detail.trade_off, detail.option_points, strict=True):
-        is_certified = option.certified and obstacles[at] != "truth"
+        is_certified = option.certified and obstacles[at] not in ("truth", "corrections")
         options.append(option.model_copy(update={"blocked_by": obstacles[at], "certified": is_certified}))
     if isinstance(found, Recommendation):
         options.append(Option(**dict(found.point), choice="recommended"))

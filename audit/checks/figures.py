@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from audit.checks.minimums import UNDEFINED
+from audit.checks.minimum_test import UNDEFINED
 from audit.model.terms import METRICS, Scope
 from audit.stats.intervals import RateEstimate
 from audit.stats.rates import N, RateTable, W

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from audit.checks.advice import AdviceBasis, advise, with_triage
+from audit.checks.advice import advise, with_triage
 from audit.checks.curation import agreement_by_label
 from audit.checks.detail import judge_detail
 from audit.checks.figures import ReportFields, figures_of, rates_of
+from audit.checks.more_reviews import Forecaster
 from audit.checks.verdict import Judgement, rules_by_label
 from audit.checks.ways_out import ways_out
 from audit.common import limits
@@ -16,7 +17,6 @@ from audit.model.checks import Check, is_waived
 from audit.model.report import Items
 from audit.model.terms import gravest, severity_rank
 from audit.stats.counts import FN, TP
-from audit.stats.intervals import RateEstimate
 from audit.stats.rates import N, W
 
 
@@ -26,9 +26,9 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
     entries = _plain_entries(dataset, measurement, judgement, items)
     rules = rules_by_label(dataset, measurement, judgement)
     found, triage = ways_out(dataset, measurement, judgement, rules)
-    basis = _advice_basis(dataset, judgement, items)
+    forecaster = Forecaster(dataset, measurement.tally, judgement)
     for at, name in enumerate(spec.labels.names):
-        advice = advise(checks[name], found.get(at), at in rules, basis)
+        advice = advise(at, checks[name], found.get(at), at in rules, forecaster)
         entries[at].update(
             advice=advice and with_triage(advice, triage.get(at), dataset.config),
             triage=triage.get(at),
@@ -46,21 +46,10 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
     return entries
 
 
-def _advice_basis(dataset: Dataset, judgement: Judgement, items: Items) -> AdviceBasis:
-    positions: dict[str | None, int] = {name: at for at, name in enumerate(dataset.spec.labels.names)}
-
-    def estimate_of(check: Check) -> tuple[RateEstimate, int]:
-        tables = judgement.slices[check.slice] if check.slice else judgement.whole
-        return tables.estimates["label", check.metric], positions[check.label]
-
-    must_pin = judgement.comparison is not None and judgement.comparison.follows_the_candidate
-    return AdviceBasis(items.audited, items.scored, dataset.config.minimums, judgement.flaws, must_pin, estimate_of)
-
-
 def _plain_entries(
     dataset: Dataset, measurement: Measurement, judgement: Judgement, items: Items
 ) -> list[ReportFields]:
-    spec, tables = dataset.spec, judgement.whole
+    spec, tables = dataset.spec, judgement.found.whole
     entries = figures_of(tables, "label")
     accuracy = rates_of(tables.accuracy(), "no item was reviewed for this label")
     npv = rates_of(tables.npv(), "no reviewed item is left untagged")

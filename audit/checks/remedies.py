@@ -4,27 +4,52 @@ import shlex
 from itertools import count as numbers
 from pathlib import Path
 
-from audit.common.wording import count
+from audit.common.wording import count, round_up
 from audit.config.schema import Config
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.files.locations import AnyPath, as_path
 from audit.inputs.corrections import queue_file
 from audit.measure.tally import Tally
-from audit.model.terms import SHEET_SUFFIXES
+from audit.model.terms import CURATOR_COLUMN, SHEET_SUFFIXES
 from audit.readers.locate import FOLDER_DESIGN, design_beside
+from audit.stats.forecast import chosen_reviews_to_prove
 
 _FEWEST_REVIEWS, _MOST_REVIEWS = 500, 5_000
 
 
-def review_anew(dataset: Dataset, tally: Tally) -> str:
-    """How to replace the truth with a fair sample of today's corpus, of about its size."""
-    size = min(max(tally.coverage.reviewed.total, _FEWEST_REVIEWS), _MOST_REVIEWS, tally.coverage.scored.total)
-    folder = Path(next(iter(dataset.config.arguments), "")).parent
-    sheets = (folder / f"sample{f'-{number}' if number > 1 else ''}.csv" for number in numbers(1))
-    sheet = next(path for path in sheets if not path.exists() and not design_beside(path).exists())
-    command = _sample_command(dataset, "--size", str(size), "--out", str(sheet))
+def review_anew(dataset: Dataset, tally: Tally, size: int | None = None) -> str:
+    """How to replace the truth with a fair sample of today's corpus: by default, one that can prove a good model."""
+    scored = tally.coverage.scored.total
+    if size is None:
+        needed = max(chosen_reviews_to_prove(dataset.spec.minimums, tally.tags[0].tolist(), scored))
+        size = min(max(round_up(needed), _FEWEST_REVIEWS), _MOST_REVIEWS)
+    command = _sample_command(dataset, "--size", str(min(size, scored)), "--out", _unused_sheet(dataset))
     return f"Run {command}, review that sheet, and name it as [truth] path."
+
+
+def review_more(dataset: Dataset, tally: Tally, more: int) -> str:
+    """How to get so many more reviews."""
+    reviewed = tally.coverage.reviewed.total
+    if reviewed == tally.coverage.scored.total:
+        return "Every scored item was reviewed, so draw them at random from further items, and score those too."
+    if dataset.config.items.group:
+        return "Pick whole groups at random from those that nobody has reviewed, and add them to the truth."
+    listed = tally.join_stats["truth", JoinTopic.ITEMS].count
+    if command := _extend_command(dataset, "--size", str(listed + more)):
+        return f"Run {command}, and review the rows that it adds."
+    anew = review_anew(dataset, tally, reviewed + more)
+    if dataset.is_weighted:
+        return f"A sample with weights from elsewhere cannot be topped up here. {anew}"
+    return f"Pick them at random from the unreviewed items, and add them to the truth. Or start afresh: {anew}"
+
+
+def review_again(dataset: Dataset) -> str:
+    """How to mend a truth that has many errors, without favouring the model."""
+    fair = "The fair way to mend a truth is a second review of all its items, by someone who sees no earlier answer."
+    if _sample_folder(dataset) and (command := _extend_command(dataset, "--curators", "NAMES", "--overlap", "1")):
+        return f"{fair} Run {command} with two names or more, and have the new rows reviewed."
+    return f"{fair} Add their rows to the truth, with each row's curator in a column {CURATOR_COLUMN}."
 
 
 def review_new_items(dataset: Dataset, tally: Tally) -> str:
@@ -47,13 +72,24 @@ def queue_command(config: Config) -> str:
     return f"`label-audit publish {shlex.join([*(config.arguments[:1] or ['CONFIG']), '--queue', _as_typed(queue)])}`"
 
 
-def _extend_command(dataset: Dataset) -> str | None:
+def _extend_command(dataset: Dataset, *options: str) -> str | None:
     sheet = next(file.path for file in dataset.inputs if file.role == "truth")
     if not (dataset.has_design and sheet.lower().endswith(SHEET_SUFFIXES)):
         return None
-    design = next(as_path(file.path) for file in dataset.inputs if file.role == "design")
-    name = _as_typed(design.parent if design.name == FOLDER_DESIGN else as_path(sheet))
-    return _sample_command(dataset, "--extend", name, "--out", name)
+    name = _as_typed(as_path(sheet) if (folder := _sample_folder(dataset)) is None else folder)
+    return _sample_command(dataset, *options, "--extend", name, "--out", name)
+
+
+def _sample_folder(dataset: Dataset) -> AnyPath | None:
+    """The folder of the curators' sheets, if the truth is one."""
+    designs = (as_path(file.path) for file in dataset.inputs if file.role == "design")
+    return next((design.parent for design in designs if design.name == FOLDER_DESIGN), None)
+
+
+def _unused_sheet(dataset: Dataset) -> str:
+    folder = Path(next(iter(dataset.config.arguments), "")).parent
+    sheets = (folder / f"sample{f'-{number}' if number > 1 else ''}.csv" for number in numbers(1))
+    return str(next(path for path in sheets if not path.exists() and not design_beside(path).exists()))
 
 
 def _as_typed(path: AnyPath) -> str:

@@ -14,6 +14,7 @@ from audit.model.checks import Check
 from audit.model.report import Point
 from audit.stats.counts import FP, TP
 from audit.stats.cutoffs import best_stop, choose_cutoff, evenly, ranges_meeting
+from audit.stats.forecast import Prospect
 from audit.stats.rounding import roundings
 
 _STEPS_JUDGED = 300  # of those that meet the minimums, and again of those that come nearest
@@ -40,7 +41,7 @@ class Impasse:
     unmet: list[Check]  # at that cut-off, the furthest from passing first
     can_meet_minimums: bool  # those of the label as a whole, by the estimate
     is_ruled_out: bool  # at every cut-off, and even by the upper limits
-    hopeful: list[Check]  # those unmet at the cut-off that more reviews are likeliest to bear out
+    hopeful: list[Prospect]  # of what is unmet at the cut-off that more reviews are likeliest to bear out
 
 
 def search_cutoffs(rules: LabelRules, curve: LabelCurve) -> Recommendation | Impasse | None:
@@ -63,7 +64,7 @@ def search_cutoffs(rules: LabelRules, curve: LabelCurve) -> Recommendation | Imp
     if meets.any():
         at = best_stop(what_if.room, meets) if is_ruled_out else likeliest
     return Impasse(
-        curve.point(int(steps[at])), what_if.unmet(at), bool(meets.any()), is_ruled_out, what_if.unmet(likeliest)
+        curve.point(int(steps[at])), what_if.unmet(at), bool(meets.any()), is_ruled_out, what_if.prospects(likeliest)
     )
 
 

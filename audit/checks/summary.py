@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from audit.checks.advice import flaw_behind
+from audit.checks.flaws import flaw_behind
 from audit.checks.verdict import Judgement
 from audit.checks.weak_slices import WeakFigure
 from audit.common.wording import count, day, listing, metric_name, shorten
 from audit.model.checks import Check, describe_slice
 from audit.model.records import Review
+from audit.model.report import Advice
 
 _NOT_KNOWN = "It is not yet known whether these tags can be published"
 _MOST_CLAUSES = 3
@@ -15,13 +16,17 @@ _AVERAGE_PHRASES = {"micro": "over all tags", "macro": "averaged over the labels
 
 
 def summarise_verdict(
-    judgement: Judgement, blocking: list[str], weak: Sequence[WeakFigure], rejection: Review | None
+    judgement: Judgement,
+    blocking: list[str],
+    weak: Sequence[WeakFigure],
+    rejection: Review | None,
+    advice: Advice | None,
 ) -> str:
     """The report's `summary`. `blocking` are the labels behind the verdict, and `weak` the slices to name beside it."""
     if rejection and judgement.verdict == "pass":
         passed = "pass with a waiver" if judgement.waivers.used else "meet every minimum"
         return f"These tags {passed}, but {shorten(rejection.by)} rejected the same ones in an earlier run."
-    sentence = _verdict_in_words(judgement, blocking)
+    sentence = _verdict_in_words(judgement, blocking, advice)
     weak = [figure for figure in weak if figure.label not in blocking]  # which are left to the warning
     if not weak:
         return f"{sentence}."
@@ -30,7 +35,7 @@ def summarise_verdict(
     return f"{sentence}{', but' if is_clean else '; also,'} {weak[0]}{others}."
 
 
-def _verdict_in_words(judgement: Judgement, blocking: list[str]) -> str:
+def _verdict_in_words(judgement: Judgement, blocking: list[str], advice: Advice | None) -> str:
     verdict = judgement.verdict
     if verdict == "pass" and (waivers := judgement.waivers.used):
         subjects = list(dict.fromkeys(waiver.subject for waiver in waivers))
@@ -38,7 +43,7 @@ def _verdict_in_words(judgement: Judgement, blocking: list[str]) -> str:
         waived = f"{listing(subjects, 3)} {'are' if subjects[1:] else 'is'} waived"
         return f"These tags can be published until {until}, but only because {waived}"
     if verdict == "pass":
-        return "These tags can be published: they meet every minimum"
+        return f"These tags can be published: they meet every minimum{_extent(judgement)}"
     if not judgement.checks:
         return f"{_NOT_KNOWN}, because nothing was checked against a minimum"
     deciding = [check for check in judgement.checks if check.status == verdict and not check.waived]
@@ -47,8 +52,22 @@ def _verdict_in_words(judgement: Judgement, blocking: list[str]) -> str:
     by_subject = _by_subject(deciding, blocking)
     if verdict == "inconclusive":
         culprits = [subject + _only_where(checks) for subject, checks in by_subject]
-        return f"{_NOT_KNOWN}: there is too little evidence on {listing(culprits)}"
+        looks_good = all(check.value is not None and check.value >= (check.minimum or 0) for check in deciding)
+        lead = "These tags look good, but are not yet proven" if looks_good else _NOT_KNOWN
+        if advice and advice.more_items:
+            return f"{lead}: about {count(advice.more_items, 'more review')} should settle {listing(culprits)}"
+        return f"{lead}: there is too little evidence on {listing(culprits)}"
     return f"These tags should not be published yet: {_faults(by_subject)}"
+
+
+def _extent(judgement: Judgement) -> str:
+    """Which items a pass is about, unless it is proven for the whole corpus by a sample."""
+    standard, items = judgement.found.standard, judgement.found.whole.audited
+    if standard.rules.confidence:
+        return ""
+    if standard.reviewed[None].min() == 1:
+        return f" on these {count(items, 'item')}"
+    return f" on the {count(items, 'reviewed item')}" if standard.rules.confidence is False else ""
 
 
 def _by_subject(deciding: list[Check], blocking: list[str]) -> list[tuple[str, list[Check]]]:

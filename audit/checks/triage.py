@@ -1,23 +1,22 @@
 """Finds the range of scores that curators must answer for a label to meet its minimums. See docs/statistics.md."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from audit.checks.flaws import flaw_of
-from audit.checks.what_if import LabelRules
+from audit.checks.what_if import LabelRules, WhatIf
 from audit.common.arrays import Floats, Mask
 from audit.common.wording import count
-from audit.measure.cutoff_counts import CutoffCounts, count_at_cutoffs
+from audit.measure.cutoff_counts import CutoffCounts, SumsByCutoff, count_at_cutoffs
 from audit.measure.label_curve import CurveInputs, LabelCurve
 from audit.measure.tracing import count_unreviewed, scores_from
 from audit.model.checks import Check
 from audit.model.report import Triage
-from audit.model.terms import METRICS, Metric
+from audit.model.terms import Metric
 from audit.stats.counts import FP
-from audit.stats.cutoffs import evenly, safe_stop
-from audit.stats.rates import Guards, estimate_rate
+from audit.stats.cutoffs import evenly
 
 _SCORES_TRIED = 3_000  # with more, the range comes out a little wider than it need be
 
@@ -31,12 +30,12 @@ def bar_to_triage(rules: LabelRules | None, positives: int, reviewed: int, input
     """What rules triage out before any score is looked at, if anything does. A label without scores has no `rules`."""
     if rules is None:
         return Triage(reason="the model gives only yes or no, so nothing says which items are doubtful")
-    if flaw := next(filter(None, (flaw_of(rules.flaws, rules.label, metric) for metric in METRICS)), None):
-        return Triage(reason=flaw.doubt)
+    if rules.flaw:
+        return Triage(reason=rules.flaw.doubt)
     if inputs.group_size > 1:
         return Triage(reason="the items come in groups, and its promise holds only for independent ones")
-    recall = _wanted(rules, "recall")
-    if not rules.minimums or 1 in (recall, _wanted(rules, "precision")):
+    recall = _wanted(rules.minimums, "recall")
+    if not rules.minimums or 1 in (recall, _wanted(rules.minimums, "precision")):
         return Triage(reason="it needs a minimum for the label as a whole, and one under 100%")
     needed = max(1, rules.section.min_count, math.ceil(math.log(inputs.risk) / math.log(recall)) if recall else 0)
     if positives >= needed:
@@ -51,23 +50,16 @@ def bar_to_triage(rules: LabelRules | None, positives: int, reviewed: int, input
 
 def plan_triage(rules: LabelRules, curve: LabelCurve) -> Triage:
     """The range for a label that nothing bars. Recall depends on its lower end alone, and precision on both."""
-    risk, low = curve.inputs.risk, _lower_end(rules, curve)
+    risk = curve.inputs.risk
+    low = _lower_end(_rules_on(rules, "recall", risk), curve)
     if low is None:
         return Triage(reason="too many true items have no score, or too few were reviewed, to be sure of recall")
     reviewed = [scores_from(ranking["reviewed"].of(curve.label)["score"], low) for ranking in curve.rankings]
     scores = np.unique(np.concatenate([*reviewed, np.array([low], curve.sweep.stops.dtype)]))[::-1]
     scores = scores[evenly(np.arange(len(scores)), _SCORES_TRIED)]
     # At position i, the items that score above scores[i] are tagged unseen. At the last, all from `low` up are.
-    counts = count_at_cutoffs(curve, np.append(np.nextafter(scores, np.inf), scores[-1]))
-    guards: Guards | None
-    guards = {"precision": np.maximum.accumulate(counts.guards["precision"][::-1])[::-1]} if counts.guards else None
-    estimate = estimate_rate(_after_triage(counts.whole.sums), "precision", guards, None)
-    holds = (np.nan_to_num(estimate.limits(risk)[0]) >= _wanted(rules, "precision")) & _slices_hold(
-        rules, counts, "precision"
-    )
-    at = _last_before_a_failure(holds)
-    if not _slices_hold(rules, counts, "recall")[0]:
-        return Triage(reason="the model misses too many true items within a slice")
+    counts = count_at_cutoffs(curve, np.append(np.nextafter(scores, np.inf), scores[-1]), with_pairs=False)
+    at = _last_before_a_failure(WhatIf(_rules_on(rules, "precision", risk), _after_triage(counts)).passes)
     if at == len(scores):
         return Triage(reason="a cut-off alone is enough for its minimums")
     high = None if at is None else float(scores[at])
@@ -76,42 +68,63 @@ def plan_triage(rules: LabelRules, curve: LabelCurve) -> Triage:
     return Triage(low=low, high=high, items=from_low - above, confidence=round(1 - 2 * risk, 12))
 
 
-def _wanted(rules: LabelRules, metric: Metric) -> float:
+def _wanted(minimums: Mapping[Metric, float], metric: Metric) -> float:
     """F1 meets its minimum where both precision and recall do."""
-    return max(rules.minimums.get(metric, 0), rules.minimums.get("f1", 0))
+    return max(minimums.get(metric, 0), minimums.get("f1", 0))
+
+
+def _rules_on(rules: LabelRules, metric: Metric, risk: float) -> LabelRules:
+    """The label's rules for one metric alone. A rescue is always a proof, and each end takes half of its risk."""
+    section = rules.section
+    if section.confidence is not None:
+        section = section.model_copy(update={"confidence": 1 - risk})
+    own, in_slices = _wanted(rules.minimums, metric), _wanted(rules.slice_minimums, metric)
+    return replace(
+        rules,
+        minimums={metric: own} if own else {},
+        slice_minimums={metric: in_slices} if in_slices else {},
+        standards=[replace(standard, rules=section) for standard in rules.standards],
+        cross_fit=None,
+    )
 
 
 def _lower_end(rules: LabelRules, curve: LabelCurve) -> float | None:
-    sweep, recall, risk = curve.sweep, _wanted(rules, "recall"), curve.inputs.risk
-    stop: int | None = curve.targets.today
-    if recall and curve.inputs.heaviest:
-        steps = evenly(np.flatnonzero(sweep.is_step), _SCORES_TRIED)
-        if not len(steps):
-            return None
-        counts = count_at_cutoffs(curve, sweep.stops[steps])
-        lows = estimate_rate(counts.whole.sums, "recall", counts.guards, None).limits(risk)[0]
-        at = _last_before_a_failure(lows[::-1] >= recall)
-        stop = None if at is None else int(steps[::-1][at])
-    elif recall:
-        stop = safe_stop(sweep, recall, risk)
-    return None if stop is None or sweep.stops[stop] == -np.inf else float(sweep.stops[stop])
+    """The highest score from which recall passes. Without a minimum on it, that is today's cut-off at most."""
+    sweep = curve.sweep
+    scores = sweep.stops[sweep.is_step]
+    if curve.changes:  # a true item that a correction took away is no step
+        scores = np.concatenate([scores, curve.changes["score"]])
+    if not rules.minimums:
+        today = sweep.stops[curve.targets.today]
+        scores = np.append(scores[scores < today], today)
+    rising = np.unique(scores[scores > -np.inf])
+    rising = rising[evenly(np.arange(len(rising)), _SCORES_TRIED)]
+    if not len(rising):
+        return None
+    passes = WhatIf(rules, count_at_cutoffs(curve, rising[::-1], with_pairs=False)).passes
+    at = _last_before_a_failure(passes[::-1])
+    return None if at is None else float(rising[at])
 
 
-def _after_triage(confusion: Floats) -> Floats:
+def _after_triage(counts: CutoffCounts) -> CutoffCounts:
     """Curators keep every true item down to the last cut-off, and no false alarm under each one."""
-    after = np.repeat(confusion[:, :, -1:], confusion.shape[2], axis=2)
-    after[:, FP] = confusion[:, FP]
-    return after
 
+    def answered(counted: SumsByCutoff) -> SumsByCutoff:
+        sums = np.repeat(counted.sums[:, :, -1:], counted.sums.shape[2], axis=2)
+        sums[:, FP] = counted.sums[:, FP]
+        return SumsByCutoff(sums, None)
 
-def _slices_hold(rules: LabelRules, counts: CutoffCounts, metric: Metric) -> Mask:
-    """Where no slice that would be checked has an estimate under its minimum, or under that of F1."""
-    minimums, holds = rules.section.slices.active(), np.ones(len(counts.lowest_flagged), bool)
-    wanted = max(minimums.get(metric, 0), minimums.get("f1", 0))
-    for counted in counts.slices.values():
-        estimate = estimate_rate(_after_triage(counted.sums), metric, None, None)
-        holds &= (estimate.count < max(1, rules.section.min_count)) | (estimate.value >= wanted)
-    return holds
+    guards: dict[Metric, Floats] | None = None
+    if counts.guards:
+        guards = {"precision": np.maximum.accumulate(counts.guards["precision"][::-1])[::-1]}
+    return replace(
+        counts,
+        whole=answered(counts.whole),
+        slices={where: answered(counted) for where, counted in counts.slices.items()},
+        guards=guards,
+        unreviewed_tags=None,
+        uncorrected=counts.uncorrected and _after_triage(counts.uncorrected),
+    )
 
 
 def _last_before_a_failure(holds: Mask) -> int | None:

@@ -3,7 +3,6 @@
 from collections.abc import Container, Mapping, Sequence
 from functools import partial
 
-from audit.checks.advice import flaw_behind
 from audit.checks.search import Impasse, Recommendation, search_cutoffs
 from audit.checks.triage import bar_to_triage, needs_triage, plan_triage
 from audit.checks.verdict import Judgement
@@ -33,7 +32,7 @@ def ways_out(
             searched.add(at)
         if not needs_triage(checks):
             continue
-        if bar := bar_to_triage(rules.get(at), positives, judgement.whole.audited, inputs):
+        if bar := bar_to_triage(rules.get(at), positives, judgement.found.whole.audited, inputs):
             triage[at] = bar
         else:
             planned.add(at)
@@ -48,7 +47,7 @@ def _is_worth_a_search(checks: Sequence[Check], rules: LabelRules, positives: in
     statuses = {check.status for check in checks} - {"pass"}
     # With too few true items for recall no cut-off can pass, and most of a large taxonomy's labels are so.
     is_too_rare = "recall" in rules.minimums and positives < rules.section.min_count
-    return bool(statuses) and not flaw_behind(checks, rules.flaws) and ("fail" in statuses or not is_too_rare)
+    return bool(statuses) and not rules.flaw and ("fail" in statuses or not is_too_rare)
 
 
 def _look_again(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from audit.checks.regression import compare_with_baseline
+from audit.checks.winners import among_rivals
 from audit.commands.provenance import describe_run
 from audit.commands.steps import RunContext, audit_in_memory
 from audit.common.errors import AuditError
@@ -22,7 +23,7 @@ from audit.stats.paired import PairedComparison
 
 
 def compare_models(source: str, predictions: Sequence[str], progress: Progress | None = None) -> list[Report]:
-    """A report for each file of predictions, as `run` would give it, but with the first as its `comparison`."""
+    """A report for each file of predictions, with the first as its `comparison`. A pass must stand among so many."""
     if len(predictions) < 2:
         raise AuditError("A comparison needs two files of predictions or more. To audit one, use `label-audit run`.")
     configs = [
@@ -35,7 +36,7 @@ def compare_models(source: str, predictions: Sequence[str], progress: Progress |
             report = audit_in_memory(RunContext(config, describe_run(config), workspace))
             comparison = None if config is configs[0] else _against(configs[0], config, workspace)
         reports.append(report.model_copy(update={"comparison": comparison}))
-    return reports
+    return among_rivals(reports)
 
 
 def write_comparison_page(reports: Sequence[Report], path: AnyPath) -> None:

@@ -25,6 +25,9 @@ _MOST_PROBLEMS = 5
 _SENT_WARNINGS = (
     "rejected-before",
     "sample-outdated",
+    "corpus-first-seen",
+    "design-missing",
+    "corrections-change-verdict",
     "biased-sample",
     "unfinished-sample",
     "disputed",

@@ -74,10 +74,9 @@ def publish(context: RunContext, run: StoredRun) -> PublishResult:
 
 
 def audit_in_memory(context: RunContext, dataset: Dataset | None = None) -> Report:
-    """Loads, unless there is a dataset already, measures and checks. Nothing is stored, so there is no mistakes.csv."""
+    """Loads, unless there is a dataset already, measures and checks. Nothing is stored."""
     dataset = dataset or load(context)
-    report = check(context, dataset, measure(context, dataset))
-    return report.model_copy(update={"warnings": [each for each in report.warnings if each.code != "mistakes-cut"]})
+    return check(context, dataset, measure(context, dataset))
 
 
 def save_run(config: Config, report: Report, measurement: Measurement | None = None) -> StoredRun:

@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 import tomli_w
 
-from audit.checks.flaws import flaw_of
 from audit.checks.notices import input_notices
 from audit.checks.search import Recommendation, search_cutoffs
 from audit.checks.verdict import judge, rules_by_label
@@ -51,8 +50,6 @@ class TuneResult:
         """Saves the cut-offs as TOML. It replaces no file but one of cut-offs."""
         cutoffs = {each.label: each.cutoff for each in self.tuning.labels if each.cutoff is not None}
         document = CutoffFile(cutoffs=cutoffs, tuned_on=self.tuned_on).model_dump()
-        if not self.tuned_on.kept:  # so that an earlier version can still read the file
-            del document["tuned_on"]["kept"]
         text = _PREAMBLE + as_comment(self.tuning.baseline_lines) + tomli_w.dumps(document)
         if path.is_file() and (present := path.read_bytes()) and not _CUTOFFS_TABLE.search(present):
             raise AuditError(f"{path} exists and is not a file of cut-offs. Choose another name for --write.")
@@ -74,34 +71,30 @@ def tune(
         scored = np.flatnonzero(~is_yes_no).tolist()
         measurement = measure_dataset(dataset, workspace, to_tune={at: names[at] for at in scored})
         tally = measurement.tally
-        judgement = judge(dataset, measurement, tally.counts, datetime.now(UTC).date())
+        judgement = judge(dataset, measurement, datetime.now(UTC).date())
         checks = judgement.checks_by_label
         kept = {at for at in scored if only_failing and all(check.status == "pass" for check in checks[names[at]])}
-        propose = partial(
-            _propose, goal, rules_by_label(dataset, measurement, judgement), kept, only_failing and goal == "safe"
-        )
+        propose = partial(_propose, goal, rules_by_label(dataset, measurement, judgement), kept)
         labels = list(map_curves(measurement.curve_inputs, scored, True, propose, workspace).values())
 
     warnings += input_notices(dataset, tally, judgement)
     if yes_no := quoted(names[at] for at in np.flatnonzero(is_yes_no)):
-        warnings.add("yes-no-labels", f"No cut-off applies to {yes_no}: the model says yes or no.")
-    if blind := quoted(each.label for each in labels if not each.tp + each.fn):
-        warnings.add("no-true-items", f"No reviewed item has {blind}, so there is nothing to tune on.")
-    if tally.counts.whole.group_size > 1 and goal == "safe":
         warnings.add(
-            "not-certified", "No cut-off is certified: that takes independent items, and these come in groups."
+            "yes-no-labels", f"No cut-off applies to {yes_no}: the model says yes or no. Save its scores to tune them."
         )
+    if blind := quoted(each.label for each in labels if not each.tp + each.fn):
+        warnings.add("no-true-items", f"No reviewed item has {blind}, so there is nothing to tune on. Review more.")
     tuned_on = TunedOn(
         goal=goal,
         rule=config.decision.rule,
         truth=files["truth"],
         predictions=files["predictions"],
-        items=judgement.whole.audited,
+        items=judgement.found.whole.audited,
         fingerprint=fingerprint.sketch_text(tally.fingerprints[-1]),
         # A cut-off that an earlier `tune` chose on this truth stays as doubtful as it was.
         kept=[names[at] for at in sorted(kept) if not measurement.analyses[at].cross_fit],
     )
-    lines = lines_to_pin(judgement.comparison, {each.label: each.today.cutoff for each in labels})
+    lines = lines_to_pin(judgement.found.comparison, {each.label: each.today.cutoff for each in labels})
     return TuneResult(Tuning(goal=goal, labels=labels, warnings=warnings, baseline_lines=lines), tuned_on)
 
 
@@ -117,9 +110,7 @@ def _load(config: Config, workspace: Workspace) -> tuple[Dataset, Notices]:
     return load_with_history(config.model_copy(update={"baseline": None}), workspace, {}), warnings
 
 
-def _propose(
-    goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int], must_pass: bool, curve: LabelCurve
-) -> TunedLabel:
+def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int], curve: LabelCurve) -> TunedLabel:
     sweep, targets, rules = curve.sweep, curve.targets, rules_of[curve.label]
     today = curve.today(int(curve.tagged([targets.today])[0]))
     is_feasible = not targets.minimums or bool((sweep.meets(targets.minimums) & sweep.is_step).any())
@@ -134,8 +125,8 @@ def _propose(
     rules = replace(rules, cross_fit=cross_fit)
     point, flagged = curve.point(choice.stop, int(curve.tagged([choice.stop])[0])), curve.flagged(choice.stop)
     obstacle = WhatIf(rules, count_at_cutoffs(curve, sweep.stops[[choice.stop]])).obstacles[0]
-    is_certified = choice.is_certified and not any(flaw_of(rules.flaws, rules.label, each) for each in targets.minimums)
-    if obstacle and must_pass and isinstance(found := search_cutoffs(rules, curve), Recommendation):
+    is_certified = choice.is_certified and not rules.flaw and obstacle not in ("truth", "corrections")
+    if obstacle and goal == "safe" and isinstance(found := search_cutoffs(rules, curve), Recommendation):
         point, flagged, obstacle, is_certified = found.point, found.flagged, None, False
     fields |= {"certified": is_certified, "blocked_by": obstacle, "cross_fitted": cross_fit.point(curve, flagged)}
     return TunedLabel.model_validate(dict(point) | fields)

@@ -1,6 +1,7 @@
 """How numbers and users' text are put into sentences."""
 
 import difflib
+import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -26,6 +27,12 @@ def quote(text: object) -> str:
 def count(number: float, noun: str, plural: str | None = None) -> str:
     """A number with its noun, as in "1 row" and "1,200 rows"."""
     return f"{number:,.0f} {noun if round(number) == 1 else plural or noun + 's'}"
+
+
+def round_up(number: float) -> int:
+    """A forecast, rounded up to two digits."""
+    step = 10 ** max(0, len(str(math.ceil(number))) - 2)
+    return int(math.ceil(number / step) * step)
 
 
 def listing(words: Sequence[str], most: int = 5, last: str = "and") -> str:
@@ -83,6 +90,11 @@ def day(when: date) -> str:
 def verdict_name(verdict: str, is_waived: bool) -> str:
     """A verdict, marked if it is a pass that rests on a waiver."""
     return "waived pass" if verdict == "pass" and is_waived else verdict
+
+
+def lower_first(sentence: str) -> str:
+    """A sentence that begins with a metric's name, to go on from other words."""
+    return sentence if sentence.startswith("F1") else sentence[0].lower() + sentence[1:]
 
 
 def metric_name(metric: str) -> str:

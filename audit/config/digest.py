@@ -31,6 +31,8 @@ def _essential(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 def _without_later_defaults(table: dict[str, JsonValue], section: type[Section]) -> dict[str, JsonValue]:
     kept = {}
+    if table.get("max_new") == 0.1 and "random_sample" not in table:  # the default that release 0.2 recorded
+        table = table | {"max_new": None}
     for key, value in table.items():
         field = section.model_fields.get(key)
         default = field.get_default(call_default_factory=True) if field else None

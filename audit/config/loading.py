@@ -104,11 +104,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
         config = _validate(Config, document, origin)
     problems.raise_any()
     if len(set(cutoff_files)) < len(cutoff_files) and config.baseline and config.baseline.path:
-        notices.add(
-            "baseline-cutoffs-assumed",
-            f"The baseline takes its cut-offs from this model's own file, {Path(cutoff_files[0]).name}, so a loss from "
-            "changing them cannot show. Name a copy of the deployed ones as [baseline] cutoffs, or in its own config.",
-        )
+        config.shared_cutoff_file.append(Path(cutoff_files[0]).name)
     config.notices.extend(notices)
     if not isinstance(source, Mapping):
         predictions = given.get("predictions.path")

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr,
 from audit.common.names import Names, fold
 from audit.common.wording import quote
 from audit.config.values import (
+    Confidence,
     Day,
     Destination,
     EncodingName,
@@ -30,8 +31,7 @@ from audit.model.report import Notice
 from audit.model.terms import METRICS, Goal, Metric, Verdict
 
 DEFAULT_CUTOFF = 0.5
-DEFAULT_MAX_NEW = 0.1
-DEFAULT_CONFIDENCE = 0.95  # of advice and of certified cut-offs, where checks have none
+DEFAULT_CONFIDENCE = 0.95  # of triage and of certified cut-offs, unless the config has a number
 
 
 class Section(BaseModel):
@@ -113,11 +113,17 @@ class TruthSection(SourceSection):
     unknown: list[int | float | str] = []
     allow_biased: bool = False
     allow_equal: bool = False
-    max_new: Share = DEFAULT_MAX_NEW
+    random_sample: bool = False
+    max_new: Share | None = None
     weight: OptionalColumn | None = None
     reviewed: Name | None = None
     curator: OptionalColumn | None = None
     corrections: Name | None = None
+
+    @property
+    def is_vouched_for(self) -> bool:
+        """Whether the owner answers for the truth's being a random sample, where the files cannot show it."""
+        return self.random_sample or self.allow_biased
 
 
 class ItemsSection(TableSection):
@@ -200,7 +206,7 @@ class MinimumsSection(MetricMinimums):
     """[minimums]: those of each label, of the averages and of slices, and how sure a pass must be."""
 
     min_count: Annotated[int, Field(ge=0)] = 20
-    confidence: Annotated[Share, Field(ge=0.5, lt=1)] | None = None
+    confidence: Confidence | None = None
     micro: MetricMinimums = Field(default_factory=MetricMinimums)
     macro: MetricMinimums = Field(default_factory=MetricMinimums)
     any: MetricMinimums = Field(default_factory=MetricMinimums)
@@ -347,6 +353,7 @@ class Config(Section):
     guidelines: dict[Name, str] = {}
     _notices: list[Notice] = PrivateAttr(default_factory=list)
     _arguments: list[str] = PrivateAttr(default_factory=list)
+    _shared_cutoff_file: list[str] = PrivateAttr(default_factory=list)
 
     @property
     def notices(self) -> list[Notice]:
@@ -357,6 +364,11 @@ class Config(Section):
     def arguments(self) -> list[str]:
         """The config's path and any --predictions, for the commands that messages suggest. Empty for a mapping."""
         return self._arguments
+
+    @property
+    def shared_cutoff_file(self) -> list[str]:
+        """The name of the file from which both this model and the baseline take their cut-offs, if there is one."""
+        return self._shared_cutoff_file
 
     def as_deployed(self) -> "Config":
         """The config by which the baseline's file is read, and its scores become tags."""

@@ -62,6 +62,12 @@ def _each_once(labels: list[str]) -> list[str]:
     return labels
 
 
+def _confidence(value: object) -> object:
+    if value is not False and not (isinstance(value, float) and 0.5 <= value < 1):
+        raise ValueError("must be a share from 0.5 to under 1, such as 0.95; or false, to go by the estimate alone.")
+    return value
+
+
 def _day(value: object) -> date:
     try:
         return date.fromisoformat(str(value))
@@ -102,6 +108,7 @@ def _web_address(url: str) -> str:
 
 Name = Annotated[str, Field(min_length=1)]
 Share = Annotated[float, AfterValidator(_share)]
+Confidence = Annotated[Literal[False] | float, BeforeValidator(_confidence)]
 Price = Annotated[float, Field(ge=0)]
 OptionalColumn = Annotated[str | Literal[False], BeforeValidator(_column_or_false)]
 Values = Annotated[list[str], BeforeValidator(_one_or_more)]

@@ -103,8 +103,7 @@ class Batch:
         return vote
 
     @cached_property
-    def uncorrected(self) -> Answers:
-        """The truth without the curators' corrections."""
+    def _as_reviewed(self) -> Answers:
         assert self.spec.truth is not None
         truth, found = self._shard.frames["truth"], self._rows_in("truth")
         has_one_row, issues = found >= 0, RowIssues()
@@ -118,11 +117,20 @@ class Batch:
         return replace(answers, complete=answers.complete | ((found < 0) & self.spec.truth.unlisted_is_negative))
 
     @cached_property
+    def uncorrected(self) -> Answers:
+        """The truth without the corrections, but for those that settle a dispute: they are asked of any tie."""
+        if not self._fixes.height:
+            return self._as_reviewed
+        settled = self._fixes.drop_nulls("applies")
+        settled = settled.filter(is_in(settled["cell"].to_numpy(), self.vote.ties))
+        return self._as_reviewed.overruled(settled["cell"].to_numpy(), settled["applies"].to_numpy())
+
+    @cached_property
     def answers(self) -> Answers:
         """The truth with the curators' corrections."""
         if not self._fixes.height:
-            return self.uncorrected
-        settled, before = self._fixes.drop_nulls("applies"), self.uncorrected
+            return self._as_reviewed
+        settled, before = self._fixes.drop_nulls("applies"), self._as_reviewed
         cells, applies = settled["cell"].to_numpy(), settled["applies"].to_numpy()
         changed = int(np.count_nonzero(~before.knows(cells) | (is_in(cells, before.yes) != applies)))
         answers = int(self._fixes["answers"].sum())
@@ -133,7 +141,12 @@ class Batch:
     def disputes(self) -> Cells:
         """The cells on which curators are evenly split: in the corrections, or else in the truth."""
         ties, tied_fixes = self.vote.ties, self._fixes.filter(pl.col("applies").is_null())
-        return union(ties[~is_in(ties, self._fixes["cell"].to_numpy())], tied_fixes["cell"].to_numpy())
+        return union(ties[~is_in(ties, self.corrected)], tied_fixes["cell"].to_numpy())
+
+    @property
+    def corrected(self) -> Cells:
+        """The cells that the corrections are about."""
+        return self._fixes["cell"].to_numpy()
 
     @cached_property
     def _fixes(self) -> pl.DataFrame:
@@ -155,6 +168,18 @@ class Batch:
     def reviewed_rows(self) -> Ints:
         """The rows that have an answer."""
         return np.flatnonzero(self.answers.known_per_row)
+
+    @property
+    def is_listed(self) -> Mask:
+        """Which rows the truth has."""
+        return self._rows_in("truth") >= 0
+
+    def places(self, rows: Ints) -> Ints:
+        """Numbers that put scored rows in the order that the predictions have them in, across batches and shards."""
+        frame = self._shard.frames["predictions"]
+        if "place" not in frame.columns:
+            return self._range.first + rows
+        return frame["place"].slice(self._range.first, self.grid.rows).gather(rows).to_numpy()
 
     @cached_property
     def groups(self) -> Ints | None:

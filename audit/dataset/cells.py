@@ -82,6 +82,12 @@ class Grid:
         rows = self.row_of(cells)
         return (rows[first:last] for first, last in pairwise(self.starts(cells).tolist()))
 
+    def within(self, cells: Cells, rows: Mask) -> Cells:
+        """Those of the cells that lie in these rows."""
+        if rows.all():
+            return cells
+        return cells[rows[self.row_of(cells)]] if rows.any() else NO_CELLS
+
     def per_label(self, cells: Cells) -> Ints:
         """How many of the cells each label has."""
         return np.diff(self.starts(cells))

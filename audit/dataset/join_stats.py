@@ -125,15 +125,16 @@ class JoinStats:
     def notices(self, config: Config, names: Mapping[Role, str]) -> list[Notice]:
         """What was found that deserves a warning."""
         notices = Notices()
-        for role, name in names.items():
-            if seen := self[role, JoinTopic.REPEATED]:
-                message = f"{name} repeats the rows of {count(seen.count, 'id')} ({seen.examples}). Each counts once."
-                notices.add("repeated-rows", message)
         if unscored := self["truth", JoinTopic.UNSCORED]:
             fate = "Their labels count as missed." if config.truth.unscored == "missed" else "They are left out."
             items = count(unscored.count, "reviewed item")
             notices.add("unscored", f"The predictions lack {items} ({unscored.examples}). {fate}")
-        for role in ("truth", "baseline", "items"):
+        return notices + self.few_matches(names, ["truth", "baseline", "items"])
+
+    def few_matches(self, names: Mapping[Role, str], roles: Iterable[Role]) -> list[Notice]:
+        """A warning for each of these inputs that shares few ids with the predictions."""
+        notices = Notices()
+        for role in roles:
             if role in names and self._few_match(role):
                 shared = count(self.shared(role), "id")
                 notices.add("few-ids-match", f"Only {shared} of {names[role]} matched. {self._mismatch(role, names)}")

@@ -26,6 +26,7 @@ from audit.inputs.cell_stats import CellStats
 from audit.inputs.chunks import Chunk
 from audit.inputs.corrections import NO_CORRECTIONS, answers_in_the_truth, locate_corrections, read_corrections
 from audit.inputs.labels import ParsedInput
+from audit.inputs.notices import unread_answers
 from audit.inputs.opening import Inputs, encoding_notices, open_inputs
 from audit.inputs.options import ParseOptions
 from audit.inputs.parsing import parse_chunk
@@ -62,6 +63,10 @@ class Dataset:
     def has_design(self) -> bool:
         return "design" in self.shards.loaded
 
+    @property
+    def prediction_rows(self) -> int:
+        return sum(file.rows for file in self.inputs if file.role == "predictions")
+
 
 def load_dataset(
     config: Config,
@@ -85,6 +90,7 @@ def load_dataset(
             )
             shards, files = replace(shards, corrections=corrections), files + correction_files
             spec.notices.extend(notices)
+            spec.unread_answers.extend(unread_answers(None, notices))
             problems += answers_in_the_truth(config, files)
     if problems:
         # Counting would report faults in the ids. It will not happen, so they join this message.
@@ -173,4 +179,8 @@ def _read_and_keep(
 ) -> tuple[ShardStorage, CellStats, str]:
     frame, cell_stats = parse_chunk(chunk, options)
     digest = "" if chunk.file.stamp else digest_rows(frame, chunk.table.header)
-    return MemoryStorage(frame) if shards == 1 else partition(frame, shards, scratch), cell_stats, digest
+    if shards == 1:
+        return MemoryStorage(frame), cell_stats, digest
+    if options.section == "predictions":  # shards would lose the order of its rows
+        frame = frame.with_columns(place=chunk.rows_before + pl.int_range(pl.len()))
+    return partition(frame, shards, scratch), cell_stats, digest

@@ -145,7 +145,7 @@ def _one_row_each(
         return frame, index, suspects["id"], suspects["id"]
     if "names" in frame.columns and "values" not in frame.columns:
         suspects = suspects.with_columns(pl.col("names").list.unique().list.sort())
-    versions = suspects.drop("row").unique()
+    versions = suspects.drop("row", "place", strict=False).unique()
     keep = np.ones(frame.height, bool)
     keep[suspects.filter(~owner.is_first_distinct())["row"].to_numpy()] = False
     frame = frame.filter(keep)
@@ -157,7 +157,12 @@ def _one_row_each(
 
 def _group_by_item(long: pl.DataFrame) -> pl.DataFrame:
     """An item whose rows disagree on its title or weight stays several rows, and so is reported as a conflict."""
-    gathered = {"names": pl.col("names"), "values": pl.col("values"), "reviewed": pl.col("reviewed").any()}
+    gathered = {
+        "names": pl.col("names"),
+        "values": pl.col("values"),
+        "reviewed": pl.col("reviewed").any(),
+        "place": pl.col("place").first(),
+    }
     items = long.group_by([name for name in long.columns if name not in gathered], maintain_order=True)
     return items.agg(how for name, how in gathered.items() if name in long.columns)
 

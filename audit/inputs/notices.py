@@ -1,13 +1,14 @@
 """What the rules pass over in the inputs, although it looks as if it matters."""
 
 import difflib
+from collections.abc import Sequence
 
 from audit.common.errors import Problems
 from audit.common.names import fold
 from audit.common.wording import count, quote, quoted
 from audit.inputs.cell_stats import CellKind
 from audit.inputs.labels import NONE, LabelSet, ParsedInput
-from audit.model.report import Notices
+from audit.model.report import Notice, Notices
 
 
 def note_ignored_columns(side: ParsedInput, positions: dict[str, int], notices: Notices) -> None:
@@ -22,16 +23,25 @@ def note_ignored_columns(side: ParsedInput, positions: dict[str, int], notices: 
 
 
 def note_ignored_cells(side: ParsedInput, problems: Problems, notices: Notices) -> None:
-    """Warns of names that do not fit the pattern, and of answers in rows that are not marked as reviewed."""
+    """Warns of names that do not fit the pattern."""
     name, options, stats = side.input.name, side.input.options, side.cell_stats
     if stats.unfit_names:
         unfit = f"[{options.section}] columns = {quote(options.source.columns)}, such as {quoted(stats.unfit_names)}"
         if not side.names:
             problems.append(f"No name in {name} fits {unfit}. Correct the pattern.")
         notices.add("names-ignored", f"Not taken for labels in {name}: names that do not fit {unfit}.")
-    if rows := stats.unreviewed_answers:
-        message = f"{name} has labels in {count(rows.count, 'row')} not marked as reviewed ({rows.examples})."
-        notices.add("unreviewed-answers", f"{message} They are left out until they are marked.")
+
+
+def unread_answers(truth: ParsedInput | None, notices: Sequence[Notice]) -> list[Notice]:
+    """The warnings that some of the truth was passed over, from those about its files and from its rows."""
+    found = Notices(notice for notice in notices if notice.code == "files-ignored")
+    if truth and (rows := truth.cell_stats.unreviewed_answers):
+        found.add(
+            "unreviewed-answers",
+            f"{truth.input.name} has labels in {count(rows.count, 'row')} not marked as reviewed ({rows.examples}). "
+            "Mark each with yes, or with no to leave it out.",
+        )
+    return found
 
 
 def check_unused_names(labels: LabelSet, used: set[int], problems: Problems, notices: Notices) -> None:
@@ -40,7 +50,9 @@ def check_unused_names(labels: LabelSet, used: set[int], problems: Problems, not
     places = [("`labels`", name, labels.left_out) for name in unused[:100]]
     if labels.none_label and NONE not in used:
         places.append(("[decision] none_label", labels.none_label, labels.names + labels.left_out))
-        notices.add("none-label-unused", f"Neither input uses the none_label {quote(labels.none_label)}.")
+        notices.add(
+            "none-label-unused", f"Neither input uses the none_label {quote(labels.none_label)}. Correct or remove it."
+        )
     for place, name, others in places:
         spellings = {fold(other): other for other in others}
         for near in difflib.get_close_matches(fold(name), spellings, n=1, cutoff=0.8):

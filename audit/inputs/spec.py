@@ -10,7 +10,7 @@ from audit.common.names import Names
 from audit.common.wording import count, quoted
 from audit.config.schema import Config, DecisionSection, WaiverSection
 from audit.inputs.labels import LEFT_OUT, LabelSet, ParsedInput, choose_labels, missing_from_some_files
-from audit.inputs.notices import check_unused_names, note_ignored_cells, note_ignored_columns
+from audit.inputs.notices import check_unused_names, note_ignored_cells, note_ignored_columns, unread_answers
 from audit.inputs.opening import Inputs, attribute_columns
 from audit.inputs.semantics import PredictionSemantics, Semantics, TruthSemantics, prediction_semantics, truth_semantics
 from audit.inputs.spellings import slice_spellings, with_respellings
@@ -33,6 +33,7 @@ class AuditSpec:
     prices: list[PricePair] | None
     own_cutoffs: dict[int, str]  # the labels that [decision] cutoffs names, each as it is called there
     notices: list[Notice]
+    unread_answers: list[Notice]  # warnings that keep checks from passing
     providers: dict[str, list[Role]]  # the inputs that have each attribute, the one to believe first
     unscored_is_missed: bool
     slice_spellings: dict[str, dict[str, str]]  # by attribute: the values that are another spelling of a commoner one
@@ -77,7 +78,9 @@ def make_spec(
         left_out = f"{count(len(labels.left_out), 'label')} of the inputs: {quoted(labels.left_out, 100)}"
         notices.add("labels-left-out", f"`labels` leaves out {left_out}.")
     if stored and config.baseline and (config.baseline.cutoffs or config.baseline.cutoff is not None):
-        message = "[baseline] cutoffs has no effect: an earlier run is compared by the decisions that it made."
+        message = (
+            "[baseline] cutoffs has no effect: an earlier run is compared by the decisions that it made. Remove it."
+        )
         notices.add("baseline-cutoffs-unused", message)
 
     own = labels.keyed(config.minimums.labels, "[minimums] labels", problems)
@@ -102,6 +105,7 @@ def make_spec(
         prices,
         own_cutoffs,
         notices,
+        unread_answers(sides["truth"], sides["truth"].input.opened.notices) if truth else [],
         providers,
         is_missed,
         spellings,

@@ -16,6 +16,7 @@ _MERGE_EVERY = 8
 def count_dataset(dataset: Dataset, options: TallyOptions, workspace: Workspace) -> Tally:
     """The tally of all items. Raises if matching them reveals problems, or if none has an answer."""
     shards = dataset.shards
+    options = replace(options, rows=dataset.prediction_rows)
     options = options if shards.count == 1 else replace(options, spill_to=workspace.scratch)
     work = partial(tally_batch, options=options, has_corrections=not shards.corrections.is_empty())
     join_stats, tallies = JoinStats(), []

@@ -11,7 +11,7 @@ import polars as pl
 
 from audit.common.arrays import Floats, Hashes, Ints, Mask
 from audit.dataset.batch import Batch
-from audit.dataset.cells import NO_CELLS, Cells, is_in
+from audit.dataset.cells import Answers, Cells, is_in
 from audit.model.corpus import CorpusRecord, IdSample
 from audit.stats.counts import SUMS
 
@@ -59,12 +59,14 @@ def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[p
     if batch.is_scored and record:
         first_reviews = np.count_nonzero(_find_in_sample(reviewed_keys, record.reviewed), axis=1)
     masks = is_known, is_outside
+    # Where the truth lists only yeses, its rows are the only sign that anyone looked at an item.
+    is_seen = batch.is_listed if batch.spec.truth and batch.spec.truth.unlisted_is_negative else True
     return CoverageCounts(
         IdSample(len(keys), keys),
         IdSample(len(reviewed), reviewed_keys),
         np.array([np.count_nonzero(mask) for mask in masks]),
         np.array([tags_in(batch, mask) for mask in masks]),
-        np.array([_count_reviews(batch, mask) for mask in masks]),
+        np.array([count_reviews(batch, batch.uncorrected, mask & is_seen) for mask in masks]),
         first_reviews,
         _unreviewed_slices(batch, slices, is_known, is_outside),
     )
@@ -72,13 +74,7 @@ def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[p
 
 def tags_in(batch: Batch, rows: Mask) -> Ints:
     """How many tags each label has in these rows."""
-    return batch.grid.per_label(_tagged_cells(batch, rows))
-
-
-def _tagged_cells(batch: Batch, rows: Mask) -> Cells:
-    if rows.all():
-        return batch.flagged
-    return batch.flagged[rows[batch.grid.row_of(batch.flagged)]] if rows.any() else NO_CELLS
+    return batch.grid.per_label(batch.grid.within(batch.flagged, rows))
 
 
 def _find_in_sample(keys: Hashes, sample: IdSample) -> tuple[Mask, Mask]:
@@ -90,9 +86,9 @@ def _find_in_sample(keys: Hashes, sample: IdSample) -> tuple[Mask, Mask]:
     return can_tell, is_lacking
 
 
-def _count_reviews(batch: Batch, among: Mask) -> Floats:
+def count_reviews(batch: Batch, answers: Answers, among: Mask) -> Floats:
     """The SUMS of these rows' answers for each label, and last those of the rows that have any."""
-    grid, answers, weights = batch.grid, batch.answers, batch.weights
+    grid, weights = batch.grid, batch.weights
 
     def of_rows(rows: Mask) -> Floats:
         if weights is None:
@@ -100,7 +96,7 @@ def _count_reviews(batch: Batch, among: Mask) -> Floats:
         return np.array([[(weights[rows & among] ** power).sum()] for power in range(len(SUMS))])
 
     def of_cells(cells: Cells) -> Floats:
-        cells = cells[among[grid.row_of(cells)]]
+        cells = grid.within(cells, among)
         each = np.ones(len(cells)) if weights is None else weights[grid.row_of(cells)]
         return np.array([np.bincount(grid.label_of(cells), each**power, grid.labels) for power in range(len(SUMS))])
 
@@ -116,7 +112,7 @@ def _unreviewed_slices(
     for column, values in enumerate(slices if len(batch.reviewed_rows) < grid.rows else ()):
         is_unreviewed = is_known & ~values.is_in(values.gather(batch.reviewed_rows).unique().implode()).to_numpy()
         every, inside = np.flatnonzero(is_unreviewed), np.flatnonzero(is_unreviewed & ~is_outside)
-        tags = _tagged_cells(batch, is_unreviewed & ~is_outside)
+        tags = grid.within(batch.flagged, is_unreviewed & ~is_outside)
         rows = np.concatenate([every, inside, grid.row_of(tags)])
         labels = np.concatenate([np.full_like(every, EVERY_ITEM), np.full_like(inside, ALL_ITEMS), grid.label_of(tags)])
         pairs = pl.DataFrame({"value": values.gather(rows), "label": labels}).group_by("value", "label").len()

@@ -1,7 +1,8 @@
 """Counts one label at many cut-offs at once, in every way that its checks need: by slice, by group and in pairs."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from audit.dataset.scores import ScoreArrays
 from audit.measure.guards import choose_guards
 from audit.measure.label_curve import LabelCurve
 from audit.measure.rankings import scores_of
-from audit.measure.tracing import SCORES_AT_ONCE
+from audit.measure.tracing import SCORES_AT_ONCE, count_unreviewed
 from audit.model.checks import Slice
 from audit.stats.counts import STATES, SUMS
 from audit.stats.curves import Cumulative
@@ -36,13 +37,25 @@ class CutoffCounts:
     slices: Mapping[Slice, SumsByCutoff]
     pairs: SumsByCutoff | None
     guards: Guards | None
+    unreviewed_tags: Ints | None  # where the truth has a design
+    uncorrected: "CutoffCounts | None" = None  # if corrections changed the label's truth
 
 
-def count_at_cutoffs(curve: LabelCurve, lowest_flagged: Floats) -> CutoffCounts:
+def count_at_cutoffs(curve: LabelCurve, lowest_flagged: Floats, with_pairs: bool = True) -> CutoffCounts:
     """Counts a label's reviewed cells as if each of these falling scores were the lowest that is tagged."""
-    inputs, baseline = curve.inputs, curve.inputs.spec.baseline
     lowest_flagged = lowest_flagged.astype(curve.sweep.stops.dtype)
     parts = list(_signed_cells(curve, lowest_flagged))
+    counts = _add_cells(curve, lowest_flagged, parts, with_pairs)
+    if curve.changes is None:
+        return counts
+    states = IS_TRUE * curve.changes["true"] | FLAGGED_BEFORE * curve.changes["before"]
+    undoing = _entered(lowest_flagged, curve.changes, states, curve.changes["n"])
+    undoing = _rows(undoing, (undoing["score"] >= lowest_flagged[-1]) | (states > 0))
+    return replace(counts, uncorrected=_add_cells(curve, lowest_flagged, [*parts, undoing], with_pairs))
+
+
+def _add_cells(curve: LabelCurve, lowest_flagged: Floats, parts: list[ScoreArrays], with_pairs: bool) -> CutoffCounts:
+    inputs, baseline = curve.inputs, curve.inputs.spec.baseline
     cells = {
         name: np.concatenate([part[name] for part in parts]) for name in parts[0] if all(name in part for part in parts)
     }
@@ -52,13 +65,20 @@ def count_at_cutoffs(curve: LabelCurve, lowest_flagged: Floats) -> CutoffCounts:
         where: _outcomes(_rows(cells, cells[field] == key), size) for where, (field, key) in inputs.slices.items()
     }
     pairs = guards = None
-    if baseline and baseline.has_label[curve.label]:
+    if with_pairs and baseline and baseline.has_label[curve.label]:
         paired = cells if inputs.is_all_paired else _rows(cells, cells["paired"])
         pairs = SumsByCutoff(_by_state(paired, size), _by_group(paired, size, np.arange(STATES)))
     if inputs.heaviest:
         by_design = curve.design.guards(lowest_flagged) if curve.design else {}
         guards = choose_guards(by_design, whole.sums, np.full(size, inputs.heaviest))
-    return CutoffCounts(lowest_flagged, whole, slices, pairs, guards)
+    unreviewed = count_unreviewed(curve.rankings, curve.label, lowest_flagged) if curve.design else None
+    return CutoffCounts(lowest_flagged, whole, slices, pairs, guards, unreviewed)
+
+
+def _entered(lowest_flagged: Floats, cells: ScoreArrays, state: Ints | int, n: Ints | int) -> ScoreArrays:
+    steps = len(lowest_flagged) - np.searchsorted(lowest_flagged[::-1], cells["score"], side="right")
+    states = np.broadcast_to(state, len(steps)).astype(np.uint8)
+    return {**cells, "step": steps.astype(np.int32), "state": states, "n": np.full(len(steps), n, np.int8)}
 
 
 def _signed_cells(curve: LabelCurve, lowest_flagged: Floats) -> Iterator[ScoreArrays]:
@@ -68,11 +88,7 @@ def _signed_cells(curve: LabelCurve, lowest_flagged: Floats) -> Iterator[ScoreAr
     that are either are taken out again and entered as what they are.
     """
     inputs, sweep, floor = curve.inputs, curve.sweep, lowest_flagged[-1]
-
-    def entered(cells: ScoreArrays, state: Ints | int, n: int) -> ScoreArrays:
-        steps = len(lowest_flagged) - np.searchsorted(lowest_flagged[::-1], cells["score"], side="right")
-        states = np.broadcast_to(state, len(steps)).astype(np.uint8)
-        return {**cells, "step": steps.astype(np.int32), "state": states, "n": np.full(len(steps), n, np.int8)}
+    entered = partial(_entered, lowest_flagged)
 
     def from_the_sweep(counted: Cumulative, state: int) -> ScoreArrays:
         n = np.diff(counted.n[np.append(stops, -1)], prepend=0)

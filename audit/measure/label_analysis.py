@@ -12,6 +12,7 @@ from audit.measure.cutoff_counts import CutoffCounts, count_at_cutoffs
 from audit.measure.label_curve import LabelCurve, tidy_cost
 from audit.model.report import Curve, Option, Point, PriceRatio
 from audit.model.terms import METRICS, Goal, Metric
+from audit.stats.bias import BandSums
 from audit.stats.counts import FN, FP, TN, TP
 from audit.stats.cutoffs import best_stop, cheapest_stop, choose_cutoff, cross_fit, evenly, widest_range
 from audit.stats.rates import ConfusionArray, N
@@ -25,11 +26,12 @@ _PRICE_RATIOS = (0.2, 1, 5, 20)
 class CurveOptions:
     """What to work out from each label's curve, beyond its areas."""
 
-    tuned_goal: Goal | None = None  # if the cut-offs of `tuned_labels` were tuned on this very truth
-    tuned_labels: frozenset[int] = frozenset()
-    tags: Ints | None = None  # of each label, if the truth is to be tested by bands
-    items: tuple[int, int] = (0, 0)  # scored, and reviewed
-    in_detail: bool = False
+    tuned_goal: Goal | None  # if the cut-offs of `tuned_labels` were tuned on this very truth
+    tuned_labels: frozenset[int]
+    tags: Ints  # of each label
+    scored: int
+    totals: BandSums | None  # of all items, if the truth is to be tested by bands
+    in_detail: bool
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ class LabelAnalysis:
     cross_fit: CrossFit | None = None
     cross_fitted: Point | None = None  # at today's cut-off
     guards: dict[Metric, Floats] = field(default_factory=dict)
-    bands: Ints | None = None
+    bands: BandSums | None = None
+    two_scores: set[float] | None = None  # the reviewed items' distinct scores, unless there are more than two
     detail: LabelDetail | None = None
 
 
@@ -92,10 +95,23 @@ def analyse_label(options: CurveOptions, curve: LabelCurve) -> LabelAnalysis:
         found["cross_fitted"] = tuned.point(curve, curve.flagged(targets.today))
     if curve.design:
         found["guards"] = curve.design.guards(sweep.stops[[targets.today]])
-    if options.tags is not None and options.tags[curve.label]:
-        found["bands"] = count_bands(curve.rankings, curve.label, int(options.tags[curve.label]), *options.items)
+    if options.totals and (tags := int(options.tags[curve.label])):
+        found["bands"] = count_bands(curve.rankings, curve.label, tags, options.scored, options.totals)
+    if np.count_nonzero(sweep.is_step) <= 2:
+        found["two_scores"] = _two_scores(curve)
     detail = detail_label(curve) if options.in_detail else None
     return LabelAnalysis(*curve.exact.areas(curve.negatives), detail=detail, **found)
+
+
+def _two_scores(curve: LabelCurve) -> set[float] | None:
+    distinct: set[float] = set()
+    for scores in (ranking["reviewed"].of(curve.label)["score"] for ranking in curve.rankings):
+        scores = scores[scores > -np.inf]
+        ends = {float(scores.min()), float(scores.max())} if len(scores) else set()
+        distinct |= ends
+        if len(distinct) > 2 or not np.isin(scores, list(ends)).all():
+            return None
+    return distinct
 
 
 def detail_label(curve: LabelCurve) -> LabelDetail:

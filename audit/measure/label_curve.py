@@ -10,9 +10,10 @@ import numpy as np
 from audit.common.arrays import Floats, Ints
 from audit.compute.workers import Result, SerialWorkers
 from audit.compute.workspace import Workspace
+from audit.dataset.scores import ScoreArrays
 from audit.inputs.spec import AuditSpec
 from audit.measure.guards import DesignScores
-from audit.measure.rankings import Ranking, preload
+from audit.measure.rankings import Ranking, preload, scores_of
 from audit.measure.tracing import count_unreviewed, trace_curve
 from audit.model.checks import Slice
 from audit.model.report import Point
@@ -90,6 +91,12 @@ class LabelCurve:
     def design(self) -> DesignScores | None:
         """The label's scores in the sample's design, if there is one."""
         return DesignScores(self.rankings, self.label, *self.inputs.design) if self.inputs.design[0] else None
+
+    @cached_property
+    def changes(self) -> ScoreArrays | None:
+        """The cells that undo the label's corrections, if it has any."""
+        cells = next(scores_of(self.rankings, "changes", self.label), None)
+        return cells if cells and len(cells["n"]) else None
 
     def lowest_flagged(self, cutoff: float) -> float:
         """The lowest score that a cut-off in a config would flag."""

@@ -24,6 +24,7 @@ from audit.measure.mistakes import as_listed
 from audit.measure.tally import Tally, TallyOptions
 from audit.model.checks import Slice
 from audit.model.terms import Metric
+from audit.stats.bias import BandSums
 from audit.stats.rates import Guards, confusion_of
 
 
@@ -90,10 +91,11 @@ def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int
     if tuned_on and spec.own_cutoffs and fingerprint.is_mostly_within(tally.fingerprints[0], tuned_on.fingerprint):
         tuned = frozenset(at for at, name in spec.own_cutoffs.items() if name not in tuned_on.kept)
         goal = tuned_on.goal if tuned else None
-    items = tally.coverage.scored.total, tally.coverage.reviewed.total
-    tags = tally.tags[0] if tally.can_test_bands else None
+    totals = BandSums(*(sums[-1:] for sums in tally.band_sums)) if tally.is_partial else None
     in_detail = len(spec.labels.names) <= limits.DETAILED_LABELS and not to_tune
-    analyse = partial(analyse_label, CurveOptions(goal, tuned, tags, items, in_detail))
+    analyse = partial(
+        analyse_label, CurveOptions(goal, tuned, tally.tags[0], tally.coverage.scored.total, totals, in_detail)
+    )
     curve_inputs, scored = _curve_inputs(dataset, tally), np.flatnonzero(~spec.model.is_yes_no).tolist()
     analyses = map_curves(curve_inputs, scored, goal is not None, analyse, workspace)
     return Measurement(tally, curve_inputs, analyses, goal is not None, decisions, workspace)
@@ -114,7 +116,7 @@ def _curve_inputs(dataset: Dataset, tally: Tally) -> CurveInputs:
         tally.highest,
         risk=(1 - (config.minimums.confidence or DEFAULT_CONFIDENCE)) / 2,
         group_size=counted.group_size,
-        design=tuple(tally.design),
+        design=(tally.weights.frame[-1], tally.weights.design[-1]),
         heaviest=tally.heaviest,
         slices=slices,
         is_grouped=counted.is_grouped,

@@ -12,12 +12,13 @@ import polars as pl
 from audit.common.arrays import Floats, Hashes, Ints
 from audit.common.hashing import FOLDS, hash_texts, is_in_glance
 from audit.dataset.batch import Batch
-from audit.dataset.cells import overlap
+from audit.dataset.cells import is_in, overlap
 from audit.dataset.scores import FlatLabelScores, LabelScores, MaskedLabelScores, ScoreArrays
 
 # "reviewed" and "unreviewed" hold every score once. "audited" is all cells of the reviewed items, where some of those
 # lack an answer. "deployed" is the baseline's false alarms, and "glance" a small, fixed share of all scores.
-ScoreGroup = Literal["positives", "reviewed", "unreviewed", "audited", "deployed", "glance", "design"]
+# "changes" is what turns the corrected truth back into the uncorrected one.
+ScoreGroup = Literal["positives", "reviewed", "unreviewed", "audited", "deployed", "glance", "design", "changes"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def rank_batch(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> R
     if not answers.knows_all:
         ranking["unreviewed"] = scores.take(~answers.complete, {}, also=answers.unknown, but=answers.piecemeal)
     if len(answers.unknown) or len(answers.piecemeal):
-        ranking["audited"] = scores.take(answers.known_per_row > 0, {})
+        ranking["audited"] = scores.take(answers.known_per_row > 0, per_row)
     if batch.spec.baseline:
         was_caught, is_true = overlap(answers.yes, batch.baseline_flagged)
         wrong = batch.baseline_flagged[~is_true]
@@ -65,7 +66,25 @@ def rank_batch(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> R
         ranking["deployed"] = FlatLabelScores.at(grid, wrong, scores.at(wrong), per_row)
     if batch.design_weights is not None:
         ranking["design"] = scores.take(batch.design_weights > 0, {"weight": batch.design_weights})
+    if len(batch.corrected):
+        ranking["changes"] = _undo_corrections(batch, per_row)
     return ranking
+
+
+def _undo_corrections(batch: Batch, per_row: ScoreArrays) -> FlatLabelScores:
+    """Each corrected cell as it is now, with an `n` of -1, and as it was, with 1. It is left out where unknown."""
+    cells = batch.corrected
+    truths = batch.answers, batch.uncorrected
+    is_known = np.column_stack([truth.knows(cells) for truth in truths])
+    is_true = np.column_stack([is_in(cells, truth.yes) for truth in truths])
+    at, which = np.nonzero(is_known)
+    fields = {
+        "n": np.array([-1, 1], np.int8)[which],
+        "true": is_true[is_known],
+        "before": is_in(cells[at], batch.baseline_flagged),
+    }
+    changes = FlatLabelScores.at(batch.grid, cells[at], batch.scores.at(cells[at]), per_row)
+    return replace(changes, fields={**changes.fields, **fields})
 
 
 def _describe_rows(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> ScoreArrays:

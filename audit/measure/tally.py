@@ -1,11 +1,10 @@
 """Everything that is counted in one pass over a batch. Tallies of batches, shards and workers merge exactly."""
 
-import math
 import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 
 import numpy as np
@@ -19,18 +18,21 @@ from audit.dataset.batch import Batch
 from audit.dataset.cells import Answers, is_in
 from audit.dataset.join_stats import JoinStats
 from audit.measure import fingerprint
-from audit.measure.coverage import CoverageCounts, count_coverage, tags_in
+from audit.measure.coverage import CoverageCounts, count_coverage, count_reviews, tags_in
 from audit.measure.curation import CurationCounts, count_curation
 from audit.measure.decisions import write_decisions
+from audit.measure.file_ends import FileEnds, find_file_ends
 from audit.measure.mistakes import MistakeTables, find_mistakes
 from audit.measure.outcomes import OutcomeCells, events_of
 from audit.measure.pairs import count_pairs, moved_tags
 from audit.measure.rankings import Ranking, rank_batch, spill
+from audit.measure.weights import WeightSums, sum_weights
 from audit.model.corpus import CorpusRecord
+from audit.stats.bias import BandSums
 from audit.stats.counts import SUMS, CountTables
 
 NO_SLICE = "(blank)"
-_EVEN_WITHIN, _ALIKE_WITHIN = 0.01, 0.1
+_EVEN_WITHIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class TallyOptions:
     record: CorpusRecord | None = None
     has_slice_minimums: bool = False  # for each label
     spill_to: Path | None = None
+    rows: int = 0  # of the predictions
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class TruthCounts:
     slices: list[CountTables]
     pairs: CountTables | None
     sample: Counter[str]  # scored items that were "reviewed", and those of them that are "flagged"
+    reviews: Floats  # of scored items, by sum: for each label, and last for any
 
     @classmethod
     def merge(cls, parts: Sequence["TruthCounts"]) -> "TruthCounts":
@@ -63,6 +67,7 @@ class TruthCounts:
             [CountTables.merge(column) for column in zip(*(part.slices for part in parts), strict=True)],
             CountTables.merge(pairs) if pairs else None,
             reduce(operator.add, (part.sample for part in parts)),
+            np.sum([part.reviews for part in parts], axis=0),
         )
 
 
@@ -76,9 +81,10 @@ class Tally:
     slice_values: list[set[str]]  # in the whole corpus
     tags: Ints  # for each label: in the corpus, appearing, disappearing, and on reviewed items
     coverage: CoverageCounts
+    ends: FileEnds
     curation: CurationCounts
     flagged_items: int
-    design: Floats  # how many items the sample was drawn from, and the sum of their weights
+    weights: WeightSums
     highest: Floats  # each label's highest score
     heaviest: float  # the largest weight of a reviewed item
     heaviest_unflagged: Floats
@@ -87,20 +93,27 @@ class Tally:
     rankings: list[Ranking]
 
     @property
-    def weight_spread(self) -> float:
-        """The standard deviation of the reviewed items' weights, as a share of their mean."""
-        n, total, squares = (self.counts.whole.items[name].to_numpy().sum() for name in SUMS)
-        return math.sqrt(max(0, n * squares / total**2 - 1))
-
-    @property
     def is_evenly_weighted(self) -> bool:
         """Whether the reviewed items have no weights, or weights that differ by no more than rounding."""
-        return self.weight_spread <= _EVEN_WITHIN
+        n, total, squares = (self.counts.whole.items[name].to_numpy().sum() for name in SUMS)
+        return bool(n * squares / total**2 - 1 <= _EVEN_WITHIN**2)
 
     @property
-    def can_test_bands(self) -> bool:
-        """Whether the truth covers part of the corpus, with weights too alike to explain a lopsided sample."""
-        return 0 < self.coverage.reviewed.total < self.coverage.scored.total and self.weight_spread <= _ALIKE_WITHIN
+    def is_partial(self) -> bool:
+        """Whether some scored items were reviewed, and some were not."""
+        return 0 < self.coverage.reviewed.total < self.coverage.scored.total
+
+    @cached_property
+    def band_sums(self) -> BandSums:
+        """What the band test needs: of each label's tags, and last of all items."""
+        weights = self.weights
+        scored = np.append(self.tags[0], self.coverage.scored.total).astype(np.float64)
+        reviewed = np.append(self.tags[3], self.coverage.reviewed.total).astype(np.float64)
+        if not self.heaviest:
+            return BandSums(scored, scored, reviewed, reviewed, reviewed)
+        if not weights.frame.any():
+            return BandSums(scored, scored, reviewed, weights.reviewed, weights.squares)
+        return BandSums(weights.frame, weights.design, reviewed, weights.reviewed, weights.squares)
 
     @classmethod
     def merge(cls, parts: Sequence["Tally"]) -> "Tally":
@@ -114,9 +127,10 @@ class Tally:
             [set().union(*column) for column in zip(*(part.slice_values for part in parts), strict=True)],
             np.sum([part.tags for part in parts], axis=0),
             CoverageCounts.merge([part.coverage for part in parts]),
+            FileEnds.merge([part.ends for part in parts]),
             CurationCounts.merge([part.curation for part in parts]),
             sum(part.flagged_items for part in parts),
-            np.sum([part.design for part in parts], axis=0),
+            WeightSums.merge([part.weights for part in parts]),
             np.max([part.highest for part in parts], axis=0),
             max(part.heaviest for part in parts),
             np.max([part.heaviest_unflagged for part in parts], axis=0),
@@ -143,6 +157,7 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
             [events.count(batch.weights, values) for values in slices],
             count_pairs(batch, answers) if batch.spec.baseline else None,
             Counter(reviewed=len(reviewed), flagged=int(has_flag[reviewed].sum())),
+            count_reviews(batch, answers, np.full(grid.rows, batch.is_scored)),
         )
 
     if options.decisions and batch.is_scored:
@@ -150,7 +165,6 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
     outcomes = OutcomeCells.of(batch.flagged, batch.answers)
     ranking = rank_batch(batch, slices if options.has_slice_minimums else (), with_folds=bool(options.tuned_labels))
     moved = moved_tags(batch) if batch.spec.baseline else np.zeros((2, grid.labels), np.int64)
-    design = np.zeros(0) if batch.design_weights is None or not batch.is_scored else batch.design_weights
     return Tally(
         batch.join_stats,
         count(batch.answers, outcomes),
@@ -158,9 +172,10 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
         [set(values) for values in distinct],
         np.array([grid.per_label(batch.flagged), *moved, tags_in(batch, batch.answers.known_per_row > 0)]),
         count_coverage(batch, options.record, slices),
+        find_file_ends(batch, options.rows),
         count_curation(batch),
         int(has_flag.sum()),
-        np.array([np.count_nonzero(design), design.sum()]),
+        sum_weights(batch),
         batch.scores.highest(),
         0 if batch.weights is None else float(batch.weights[batch.reviewed_rows].max(initial=0)),
         _heaviest_unflagged(batch),

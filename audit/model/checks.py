@@ -46,7 +46,9 @@ class Check(Record):
     groups: int | None = None
     """How many groups those belong to; null without [items] group, and for a regression."""
     bound: float | None = None
-    """With `confidence`: the one-sided bound that decided."""
+    """The one-sided bound that decided, or the value where all items were reviewed; null by `confidence = false`."""
+    p_value: float | None = None
+    """For the default bound on a sample: the chance of so good a figure, were the true one just at the minimum."""
     status: Status
     """How the check ended."""
     waived: bool = False
@@ -55,6 +57,19 @@ class Check(Record):
     """Whether it was judged by its estimate, while its interval straddles the minimum."""
     reason: str
     """Why, in one sentence."""
+
+    @property
+    def key(self) -> "CheckKey":
+        """What tells it from the other checks of a run."""
+        return self.kind, self.scope, self.label, self.slice, self.metric
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it rests on every item that it is about, and so leaves nothing to chance."""
+        return self.p_value is None and self.value is not None and self.bound == self.value
+
+
+CheckKey = tuple[str, Scope, str | None, Slice | None, Metric]
 
 
 def is_waived(checks: Sequence[Check]) -> bool:

@@ -9,6 +9,11 @@ from audit.common import limits
 from audit.common.arrays import Hashes, Mask
 
 
+def is_remembered(keys: Hashes, total: int) -> Mask:
+    """Which hashes are among the million or so smallest of `total` ids."""
+    return keys <= np.uint64((2**64 - 1) * limits.REMEMBERED_IDS // max(total, limits.REMEMBERED_IDS))
+
+
 @dataclass(frozen=True)
 class IdSample:
     """The hashes of some ids: of all, or of a large set only those that are small enough to make about a million."""
@@ -29,7 +34,7 @@ class IdSample:
 
     def can_hold(self, keys: Hashes) -> Mask:
         """Which hashes the sample would have kept."""
-        return keys <= np.uint64((2**64 - 1) * limits.REMEMBERED_IDS // max(self.total, limits.REMEMBERED_IDS))
+        return is_remembered(keys, self.total)
 
 
 @dataclass(frozen=True)

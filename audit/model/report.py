@@ -64,12 +64,12 @@ class Items(Record):
 
 
 class Coverage(Record):
-    """How far the corpus has outgrown the truth."""
+    """How much of the corpus the truth says nothing about."""
 
     new_items: int
     """Scored items that the truth had no chance to include. Past a million items it is an estimate."""
     uncovered: float
-    """Their share of the corpus, less what reviews of such items make up for."""
+    """The share of the corpus that the truth does not cover, for that or any other reason, in the mean label."""
     outdated_labels: list[str]
     """The labels whose checks cannot pass, because too much is uncovered."""
     remembered_by: str | None
@@ -217,7 +217,7 @@ class Triage(Record):
 
 
 class Advice(Record):
-    """What to do about a label that does not pass."""
+    """What to do about a label that does not pass, or about the audit as a whole."""
 
     kind: Literal["move-cutoff", "improve-model", "review-more", "too-close", "review-fairly"]
     """The kind of remedy."""
@@ -234,11 +234,13 @@ class Advice(Record):
     blocking: Check | None = None
     """The check that keeps the label from passing there."""
     more_items: int | None = None
-    """About how many more items to review."""
+    """How many more reviews will probably settle it."""
+    more_items_range: tuple[int, int] | None = None
+    """The likely range of that number."""
 
     @property
     def is_about_the_truth(self) -> bool:
-        """Whether it is the same for every label that a flaw of the truth holds back."""
+        """Whether it is the same for every label that one guard holds back."""
         return self.kind == "review-fairly"
 
 
@@ -538,6 +540,8 @@ class Report(Record):
     """One sentence: can these tags be published, and if not, what blocks them."""
     blocking: list[str] = []
     """The labels that keep the verdict from being a pass, worst first."""
+    advice: Advice | None = None
+    """How many more reviews will settle all that is not yet proven, and how to get them; null if none is needed."""
     waivers: list[Waiver] = []
     """The waivers that keep a check out of the verdict."""
     problems: list[str] = []
@@ -547,13 +551,13 @@ class Report(Record):
     items: Items = Items()
     """How many items were scored, reviewed and audited."""
     coverage: Coverage | None = None
-    """How far the corpus has outgrown the truth."""
+    """How much of the corpus the truth says nothing about."""
     rule: Literal[">=", ">"] = ">="
     """How a score is compared with its cut-off."""
     min_count: int = 20
     """The smallest denominator with which a check can pass."""
     confidence: float | None = None
-    """How sure a pass or a fail had to be; null when checks went by the estimate."""
+    """The config's `confidence`, if that is a number."""
     labels: list[LabelFigures] = []
     """Each audited label."""
     micro: Figures | None = None

@@ -10,7 +10,7 @@ Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["pass", "fail", "inconclusive", "error"]
 ReviewDecision = Literal["accepted", "rejected"]
 Role = Literal["predictions", "truth", "items", "baseline", "design"]
-Obstacle = Literal["minimum", "evidence", "slice", "baseline", "tuning", "truth"]  # to a pass at some cut-off
+Obstacle = Literal["minimum", "evidence", "slice", "baseline", "tuning", "truth", "corrections"]  # to a pass
 PricePair = tuple[float, float]  # of a miss and of a false alarm
 VerdictT = TypeVar("VerdictT", bound=Verdict)
 

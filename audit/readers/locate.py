@@ -131,7 +131,8 @@ def _data_files(tree: Tree, pattern: str) -> Located:
     root, notices = tree.root, Notices()
     if ignored := quoted(sorted(name for name in others if not _SURELY_NO_TABLE.fullmatch(name.rpartition("/")[2]))):
         notices.add(
-            "files-ignored", f"In {root.name}, {ignored} had no table's ending. A glob reads files of any ending."
+            "files-ignored",
+            f"In {root.name}, {ignored} had no table's ending. Move that away, or give a glob, which reads any ending.",
         )
     folder = f"{root.name}/" if "=" not in root.name else ""
     kept = sorted((name for name in names if not _is_empty_partition(tree, name)), key=_natural_order)

@@ -21,7 +21,7 @@ _WHOSE = {
 def judged_at(comparison: Comparison) -> str:
     """How the baseline's scores became tags, to follow "The baseline was judged"."""
     usual, others = _usual_and_others({each.label: each.cutoff for each in comparison.labels})
-    if comparison.cutoffs_from is None:  # a report of release 1
+    if comparison.cutoffs_from is None:  # an early report
         return "at cut-offs that this report does not record"
     whose = _WHOSE[comparison.cutoffs_from]
     if usual is None:

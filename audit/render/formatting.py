@@ -18,7 +18,8 @@ OBSTACLES: dict[Obstacle | None, str] = {  # how a label would end at a cut-off
     "baseline": "worse than the baseline",
     "evidence": "too few reviews to be sure",
     "tuning": "tuned on these very items",
-    "truth": "the review needs mending first",
+    "truth": "a warning must be cleared first",
+    "corrections": "passes only with the corrections",
 }
 
 

@@ -67,6 +67,8 @@ def findings(report: Report) -> list[str]:
     lines = list(_shortfalls(report))
     if len(lines) > 2 * _MOST_FINDINGS:
         lines = [*lines[: 2 * _MOST_FINDINGS], "The report has the rest."]
+    if report.advice:
+        lines.append(sentence(report.advice.message))
     if comparison := report.comparison:
         lines.append(
             f"Since {short_name(comparison.model or comparison.baseline)}: {count(comparison.fixed, 'mistake')} fixed, "
@@ -105,7 +107,7 @@ def _status(status: Status | None) -> TextCell:
 
 
 def _shortfalls(report: Report) -> Iterator[str]:
-    """A flaw of the truth holds back many checks alike. The verdict names it, so only its remedy is listed, once."""
+    """A guard holds back many checks alike. The verdict names it, so only its remedy is listed, once."""
     remedies = {
         each.label: each.advice.message for each in report.labels if each.advice and each.advice.is_about_the_truth
     }

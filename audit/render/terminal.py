@@ -83,8 +83,8 @@ def format_tuning(tuning: Tuning, minimums: MinimumsSection, *, for_terminal: bo
     console.line()
     _print_table(console, header, rows, words=2)
     notes = ['"Tags" counts all scored items. "expect" is cross-fitted: what this way of choosing gives on new data.']
-    if any(label.feasible and label.blocked_by for label in shown):
-        notes.append("With --failing, the goal `safe` proposes a cut-off that passes every check, where there is one.")
+    if tuning.goal != "safe" and any(label.feasible and label.blocked_by for label in shown):
+        notes.append("The goal `safe` proposes a cut-off that passes every check, where there is one.")
     if len(tuning.labels) > len(shown):
         notes.append(f"The worst {len(shown)} of {count(len(tuning.labels), 'label')}; --json and --write have all.")
     _print_paragraph(console, map(Text, notes))

@@ -1,9 +1,10 @@
 """Whether the reviewed items could be a random sample of the corpus."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, gammaln, xlogy
+from scipy.special import chdtrc, gammaln, ndtr, xlogy
 
 from audit.common.arrays import Floats, Ints
 from audit.stats.counts import FP, TP
@@ -13,6 +14,16 @@ from audit.stats.rates import ConfusionArray, N
 BANDS = 6
 BIASED_BELOW = 0.001
 _Z_BIASED = 3.29  # the same chance, on both sides of a normal curve
+
+
+class BandSums(NamedTuple):
+    """The corpus beside its sample. The last axis of each array is the band."""
+
+    corpus: Floats  # the items that could have been drawn
+    design: Floats  # the weights that a design gives them; without one, their number again
+    reviewed: Floats
+    weights: Floats  # of the reviewed items
+    squares: Floats  # of those weights
 
 
 def chance_of_fair_sample(corpus: int, flagged: int, reviewed: int, reviewed_flagged: int) -> float:
@@ -48,7 +59,7 @@ def edge_ranks(tags: int, corpus: int) -> Ints:
     return np.array([min(max(rank, 1), corpus) for rank in (tags // 2, tags * 4 // 5, tags, tags * 3 // 2, tags * 3)])
 
 
-def chance_of_fair_bands(corpus: Ints, reviewed: Ints, inflation: float = 1) -> Floats:
+def chance_of_fair_bands(corpus: Floats, reviewed: Floats, inflation: float = 1) -> Floats:
     """For each row of items by band: the p-value of the G-test that the reviewed ones are spread like the corpus.
 
     It is NaN for a row with one band. The statistic is divided by `inflation`, such as the size of a group.
@@ -60,6 +71,30 @@ def chance_of_fair_bands(corpus: Ints, reviewed: Ints, inflation: float = 1) -> 
     statistic = 2 * (xlogy(part, divide(part, share * corpus, 1)) / (1 - share)).sum(axis=1)
     freedom = np.count_nonzero(corpus, axis=1) - 1
     return np.where(freedom > 0, chdtrc(freedom, np.maximum(statistic, 0) / inflation), np.nan)
+
+
+def chance_of_fair_weights(bands: BandSums, has_design: bool, inflation: float = 1) -> Floats:
+    """For each row of bands: the chance that a fair sample's weights miss some band's share of the corpus by so much.
+
+    It is NaN for a row with one band. The variance is multiplied by `inflation`, such as the size of a group.
+    """
+    items = bands.corpus.sum(axis=1, keepdims=True)
+    total = bands.weights.sum(axis=1, keepdims=True)
+    share = bands.corpus / items
+
+    def spread(sums: Floats) -> Floats:
+        """Adds up each item's entry times the square of its excess, which is 1 - share in the band, and else -share."""
+        return np.asarray((1 - share) ** 2 * sums + share**2 * (sums.sum(axis=1, keepdims=True) - sums))
+
+    if has_design:
+        # The sample's own spread allows for a few heavy items in a small band, and the rest for unanswered rows.
+        variance = np.maximum(spread(bands.design - bands.corpus), spread(bands.squares - bands.weights))
+        variance += share * (1 - share) * np.abs(items - total) + 1
+    else:
+        variance = np.maximum(spread(bands.squares), share * (1 - share) * bands.squares.sum(axis=1, keepdims=True))
+    z = divide(np.abs(bands.weights - share * total), np.sqrt(variance * inflation), 0).max(axis=1)
+    tested = np.count_nonzero(bands.corpus, axis=1)
+    return np.where(tested > 1, 2 * BANDS * ndtr(-z), np.nan)
 
 
 def is_skewed_across_groups(sizes: Floats, flagged: Floats, share: float) -> bool:

@@ -1,4 +1,4 @@
-"""How much of a corpus that has grown is left uncovered by its truth. docs/statistics.md has the method."""
+"""How much of a corpus is left uncovered by its truth. docs/statistics.md has the method."""
 
 import numpy as np
 
@@ -18,6 +18,6 @@ def is_too_few(of_reviews: Floats, reviews: Floats | float, of_items: float) -> 
     return np.asarray(binomial_cdf(of_reviews * reviews, reviews, of_items) < _UNLIKELY)
 
 
-def is_passed_over(share: float, reviews: float, slices: int) -> bool:
-    """Whether a fair sample would hardly have missed a slice with this share of the corpus, among so many slices."""
-    return bool(slices * (1 - share) ** reviews < _UNLIKELY)
+def is_passed_over(share: Floats | float, reviews: Floats | float, parts: int) -> Mask:
+    """Whether a fair sample would hardly have missed a part with this share of the corpus, among so many parts."""
+    return np.asarray(parts * np.power(1 - share, reviews) < _UNLIKELY)

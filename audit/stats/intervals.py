@@ -1,6 +1,6 @@
 """Clopper-Pearson limits and the estimates built on them. docs/statistics.md has the methods and their evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -10,7 +10,8 @@ from scipy.special import betainc, betaincinv
 
 from audit.common.arrays import Floats, Ints, Mask
 
-SHOWN_ALPHA = 0.025
+SHOWN_ALPHA = 0.025  # of each end of an interval, and so of the bound that decides a check by default
+_MOST_TRIALS = 1e8  # past which the limits are slow to work out, and hardly move
 _Shares = TypeVar("_Shares", float, Floats)
 
 
@@ -81,16 +82,39 @@ class RateEstimate:
 
     def limits(self, alpha: float) -> tuple[Floats, Floats]:
         """The lower and the upper limit, each one-sided at `alpha`."""
-        successes = self.share * self.trials
-        low, high = lower_limit(successes, self.trials, alpha), _upper_limit(successes, self.trials, alpha)
+        return self.lower(alpha), self.upper(alpha)
+
+    def lower(self, alpha: float) -> Floats:
+        """The one-sided lower limit."""
+        low = lower_limit(self.share * self.trials, self.trials, alpha)
         if self.guarded:
             share, trials = self.guarded
             low = np.fmin(low, betaincinv(share * trials, (1 - share) * trials, alpha))
-        if self.is_jaccard:
-            low, high = jaccard_to_f1(low), jaccard_to_f1(high)
-        low, high = np.maximum(low - self.lower_by, 0), np.minimum(high + self.raise_by, 1)
-        ceiling = self.ungrouped.limits(alpha)[0] if self.ungrouped else self.value
-        return np.minimum(low * self.scale, ceiling), np.maximum(high * self.scale, self.value)
+        low = jaccard_to_f1(low) if self.is_jaccard else low
+        ceiling = self.ungrouped.lower(alpha) if self.ungrouped else self.value
+        return np.asarray(np.minimum(np.maximum(low - self.lower_by, 0) * self.scale, ceiling))
+
+    def upper(self, alpha: float) -> Floats:
+        """The one-sided upper limit."""
+        high = _upper_limit(self.share * self.trials, self.trials, alpha)
+        high = jaccard_to_f1(high) if self.is_jaccard else high
+        return np.asarray(np.maximum(np.minimum(high + self.raise_by, 1) * self.scale, self.value))
+
+    def within_corpus(self, reviewed: Floats) -> "RateEstimate":
+        """The estimate whose lower limit is about the corpus itself, given the share of it that was `reviewed`."""
+        trials = np.minimum(divide(self.trials, 1 - reviewed, np.inf), np.maximum(self.trials, _MOST_TRIALS))
+        return replace(self, share=self.share - divide(reviewed / 2, self.trials, 0), trials=trials)
+
+    def chance_by_luck(self, minimums: Floats) -> Floats:
+        """The least `alpha` at which the lower limit meets the minimum: the chance of so good a result by luck."""
+        shares = np.minimum(divide(minimums, self.scale, 1) + self.lower_by, 1)
+        shares = f1_to_jaccard(shares) if self.is_jaccard else shares
+        successes = self.share * self.trials
+        chance = np.where(successes > 0, betainc(successes, self.trials - successes + 1, shares), 1.0)
+        if self.guarded:
+            share, trials = self.guarded
+            chance = np.fmax(chance, betainc(share * trials, (1 - share) * trials, shares))
+        return np.fmax(chance, self.ungrouped.chance_by_luck(minimums)) if self.ungrouped else chance
 
     def chance_if_at(self, minimums: Floats) -> Floats:
         """The chance of a result this low or lower, if the true value were exactly the minimum."""

@@ -29,7 +29,7 @@ class RunFigures(NamedTuple):
     weighted: bool
     moved: list[Moved]  # those whose status has changed come first
     unshown: int
-    advice: dict[str, str]  # by label, but once for all that a flaw of the truth holds back
+    advice: dict[str, str]  # by label, but once for all that a guard holds back, and then the total
 
 
 def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures:
@@ -44,10 +44,11 @@ def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures
     is_weighted = newest.items.represented is not None
     advised = ((each.label, each.advice) for each in shown if each.advice and not each.waived)
     advice = {
-        "The review" if each.is_about_the_truth else label: _QUEUE_COMMAND.sub("", each.message)
-        for label, each in advised
+        "First" if each.is_about_the_truth else label: _QUEUE_COMMAND.sub("", each.message) for label, each in advised
     }
     first = dict(islice(advice.items(), _MOST_ADVICE))
+    if newest.advice:
+        first["More reviews"] = newest.advice.message
     return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]), first)
 
 

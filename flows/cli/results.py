@@ -97,18 +97,24 @@ def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: AnyPath | No
 
 def show_init(result: InitResult) -> None:
     """Prints what `init` chose, what else could have served, and which of its guesses to check."""
-    labels, choice, config = result.labels, result.choice, shlex.quote(str(result.config))
+    trial, choice, config = result.trial, result.choice, shlex.quote(str(result.config))
+    labels = trial.labels
     say(*map(_describe_input, choice.guess.sides))
     say(*(f"Could also hold the {each.profile.section}: {each.flags}" for each in choice.others))
     say(f"{count(len(labels.names), 'label')}: {quoted(labels.names, 12)}.")
     if labels.left_out:
         say(f"Left out: {quoted(labels.left_out, 12)}.")
     if choice.guess.truth:
-        say(f"{result.reviewed:,} of {count(result.scored, 'scored item')} have been reviewed.")
+        say(f"{trial.reviewed:,} of {count(trial.scored, 'scored item')} have been reviewed.")
+    if trial.reviewed == trial.scored:
+        say("A pass is then exact for these items alone. If they stand for others, set [minimums] confidence = 0.975.")
+    elif trial.reviewed < trial.needed:
+        rarest = f", most of all for {quote(trial.rarest)}" if labels.names[1:] else ""
+        say(f"Proving the minimums for a good model takes about {count(trial.needed, 'review')}{rarest}.")
     if choice.is_copy:
         say("Please check the predictions: they say exactly what the truth says, so they may be a copy of it.")
     say(*(f"Please check `{each.key}`: {each.comment}." for each in result.to_check))
-    next_step = f"run {config}" if choice.guess.truth else f"sample {config} --size 500 --out sample.csv"
+    next_step = f"run {config}" if choice.guess.truth else f"sample {config} --size {trial.needed} --out sample.csv"
     say(f"Wrote {result.config}. Set your own minimums in it, then run: label-audit {next_step}")
 
 

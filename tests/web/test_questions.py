@@ -26,9 +26,9 @@ def test_what_one_curator_has_settled_is_not_asked_of_another_and_a_tie_is(studi
     cy.open(CARDS + "disputes").answer("no")
     report = studio.audit("bad").report
     assert (report.labels[1].fn, report.corrections.answers, report.curation) == (49, 3, None)
-    assert "Only warm." in ann.open(HOME + "answers/other-mistakes").text
+    assert "Only warm." in ann.open(HOME + "answers/mistakes").text
     for curator in (ann, bo, cy):
-        curator.open(CARDS + "other-mistakes", **card).answer("withdraw")
+        curator.open(CARDS + "mistakes", **card).answer("withdraw")
     assert studio.audit("bad").report.labels[1].fn == 50
 
 
@@ -37,7 +37,7 @@ def test_an_answer_replaces_the_same_curators_in_whatever_file_that_is(studio, s
     theirs = studio.file("corrections/z.csv", "id,label,label_applies,reviewed_by,mine\nitem-1,heat,no,ANN,keep\n")
     studio.configure(truth={"path": "truth.parquet", "corrections": place})
     studio.audit("bad")
-    ann = sign_in("Ann").open(CARDS + "other-mistakes", item="item-1", label="Heat").answer("yes")
+    ann = sign_in("Ann").open(CARDS + "mistakes", item="item-1", label="Heat").answer("yes")
     ann.open(MISTAKES).answer("no")
     report = studio.audit("bad").report
     assert (report.corrections.answers, report.corrections.changed, read(theirs)["mine"][0]) == (2, 1, "keep")
@@ -50,7 +50,7 @@ def test_an_answered_card_of_the_sample_leads_to_the_correction_that_overrules_i
     studio.file("corrections/a.csv", f"id,label,label_applies,reviewed_by\n{item},Heat,no,Ann\n")
     assert "overrules" not in ann.open(CARDS + "sample", item=item).text
     assert "A later answer on Heat overrules" in ann.answer().open(CARDS + "sample", item=item).text
-    assert f"Title of {item}" in ann.open(HOME + "answers/other-mistakes", search=item).text
+    assert f"Title of {item}" in ann.open(HOME + "answers/mistakes", search=item).text
 
 
 def test_a_config_without_a_place_for_answers_is_told_what_to_add_and_is_read_again(studio, sign_in):

@@ -15,11 +15,10 @@ from audit.commands.curate.sample_sheets import SampleSheets
 from audit.commands.publish.queue import waiting_pairs
 from audit.common.errors import AuditError, DamageError
 from audit.config.schema import Config
-from audit.model.report import Report
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
-TaskName = Literal["sample", "disputes", "mistakes", "queue", "other-mistakes"]  # the most pressing first
+TaskName = Literal["sample", "disputes", "queue", "mistakes"]  # the most pressing first
 TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
 _Kept = TypeVar("_Kept")
 
@@ -70,7 +69,7 @@ class Tasks:
         """Raises if the config has no place for its answers."""
         if name == "sample":
             return self.labelling()
-        with_earlier = name in ("queue", "other-mistakes")
+        with_earlier = name in ("queue", "mistakes")
         asked = self.asked(name)
         return Questions(asked, self._answer_files(name == "queue"), self.catalog(), with_earlier=with_earlier)
 
@@ -116,9 +115,7 @@ class Tasks:
             return sorted(pairs_listed_in(run.disputes, (each.label for each in labels)))
         if any(warning.code == "unfinished-sample" for warning in run.report.warnings):
             return []  # they would tell curators what the model thinks of items that they have yet to label
-        at_fault = _labels_at_fault(run.report)
-        wanted = (each.label for each in labels if (each.label in at_fault) == (name == "mistakes"))
-        return pairs_listed_in(run.mistakes, wanted)
+        return pairs_listed_in(run.mistakes, (each.label for each in labels))
 
     def _answer_files(self, is_queue: bool) -> AnswerFiles:
         location = self.config.publish.answers if is_queue else self.config.truth.corrections
@@ -135,12 +132,3 @@ class Tasks:
                 self._kept[name] = version, make()
             kept: _Kept = self._kept[name][1]
             return kept
-
-
-def _labels_at_fault(report: Report) -> set[str]:
-    """Those whose mistakes keep the verdict from being a pass. Behind a failed average are all of them."""
-    if report.verdict == "fail" and not report.blocking:
-        return {each.label for each in report.labels}
-    unsettled = (each for each in report.labels if each.status != "fail")
-    by_flaw = {each.label for each in unsettled if each.advice and each.advice.is_about_the_truth}
-    return set(report.blocking) - by_flaw

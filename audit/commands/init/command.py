@@ -11,6 +11,7 @@ from audit.commands.init.choice import LAYOUT_KEYS, Choice, choose
 from audit.commands.init.guess import Guess, InputGuess
 from audit.commands.init.profile import FILE_COLUMN
 from audit.commands.init.settings import Setting, as_toml, parse_flag
+from audit.commands.init.trial import Trial, try_dataset
 from audit.common.errors import AuditError
 from audit.common.names import fold
 from audit.common.redaction import is_url
@@ -18,16 +19,9 @@ from audit.common.wording import quote
 from audit.compute.workspace import Workspace, open_workspace
 from audit.config.loading import load_config
 from audit.config.schema import ComputeSection, Config
-from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import load_dataset
 from audit.files.locations import absolute_location, real_location
-from audit.inputs.labels import LabelSet
-from audit.measure.counting import count_dataset
-from audit.measure.tally import TallyOptions
 from audit.readers.format import Staging
-
-_Trial = tuple[LabelSet, int, int]  # the labels, and how many items are scored and reviewed if there is a truth
-
 
 # What the files leave open. A trial run's problems name these keys; each choice is the one that assumes least.
 _OPEN_QUESTIONS = (
@@ -49,9 +43,7 @@ class InitResult:
 
     config: Path
     choice: Choice
-    labels: LabelSet
-    scored: int
-    reviewed: int
+    trial: Trial
     to_check: list[Setting]  # those that the files left open
 
 
@@ -75,7 +67,7 @@ def write_starter_config(
         lowest, highest = model.profile.score_range(model.layout.by_column)
         questions = (*_OPEN_QUESTIONS, _PERCENTS if lowest >= 0 and 10 < highest <= 100 else _LOGITS)
         while True:
-            trial, problems = _try_settings(settings, locations, workspace)
+            trial, problems = _try_settings([*_MINIMUMS, *settings], locations, workspace)
             raised = [each for each in questions if any(_is_about(each, problem) for problem in problems)]
             answers = [each for each in raised if each not in settings and (each.section, each.key) not in overruled]
             if not answers:
@@ -88,7 +80,7 @@ def write_starter_config(
         make_corrections_folder(out.parent / place.value)
     if trial is None:
         raise AuditError(f"Wrote {out}, but it will not run until the following is mended.", *problems)
-    return InitResult(out, choice, *trial, [each for each in settings if each.comment and each.section != "items"])
+    return InitResult(out, choice, trial, [each for each in settings if each.comment and each.section != "items"])
 
 
 def _places_for_answers(out: Path, locations: dict[str, str], given: set[tuple[str, str]]) -> list[Setting]:
@@ -171,16 +163,13 @@ def _as_partial_config(given: list[Setting], locations: dict[str, str]) -> Confi
 
 def _try_settings(
     settings: list[Setting], locations: dict[str, str], workspace: Workspace
-) -> tuple[_Trial | None, list[str]]:
+) -> tuple[Trial | None, list[str]]:
     """What a run would find, or else its problems."""
     try:
         dataset = load_dataset(_as_config(settings, locations), workspace, with_truth="truth" in locations)
-        if "truth" not in locations:
-            return (dataset.spec.labels, 0, 0), []
-        joined = count_dataset(dataset, TallyOptions(), workspace).join_stats
+        return try_dataset(dataset, workspace), []
     except AuditError as error:
         return None, error.problems
-    return (dataset.spec.labels, joined["predictions", JoinTopic.ITEMS].count, joined.shared("truth")), []
 
 
 def _is_about(question: Setting, problem: str) -> bool:

@@ -16,7 +16,8 @@ from audit.model.report import Run
 
 _AGAIN = "Audit again with `label-audit run`, and then publish."
 _RULES = ("labels", "aliases", "decision", "predictions", "truth")
-_NOT_ABOUT_TAGS = ("corrections", "allow_biased", "allow_equal", "max_new")  # the corrections have digests
+# The corrections have digests.
+_NOT_ABOUT_TAGS = ("corrections", "allow_biased", "allow_equal", "max_new", "random_sample")
 
 
 def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], workspace: Workspace) -> Dataset:

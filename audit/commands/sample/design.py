@@ -14,9 +14,9 @@ from audit.common.wording import count
 from audit.files.locations import AnyPath
 from audit.inputs.cell_stats import Occurrences
 from audit.readers.file import File, explaining_errors
+from audit.stats.forecast import BY_RANK
 
 FORMAT = 1
-_BY_RANK = 0.7  # the rest is spread evenly, so that an item the model is blind to still has a fair chance
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def shares_of(labels: Iterable[Ranked], items: int) -> Floats:
         flagged = max(1, int(np.count_nonzero(scores >= label.lowest_flagged)))
         rows = label.rows[order]
         interest[rows] = np.maximum(interest[rows], 1 / np.maximum(ranks, flagged))
-    return np.asarray(_BY_RANK * interest / np.sort(interest).sum() + (1 - _BY_RANK) / items)
+    return np.asarray(BY_RANK * interest / np.sort(interest).sum() + (1 - BY_RANK) / items)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import polars as pl
 
 from audit.commands.sample.design import Design
 from audit.commands.sample.sheet import Sheet, SheetReader, store_sheet
-from audit.commands.sample.team import DEFAULT_OVERLAP, Team, deal, sheet_stem
+from audit.commands.sample.team import DEFAULT_OVERLAP, Team, deal, deal_again, sheet_stem
 from audit.common.errors import AuditError
 from audit.common.names import fold
 from audit.files.locations import AnyPath, as_path
@@ -71,7 +71,10 @@ def with_curators(design: Design, team: Team, earlier: Design | None) -> Design:
         each for each in (team.overlap, earlier.overlap if earlier else None, DEFAULT_OVERLAP) if each is not None
     )
     chosen = design.shuffled().select("id").join(before, on="id", how="left", maintain_order="left")
-    dealt = chosen.with_columns(curators=pl.Series(deal(chosen["curators"].to_list(), curators, overlap)))
+    assigned = deal(chosen["curators"].to_list(), curators, overlap)
+    if team.overlap is not None:
+        assigned = deal_again(assigned, curators, overlap)
+    dealt = chosen.with_columns(curators=pl.Series(assigned))
     return replace(design, items=design.items.join(dealt, on="id", how="left", maintain_order="left"), overlap=overlap)
 
 

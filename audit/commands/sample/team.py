@@ -55,3 +55,16 @@ def deal(assigned: Sequence[str | None], curators: Sequence[str], overlap: float
         load.update(own)
         dealt[at] = ",".join(own)
     return dealt
+
+
+def deal_again(dealt: Sequence[str], curators: Sequence[str], overlap: float) -> list[str]:
+    """Gives items that have one curator to a second, until the share `overlap` of them all has two."""
+    again, load = list(dealt), Counter[str]()
+    single = [at for at, names in enumerate(dealt) if "," not in names]
+    lacking = round(overlap * len(dealt)) - (len(dealt) - len(single))
+    open_to_others = [at for at in single if {*curators} - {dealt[at]}]
+    for at in open_to_others[: max(0, lacking)]:
+        second = min((name for name in curators if name != dealt[at]), key=load.__getitem__)
+        load[second] += 1
+        again[at] += f",{second}"
+    return again

@@ -83,7 +83,9 @@ class PageContents:
             return "Recall first", "since no cut-off is safe"
         if option.blocked_by:
             return "Within the minimums", "but another check stands in the way"
-        return "Safe", "very likely to hold on new items" if option.certified else "but not proven to hold on new items"
+        if option.certified:
+            return "Safe", "very likely to hold on new items"
+        return "Safe", "in the middle of those that meet the minimums"
 
 
 def _card(label: LabelFigures, checks: CheckIndex) -> LabelCard:

@@ -77,7 +77,16 @@ def shown_metrics(checks: CheckIndex) -> list[Metric]:
 def _gauge(metric: Metric, rate: Rate, check: Check | None) -> Gauge:
     if check is None:
         return Gauge(metric, rate, None, "unchecked", False)
-    return Gauge(metric, rate, check.minimum, check.status, check.close_call)
+    return Gauge(metric, _as_decided(rate, check), check.minimum, check.status, check.close_call)
+
+
+def _as_decided(rate: Rate, check: Check) -> Rate:
+    """The rate with the bound that decided its check as one end of its range. An exact one has no range."""
+    if check.bound is None or check.value is None:
+        return rate
+    if check.is_exact:
+        return rate.model_copy(update={"low": None, "high": None})
+    return rate.model_copy(update={"high" if check.bound > check.value else "low": check.bound})
 
 
 def _failures_elsewhere(checks: list[Check]) -> list[str]:

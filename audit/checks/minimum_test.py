@@ -1,0 +1,247 @@
+"""The one judge: whether a figure passes its minimum, and why not. Checks, advice, tuning and triage all ask it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy.special import ndtri
+
+from audit.checks.flaws import Flaw
+from audit.common.arrays import Floats, Mask
+from audit.common.wording import count, metric_name, percent, share
+from audit.config.schema import MinimumsSection
+from audit.model.checks import Check, Slice
+from audit.model.terms import Metric, Obstacle, Scope, Status
+from audit.stats.forecast import Prospect
+from audit.stats.intervals import SHOWN_ALPHA, RateEstimate, divide, f1_to_jaccard, lower_limit
+
+UNDEFINED: dict[Metric, str] = {
+    "precision": "no reviewed item is tagged",
+    "recall": "no reviewed item has the label",
+    "f1": "no reviewed item is tagged or has the label",
+}
+_COUNTED: dict[Metric, str] = {"precision": "tag", "recall": "true case", "f1": "tagged or true case"}
+_Figures = TypeVar("_Figures", float, Floats)
+
+
+class _Entry(NamedTuple):
+    """One entry of a test, as plain numbers."""
+
+    minimum: float
+    value: float
+    size: int
+    groups: int | None
+    low: float  # the bounds that decide with a `confidence`, and otherwise the interval
+    high: float
+    sampled_bound: float
+    bound: float
+    p_value: float
+    on_new_data: float
+    is_proof: bool
+    passes: bool
+
+
+@dataclass(frozen=True)
+class MinimumTest:
+    """One metric held against its minimums. Its entries are the labels, an average, or the cut-offs of one label."""
+
+    scope: Scope
+    slice: Slice | None
+    metric: Metric
+    estimate: RateEstimate
+    minimum: Floats
+    rules: MinimumsSection
+    flaws: list[Flaw | None]  # that holds each entry back
+    reviewed: Floats  # the share of the items, as far as that narrows the bound; at 1, the figure is exact
+    uncovered: Floats  # the share that counts as wrong
+    optimism: Floats | float  # how far tuning on this truth flatters the estimate
+    small_slice_alpha: float  # at which a slice under `min_count` fails
+
+    @cached_property
+    def is_proof(self) -> Mask:
+        """Which entries go by the default bound on a sample."""
+        return (self.reviewed < 1) & (self.rules.confidence is None)
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.rules.confidence if self.rules.confidence else SHOWN_ALPHA
+
+    @cached_property
+    def sampled_bound(self) -> Floats:
+        """The least that the figure is taken to be, among the items that the truth covers."""
+        if self.rules.confidence:
+            return self.estimate.lower(self.alpha)
+        if not self.is_proof.any():
+            return self.estimate.value
+        return np.where(self.is_proof, self._within_corpus.lower(self.alpha), self.estimate.value)
+
+    @cached_property
+    def bound(self) -> Floats:
+        """The same among all items. It must meet the minimum."""
+        return self.sampled_bound * (1 - self.uncovered)
+
+    @cached_property
+    def chances(self) -> Floats:
+        """The chance of a result this low, if the true value were the minimum."""
+        return self.estimate.chance_if_at(self.minimum)
+
+    @cached_property
+    def is_tipped(self) -> Mask:
+        """Which entries would meet their minimum, but for the uncovered items."""
+        return (self.sampled_bound >= self.minimum) & (self.bound < self.minimum)
+
+    @cached_property
+    def obstacles(self) -> dict[Obstacle, Mask]:
+        """Where each thing that keeps an entry from passing does so, the gravest first."""
+        is_flawed = np.array([flaw is not None for flaw in self.flaws])
+        return {
+            "slice" if self.slice else "minimum": self.estimate.value < self.minimum,
+            "truth": is_flawed | self.is_tipped,
+            "evidence": ~((self.sampled_bound >= self.minimum) & self._has_evidence),
+            "tuning": ~(self._on_new_data >= self.minimum),
+        }
+
+    @cached_property
+    def passes(self) -> Mask:
+        return np.asarray(~np.any(list(self.obstacles.values()), axis=0))
+
+    @cached_property
+    def applies(self) -> Mask:
+        """Which entries are checked. A slice with fewer items than `min_count`, or fewer groups, can only fail."""
+        if self.slice is None:
+            return np.ones(len(self.minimum), bool)
+        size = self.estimate.count
+        highest = self.estimate.upper(self.alpha) if self.rules.confidence else self.estimate.value
+        is_checked = self._has_evidence | (highest < self.minimum)
+        is_hopeless = self.chances < self.small_slice_alpha
+        return (size > 0) & np.where(size >= self.rules.min_count, is_checked, is_hopeless)
+
+    @cached_property
+    def room(self) -> Floats:
+        """By about how many standard errors each entry clears its minimum. Below 0 it does not."""
+        trials = self.estimate.trials
+        minimum = self._as_share(self.minimum)
+        # Half a trial keeps the error above 0 at a minimum of 100%.
+        variance = divide(minimum * (1 - minimum) + divide(0.5, trials), trials)
+        variance *= np.where(self.is_proof, 1 - self.reviewed, 1)
+        room = divide(self.estimate.share * (1 - self.uncovered) - minimum, np.sqrt(variance), -np.inf)
+        needed = ndtri(1 - self.alpha) * (self.is_proof | bool(self.rules.confidence))
+        return np.where(self.applies, room - needed, np.inf)
+
+    def prospect(self, at: int) -> Prospect:
+        """What one entry shows so far, for a forecast of the reviews that will settle it."""
+        entry, estimate = self._entries[at], self.estimate
+        share, trials = float(estimate.share[at]), float(estimate.trials[at])
+        plain_limit = float(lower_limit(share * trials, trials, self.alpha))
+        own_limit = entry.sampled_bound if entry.is_proof and not self.reviewed[at] else entry.low
+        return Prospect(
+            share=share,
+            trials=trials,
+            minimum=self._as_share(entry.minimum),
+            alpha=self.alpha,
+            reviewed=float(self.reviewed[at]) * entry.is_proof,
+            allowance=max(0, round(plain_limit - self._as_share(own_limit), 9)),
+            fails_by_estimate=entry.is_proof and entry.value >= entry.minimum,
+        )
+
+    def check(self, at: int, label: str | None, is_sure: bool = True) -> Check:
+        """The check of one entry. `is_sure` says whether a shortfall is more than the number of checks explains."""
+        entry, confidence = self._entries[at], self.rules.confidence
+        status, reason = self._by_the_figures(entry, is_sure)
+        if status == "pass" and not entry.passes:
+            status, reason = "inconclusive", f"{reason}, but {self._doubt(entry, self.flaws[at])}"
+        is_defined = not math.isnan(entry.value)
+        is_under = entry.value < entry.minimum
+        bound = entry.high if confidence and is_under else entry.bound
+        is_by_the_estimate = not confidence and (is_under or not entry.is_proof)
+        return Check(
+            kind="minimum",
+            scope=self.scope,
+            label=label,
+            slice=self.slice,
+            metric=self.metric,
+            minimum=entry.minimum,
+            value=entry.value if is_defined else None,
+            count=entry.size,
+            groups=entry.groups,
+            bound=bound if is_defined and confidence is not False else None,
+            p_value=entry.p_value if entry.is_proof else None,
+            status=status,
+            close_call=is_by_the_estimate and entry.low < entry.minimum <= entry.high,
+            reason=f"{reason[0].upper()}{reason[1:]}.",
+        )
+
+    @cached_property
+    def _within_corpus(self) -> RateEstimate:
+        return self.estimate.within_corpus(self.reviewed * self.is_proof)
+
+    @cached_property
+    def _has_evidence(self) -> Mask:
+        return self.estimate.evidence >= self.rules.min_count
+
+    @cached_property
+    def _on_new_data(self) -> Floats:
+        """The default bound leaves room for a cut-off that was chosen on the same reviews."""
+        optimism = np.where(self.is_proof, 0, self.optimism)
+        return np.where(optimism, np.round(self.estimate.value - optimism, 12), self.estimate.value)
+
+    @cached_property
+    def _entries(self) -> list[_Entry]:
+        estimate = self.estimate
+        groups = np.full(len(self.minimum), None) if estimate.groups is None else estimate.groups
+        limits = estimate.limits(self.alpha) if self.rules.confidence else estimate.interval
+        p_values = np.ones(len(self.minimum))
+        if self.is_proof.any():
+            needed = np.minimum(divide(self.minimum, 1 - self.uncovered, 1), 1)
+            p_values = np.nan_to_num(self._within_corpus.chance_by_luck(needed), nan=1)
+        figures = (self.minimum, estimate.value, estimate.count, groups, *limits)
+        decisions = (self.sampled_bound, self.bound, p_values, self._on_new_data, self.is_proof, self.passes)
+        return [_Entry(*row) for row in zip(*(column.tolist() for column in (*figures, *decisions)), strict=True)]
+
+    def _as_share(self, value: _Figures) -> _Figures:
+        return f1_to_jaccard(value) if self.estimate.is_jaccard else value
+
+    def _by_the_figures(self, entry: _Entry, is_sure: bool) -> tuple[Status, str]:
+        name, minimum, confidence = metric_name(self.metric), entry.minimum, self.rules.confidence
+        if math.isnan(entry.value):
+            return "inconclusive", f"{name} cannot be worked out, because {UNDEFINED[self.metric]}"
+        across = "" if entry.groups is None else f" across {count(entry.groups, 'group')}"
+        figure = percent(entry.value, minimum) + across
+        stated, wanted = f"{name} is {figure}", f"the minimum of {share(minimum)}"
+        low, high = percent(entry.sampled_bound, minimum), percent(entry.high, minimum)
+        meets = entry.sampled_bound >= minimum
+        if self.slice and entry.size < self.rules.min_count:
+            return "fail", f"{stated} on {count(entry.size, _COUNTED[self.metric])}, too far below {wanted} for chance"
+        if not confidence:
+            if entry.value < minimum:
+                return "fail", f"{stated}, below {wanted}"
+            if not entry.is_proof:
+                return "pass", f"{stated}, which meets {wanted}"
+            if meets:
+                return "pass", f"{stated}, and very likely at least {low}, which meets {wanted}"
+            return (
+                "inconclusive",
+                f"{name} looks good at {figure}, but is not yet proven: it could be {low}, under {wanted}",
+            )
+        surely = f"with {share(confidence)} confidence"
+        if meets:
+            return "pass", f"{stated}, and {surely} at least {low}, which meets {wanted}"
+        if entry.high >= minimum:
+            return "inconclusive", f"{stated}, but could lie from {low} to {high}, on either side of {wanted}"
+        if is_sure:
+            return "fail", f"{stated}, and {surely} at most {high}, below {wanted}"
+        return "inconclusive", f"{stated}, below {wanted}, but among this many checks that could be chance"
+
+    def _doubt(self, entry: _Entry, flaw: Flaw | None) -> str:
+        """Why an entry that meets its minimum does not pass."""
+        if flaw:
+            return flaw.doubt
+        if entry.bound < entry.minimum:
+            return f"it could be {percent(entry.bound, entry.minimum)} if the model is wrong on the uncovered items"
+        if (entry.size if entry.groups is None else entry.groups) < self.rules.min_count:
+            few = count(entry.size, _COUNTED[self.metric]) if entry.groups is None else count(entry.groups, "group")
+            return f"it rests on only {few}, and {self.rules.min_count:,} are needed"
+        expected = "undefined" if math.isnan(entry.on_new_data) else percent(entry.on_new_data, entry.minimum)
+        return f"the cut-off was tuned on this very truth, and the figure to expect on new data is {expected}"
