@@ -29,10 +29,11 @@ def advise(
         return None
     judgement = forecaster.judgement
     has_failed = any(check.status == "fail" for check in unmet)
-    flaw = flaw_barring(checks, judgement.flaws)
-    if isinstance(found, Recommendation) and not flaw:
-        return _move(found, checks, forecaster)
-    if flaw := flaw if has_failed else flaw_behind(checks, judgement.flaws):
+    flaw = (flaw_barring if has_failed else flaw_behind)(checks, judgement.flaws)
+    if isinstance(found, Recommendation):  # which no label has that a flaw bars
+        move = _move(found, checks, forecaster)
+        return move if has_failed or flaw else _or_stay(move, unmet, forecaster)
+    if flaw:
         return Advice(kind="review-fairly", message=flaw.remedy)
     if isinstance(found, Impasse) and (has_failed or found.is_ruled_out or any(each.value is None for each in unmet)):
         return _no_way_out(label, found, checks, forecaster)
@@ -50,6 +51,8 @@ def with_triage(advice: Advice, triage: Triage | None, config: Config) -> Advice
     """Adds the offer of triage to the advice for a label that no cut-off rescues."""
     if advice.cutoff is not None or triage is None or triage.confidence is None or not triage.items:
         return advice
+    if advice.nearest is None and triage.items > (advice.more_items or math.inf):
+        return advice  # fewer reviews will likely prove it
     offer = (
         f" Meanwhile, curators can rescue this label by answering {count(triage.items, 'doubtful item')}, which "
         f"{queue_command(config)} lists. If their answers are right, it is then {share(triage.confidence)} sure to "
@@ -68,6 +71,15 @@ def _move(found: Recommendation, checks: Sequence[Check], forecaster: Forecaster
     if comparison and comparison.follows_the_candidate:
         message += " First copy today's cut-offs to [baseline] cutoff and cutoffs, or the baseline's move too."
     return Advice(kind="move-cutoff", message=message, cutoff=point.cutoff, low=found.low, high=found.high)
+
+
+def _or_stay(move: Advice, unsettled: Sequence[Check], forecaster: Forecaster) -> Advice:
+    """Adds what it would take to prove the label at today's cut-off."""
+    advice = with_forecast(move, Span.covering(map(forecaster.for_check, unsettled)))
+    if not advice.more_items:
+        return move
+    message = f"{move.message} At today's, it is not yet proven: {likely_reviews(advice)} should settle it."
+    return advice.model_copy(update={"message": message})
 
 
 def _no_way_out(label: int, found: Impasse, checks: Sequence[Check], forecaster: Forecaster) -> Advice:

@@ -38,12 +38,14 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     }
     blocking = [entry["label"] for entry in worst_first if entry["label"] in deciding]
     weak = find_weak_slices(found.whole, found.slices, dataset.spec, config.minimums)
-    advice = total_advice(Forecaster(dataset, tally, judgement), {entry["label"]: entry["advice"] for entry in labels})
+    by_label = {entry["label"]: entry["advice"] for entry in labels}
+    advice = total_advice(Forecaster(dataset, tally, judgement), by_label)
+    more_reviews = advice.more_items if advice and all(by_label[name].more_items for name in blocking) else None
 
     fields: ReportFields = {
         "name": config.name,
         "verdict": judgement.verdict,
-        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection, advice),
+        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection, more_reviews),
         "blocking": blocking,
         "advice": advice,
         "waivers": judgement.waivers.used,

@@ -26,7 +26,7 @@ _COUNTED: dict[Metric, str] = {"precision": "tag", "recall": "true case", "f1": 
 _Figures = TypeVar("_Figures", float, Floats)
 
 
-class _Entry(NamedTuple):
+class _TestEntry(NamedTuple):
     """One entry of a test, as plain numbers."""
 
     minimum: float
@@ -188,7 +188,7 @@ class MinimumTest:
         return np.where(optimism, np.round(self.estimate.value - optimism, 12), self.estimate.value)
 
     @cached_property
-    def _entries(self) -> list[_Entry]:
+    def _entries(self) -> list[_TestEntry]:
         estimate = self.estimate
         groups = np.full(len(self.minimum), None) if estimate.groups is None else estimate.groups
         limits = estimate.limits(self.alpha) if self.rules.confidence else estimate.interval
@@ -198,12 +198,12 @@ class MinimumTest:
             p_values = np.nan_to_num(self._within_corpus.chance_by_luck(needed), nan=1)
         figures = (self.minimum, estimate.value, estimate.count, groups, *limits)
         decisions = (self.sampled_bound, self.bound, p_values, self._on_new_data, self.is_proof, self.passes)
-        return [_Entry(*row) for row in zip(*(column.tolist() for column in (*figures, *decisions)), strict=True)]
+        return [_TestEntry(*row) for row in zip(*(column.tolist() for column in (*figures, *decisions)), strict=True)]
 
     def _as_share(self, value: _Figures) -> _Figures:
         return f1_to_jaccard(value) if self.estimate.is_jaccard else value
 
-    def _by_the_figures(self, entry: _Entry, is_sure: bool) -> tuple[Status, str]:
+    def _by_the_figures(self, entry: _TestEntry, is_sure: bool) -> tuple[Status, str]:
         name, minimum, confidence = metric_name(self.metric), entry.minimum, self.rules.confidence
         if math.isnan(entry.value):
             return "inconclusive", f"{name} cannot be worked out, because {UNDEFINED[self.metric]}"
@@ -234,7 +234,7 @@ class MinimumTest:
             return "fail", f"{stated}, and {surely} at most {high}, below {wanted}"
         return "inconclusive", f"{stated}, below {wanted}, but among this many checks that could be chance"
 
-    def _doubt(self, entry: _Entry, flaw: Flaw | None) -> str:
+    def _doubt(self, entry: _TestEntry, flaw: Flaw | None) -> str:
         """Why an entry that meets its minimum does not pass."""
         if flaw:
             return flaw.doubt

@@ -126,7 +126,5 @@ def total_advice(forecaster: Forecaster, by_label: Mapping[str, Advice | None]) 
     if others and 2 * (without := spans[others[0]].likely) <= advice.more_items:
         lead += f" Without {dearest}, about {without:,.0f} would do."
     how = review_more(forecaster.dataset, forecaster.tally, advice.more_items)
-    message = (
-        f"{lead} {how} Finish them all before you audit again: each early look is one more chance to pass by luck."
-    )
+    message = f"{lead} {how} Audit again only when all are done, as each early look is a chance to pass by luck."
     return advice.model_copy(update={"message": message})

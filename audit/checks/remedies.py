@@ -14,34 +14,35 @@ from audit.measure.tally import Tally
 from audit.model.terms import CURATOR_COLUMN, SHEET_SUFFIXES
 from audit.readers.locate import FOLDER_DESIGN, design_beside
 from audit.stats.forecast import chosen_reviews_to_prove
+from audit.stats.rates import N
 
 _FEWEST_REVIEWS, _MOST_REVIEWS = 500, 5_000
 
 
-def review_anew(dataset: Dataset, tally: Tally, size: int | None = None) -> str:
-    """How to replace the truth with a fair sample of today's corpus: by default, one that can prove a good model."""
+def review_anew(dataset: Dataset, tally: Tally) -> str:
+    """How to replace the truth with a fair sample of today's corpus, which can prove a good model."""
     scored = tally.coverage.scored.total
-    if size is None:
-        needed = max(chosen_reviews_to_prove(dataset.spec.minimums, tally.tags[0].tolist(), scored))
-        size = min(max(round_up(needed), _FEWEST_REVIEWS), _MOST_REVIEWS)
-    command = _sample_command(dataset, "--size", str(min(size, scored)), "--out", _unused_sheet(dataset))
-    return f"Run {command}, review that sheet, and name it as [truth] path."
+    needed = max(chosen_reviews_to_prove(dataset.spec.minimums, tally.tags[0].tolist(), scored))
+    size = min(max(round_up(needed), _FEWEST_REVIEWS), _MOST_REVIEWS, scored)
+    return f"Run {_new_sample_command(dataset, size)}, review that sheet, and name it as [truth] path."
 
 
 def review_more(dataset: Dataset, tally: Tally, more: int) -> str:
     """How to get so many more reviews."""
-    reviewed = tally.coverage.reviewed.total
-    if reviewed == tally.coverage.scored.total:
+    reviewed, scored = tally.coverage.reviewed.total, tally.coverage.scored.total
+    if more > scored - reviewed and tally.counts.reviews[N].min() < reviewed:
+        return "Answer every label on the items that were reviewed for only some, and then review the other items."
+    if reviewed == scored:
         return "Every scored item was reviewed, so draw them at random from further items, and score those too."
     if dataset.config.items.group:
         return "Pick whole groups at random from those that nobody has reviewed, and add them to the truth."
     listed = tally.join_stats["truth", JoinTopic.ITEMS].count
     if command := _extend_command(dataset, "--size", str(listed + more)):
         return f"Run {command}, and review the rows that it adds."
-    anew = review_anew(dataset, tally, reviewed + more)
+    anew = f"review the sheet of {_new_sample_command(dataset, reviewed + more)} and name it as [truth] path"
     if dataset.is_weighted:
-        return f"A sample with weights from elsewhere cannot be topped up here. {anew}"
-    return f"Pick them at random from the unreviewed items, and add them to the truth. Or start afresh: {anew}"
+        return f"Draw them as the others were drawn, and work out all weights again; or {anew}."
+    return f"Pick them at random from the unreviewed items, and add them to the truth; or {anew}."
 
 
 def review_again(dataset: Dataset) -> str:
@@ -86,10 +87,11 @@ def _sample_folder(dataset: Dataset) -> AnyPath | None:
     return next((design.parent for design in designs if design.name == FOLDER_DESIGN), None)
 
 
-def _unused_sheet(dataset: Dataset) -> str:
+def _new_sample_command(dataset: Dataset, size: int) -> str:
     folder = Path(next(iter(dataset.config.arguments), "")).parent
     sheets = (folder / f"sample{f'-{number}' if number > 1 else ''}.csv" for number in numbers(1))
-    return str(next(path for path in sheets if not path.exists() and not design_beside(path).exists()))
+    sheet = next(path for path in sheets if not path.exists() and not design_beside(path).exists())
+    return _sample_command(dataset, "--size", str(size), "--out", str(sheet))
 
 
 def _as_typed(path: AnyPath) -> str:

@@ -8,7 +8,6 @@ from audit.checks.weak_slices import WeakFigure
 from audit.common.wording import count, day, listing, metric_name, shorten
 from audit.model.checks import Check, describe_slice
 from audit.model.records import Review
-from audit.model.report import Advice
 
 _NOT_KNOWN = "It is not yet known whether these tags can be published"
 _MOST_CLAUSES = 3
@@ -20,13 +19,17 @@ def summarise_verdict(
     blocking: list[str],
     weak: Sequence[WeakFigure],
     rejection: Review | None,
-    advice: Advice | None,
+    more_reviews: int | None,
 ) -> str:
-    """The report's `summary`. `blocking` are the labels behind the verdict, and `weak` the slices to name beside it."""
+    """The report's `summary`.
+
+    `blocking` are the labels behind the verdict, `weak` the slices to name beside it, and `more_reviews` how many
+    would settle all those labels, if any would.
+    """
     if rejection and judgement.verdict == "pass":
         passed = "pass with a waiver" if judgement.waivers.used else "meet every minimum"
         return f"These tags {passed}, but {shorten(rejection.by)} rejected the same ones in an earlier run."
-    sentence = _verdict_in_words(judgement, blocking, advice)
+    sentence = _verdict_in_words(judgement, blocking, more_reviews)
     weak = [figure for figure in weak if figure.label not in blocking]  # which are left to the warning
     if not weak:
         return f"{sentence}."
@@ -35,7 +38,7 @@ def summarise_verdict(
     return f"{sentence}{', but' if is_clean else '; also,'} {weak[0]}{others}."
 
 
-def _verdict_in_words(judgement: Judgement, blocking: list[str], advice: Advice | None) -> str:
+def _verdict_in_words(judgement: Judgement, blocking: list[str], more_reviews: int | None) -> str:
     verdict = judgement.verdict
     if verdict == "pass" and (waivers := judgement.waivers.used):
         subjects = list(dict.fromkeys(waiver.subject for waiver in waivers))
@@ -54,8 +57,8 @@ def _verdict_in_words(judgement: Judgement, blocking: list[str], advice: Advice 
         culprits = [subject + _only_where(checks) for subject, checks in by_subject]
         looks_good = all(check.value is not None and check.value >= (check.minimum or 0) for check in deciding)
         lead = "These tags look good, but are not yet proven" if looks_good else _NOT_KNOWN
-        if advice and advice.more_items:
-            return f"{lead}: about {count(advice.more_items, 'more review')} should settle {listing(culprits)}"
+        if more_reviews:
+            return f"{lead}: about {count(more_reviews, 'more review')} should settle {listing(culprits)}"
         return f"{lead}: there is too little evidence on {listing(culprits)}"
     return f"These tags should not be published yet: {_faults(by_subject)}"
 

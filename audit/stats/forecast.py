@@ -16,7 +16,7 @@ BY_RANK = 0.7  # of a chosen sample; the rest is spread evenly, so that an item 
 _GROWTHS = np.geomspace(1.05, 10_000, 200)
 _LOW, _LIKELY, _HIGH = 0.1, 0.75, 0.9  # the chances that a check is settled by then
 _GOOD_MODEL = 2 / 3  # of the way from its minimum to 100%
-_HEAVY_MISSES = 2.5  # how many of a chosen sample's true items say as much about recall as a random one
+_HEAVY_MISSES = 2  # how many of a chosen sample's true items say as much about recall as a random one
 
 
 class Span(NamedTuple):

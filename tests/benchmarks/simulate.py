@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr
 
-from tests.benchmarks import verdicts
+from tests.benchmarks import proof, verdicts
 from tests.benchmarks.draws import correlated_corpus, shares_by, write_chosen_sample
 from tests.support.project import Project
 
@@ -45,18 +45,6 @@ def coverage(project, random, runs=1000):
         draws = (random.choice(scores.height, items, replace=False) for _ in range(runs))
         reports = (project.report(scores[rows], truth[rows]) for rows in draws)
         print_coverage(f"{items:,} random reviews", tally_intervals(reports, whole)[0])
-
-
-def false_passes(project, random, runs=5000):
-    """Each label is one run: a pass depends on no other label."""
-    for precision, tags in ((0.89, 100), (0.89, 1000), (0.95, 100), (0.95, 1000)):
-        truth = {f"run {at}": row for at, row in enumerate(random.random((runs, tags)) < precision)}
-        scores = dict.fromkeys(truth, np.ones(tags, bool))
-        passes = [
-            np.mean([check.status == "pass" for check in project.report(scores, truth, minimums=minimums).checks])
-            for minimums in ({"precision": 0.9}, {"precision": 0.9, "confidence": 0.95})
-        ]
-        print(f"true precision {precision}, {tags:5,} tags: passes {passes[0]:.1%}, with confidence {passes[1]:.1%}")
 
 
 def certification(project, random, runs=2000):
@@ -103,7 +91,9 @@ def sampling(project, random, runs=200, size=1500):
             print(f"  {name}: mean width of a label's precision {precision:.3f}, recall {recall:.3f}")
 
 
-SIMULATIONS = {each.__name__: each for each in (coverage, false_passes, certification, sampling, *verdicts.SIMULATIONS)}
+SIMULATIONS = {
+    each.__name__: each for each in (coverage, certification, sampling, *proof.SIMULATIONS, *verdicts.SIMULATIONS)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SIMULATIONS:

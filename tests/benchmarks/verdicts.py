@@ -1,26 +1,27 @@
 """Simulations of the guards and of the advice, which `simulate` runs."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit
 
-from tests.benchmarks.draws import correlated_corpus, shares_by, write_chosen_sample
+from tests.benchmarks.draws import (
+    correlated_corpus,
+    misses_a_minimum,
+    normal_corpus,
+    rate,
+    shares_by,
+    some,
+    write_chosen_sample,
+)
 from tests.support.project import Project
 from tests.support.reports import codes
 from tests.support.tables import table
 
 MINIMUMS = {"precision": 0.9, "recall": 0.85}
-GUARDS = {"sample-outdated", "biased-sample", "weak-slice", "predictions-equal-truth", "baseline-cutoffs-assumed"}
-FAMILY_SIZES = {"random": 1, "chosen": 1, "whole families": 10, "nearly all": 1}
+FAMILY_SIZES = {"random": 1, "chosen": 1, "chosen by another model": 1, "whole families": 10, "nearly all": 1}
 PREVALENCES = np.geomspace(0.03, 0.2, 4)
-
-
-def some(frame, size, random):
-    return frame[np.sort(random.choice(frame.height, size, replace=False))]
-
-
-def rate(outcomes):
-    return f"{np.mean(list(outcomes)):6.1%}"
 
 
 def good_corpus(items, random):
@@ -133,50 +134,28 @@ def broken_slice(project, random, runs=300):
         print(f"{size:,} reviews: named {rate(named)}")
 
 
-def advice(project, random, runs=1000):
-    """Scores are normal, so the true figures of any cut-off are known. At 3.2, a narrow range meets both minimums."""
-    for size, distance in ((size, distance) for size in (300, 3000) for distance in (2.6, 3.2, 4.0)):
-        is_true = random.random((runs, size)) < 0.2
-        truth = {f"run {at}": row for at, row in enumerate(is_true)}
-        scores = dict(zip(truth, random.standard_normal(is_true.shape) + distance * is_true, strict=True))
-        labels = project.report(scores, truth, minimums=MINIMUMS, decision={"cutoff": 0.0}).labels
-        moved = {each.label: each.advice.cutoff for each in labels if each.advice.cutoff is not None}
-        after = project.report(scores, truth, minimums=MINIMUMS, decision={"cutoff": 0.0, "cutoffs": moved}).labels
-        cutoffs = np.array(list(moved.values()))
-        recall = ndtr(distance - cutoffs)
-        misses = (recall < 0.85) | (recall / (recall + 4 * ndtr(-cutoffs)) < 0.9)
-        kinds = [each.advice.kind for each in labels]
-        print(
-            f"{size:5,} reviews, distance {distance}:",
-            *(
-                f"{kind} {rate(each == kind for each in kinds)};"
-                for kind in ("move-cutoff", "review-more", "improve-model")
-            ),
-            f"{sum(each.status != 'pass' for each in after if each.label in moved)} do not pass when moved;",
-            f"moved and truly missing {misses.sum() / runs:.1%}",
-        )
-
-
-def triage(project, random, runs=2000):
-    """As for the advice, with a model that no cut-off rescues, and curators who answer rightly."""
-    for positives, distance in ((count, distance) for count in (50, 200, 1000) for distance in (2.0, 2.6)):
-        is_true = random.random((runs, positives * 5)) < 0.2
-        truth = {f"run {at}": row for at, row in enumerate(is_true)}
-        scores = dict(zip(truth, random.standard_normal(is_true.shape) + distance * is_true, strict=True))
-        labels = project.report(scores, truth, minimums=MINIMUMS, decision={"cutoff": 0.0}).labels
-        plans = [each.triage for each in labels if each.triage.low is not None]
-        low, high = np.array([(each.low, np.inf if each.high is None else each.high) for each in plans]).T
-        recall = ndtr(distance - low)
-        misses = (recall < 0.85) | (recall / (recall + 4 * ndtr(-high)) < 0.9)
-        queued = 0.2 * (recall - ndtr(distance - high)) + 0.8 * (ndtr(-low) - ndtr(-high))
-        print(
-            f"{positives:5,} positives, distance {distance}: offered {len(plans) / runs:.1%}, "
-            f"missing {rate(misses)}, queue {queued.mean():.1%} of the corpus"
-        )
+def triage(project, random, runs=1000, at_once=250):
+    """A model that no cut-off rescues, on a corpus of 20,000, and curators who answer rightly."""
+    for distance in (2.0, 2.6):
+        scores, truth = normal_corpus(distance, 20_000, at_once, random)
+        file = project.file("corpus", scores)
+        for size in (250, 1000, 5000):
+            misses, queued = [], []
+            for _ in range(runs // at_once):
+                report = project.report(file, some(truth, size, random), minimums=MINIMUMS, decision={"cutoff": 0.0})
+                for each in (each for each in report.labels if each.triage.low is not None):
+                    score, is_true = scores[each.label], truth[each.label]
+                    is_tagged = (score > (each.triage.high or np.inf)) | (is_true & (score >= each.triage.low))
+                    misses.append(misses_a_minimum(is_tagged, is_true))
+                    queued.append(each.triage.items / 20_000)
+            print(
+                f"{size:5,} reviews, distance {distance}: offered {len(misses) / runs:.1%}, "
+                f"missing {rate(misses)}, queue {np.mean(queued):.1%} of the corpus"
+            )
 
     scores, truth = correlated_corpus(52_000, np.geomspace(0.01, 0.05, 8), random)
     scores_file, shares, misses = project.file("corpus", scores), shares_by(scores), []
-    for seed in range(runs // 10):
+    for seed in range(runs // 5):
         sheet = write_chosen_sample(project, truth, shares, seed, 2000)
         for each in project.report(scores_file, sheet, minimums={"precision": 0.95, "recall": 0.9}).labels:
             if each.triage and each.triage.low is not None:
@@ -218,6 +197,11 @@ def false_alarms(project, _, runs=1000, kinds=tuple(FAMILY_SIZES)):
         own, items = Project(project.folder / name), 3000 if name == "nearly all" else 20_000
         scores, truth = correlated_corpus(items, PREVALENCES, random, family=family)
         deployed, shares = own.file("deployed", scores), shares_by(scores)
+        if name == "chosen by another model":
+            logits = logit(scores.drop("id").to_numpy())
+            shares = shares_by(
+                table(dict(zip(scores.columns[1:], expit(logits + random.normal(0, 2, logits.shape)).T, strict=True)))
+            )
         # Every slice truly lies at the minimums, which is where a false alarm is likeliest.
         wanted = {
             each.label: {key: getattr(each, key).value for key in MINIMUMS} for each in own.report(scores, truth).labels
@@ -232,16 +216,16 @@ def false_alarms(project, _, runs=1000, kinds=tuple(FAMILY_SIZES)):
         scores, alarms = own.file("scores", scores), []
         for seed in range(runs):
             size = int(random.choice([300, 1000, 2000]))
-            if name == "chosen":
+            if name.startswith("chosen"):
                 sample = write_chosen_sample(own, truth, shares, seed, size)
             elif name == "nearly all":
                 sample = some(truth, items - size // 100, random)
             else:
                 drawn = random.choice(items // family, size // family, replace=False)
                 sample = truth.filter(np.isin(np.arange(items) // family, drawn))
-            alarms.append(GUARDS & {*codes(own.report(scores, sample, deployed, **sections))})
-        each = {code: times for code in sorted(GUARDS) if (times := sum(code in found for found in alarms))}
+            alarms.append(codes(own.report(scores, sample, deployed, **sections)))
+        each = dict(Counter(code for found in alarms for code in found))
         print(f"{name}: {rate(map(bool, alarms))} {each}")
 
 
-SIMULATIONS = (growth, sure_items, families, thin_baseline, broken_slice, advice, triage, retrained, false_alarms)
+SIMULATIONS = (growth, sure_items, families, thin_baseline, broken_slice, triage, retrained, false_alarms)

@@ -3,8 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from audit.checks.advice import items_to_settle
-from tests.support.tables import from_counts, synthetic, table
+from tests.support.tables import from_counts, synthetic
 
 MINIMUMS = {"precision": 0.9, "recall": 0.85}
 
@@ -52,10 +51,6 @@ def test_the_model_must_improve_only_if_the_upper_limits_say_so(project, times, 
     assert (label.status, label.advice.kind, "must improve" in label.advice.message) == ("fail", kind, times > 1)
 
 
-def test_more_confidence_takes_more_reviews():
-    assert [items_to_settle(0.95, 0.9, confidence) for confidence in (0.95, 0.99)] == [204, 331]
-
-
 def test_a_weak_model_is_told_the_nearest_it_gets(project):
     advice = project.report(*synthetic(1000, 1, noise=3), minimums=MINIMUMS).labels[0].advice
     assert advice.kind == "improve-model"
@@ -66,18 +61,6 @@ def test_a_weak_model_is_told_the_nearest_it_gets(project):
 def test_yes_no_predictions_have_no_cutoff_to_move(project):
     label = project.report({"a": [True, False] * 20}, {"a": [1, 1] * 20}, minimums=MINIMUMS).labels[0]
     assert (label.advice.kind, label.cutoff, label.curve, label.roc_auc) == ("improve-model", None, None, None)
-
-
-def test_an_unsettled_check_says_how_many_more_to_review(project):
-    scores, truth = map(table, from_counts(tp=9300, fp=700, tn=10_000))
-    report = project.report(scores, truth[::100], minimums={"precision": 0.9, "confidence": 0.95})
-    needed = np.ceil(((1.645 * 0.3 + 0.8416 * np.sqrt(0.93 * 0.07)) / 0.03) ** 2 + 1 / 0.03)
-    assert report.labels[0].advice.more_items == (needed - 100) * 2
-
-
-def test_a_figure_at_its_minimum_is_too_close_to_settle(project):
-    report = project.report(*from_counts(90, 10), minimums={"precision": 0.9, "confidence": 0.95})
-    assert report.labels[0].advice.kind == "too-close"
 
 
 def test_a_label_that_passes_needs_no_advice(project):

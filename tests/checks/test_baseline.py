@@ -14,9 +14,9 @@ ASSUMED = "baseline-cutoffs-assumed"
 
 
 @pytest.mark.parametrize("decision", [RAISED, {"cutoff": 0.8}])
-def test_a_baseline_at_the_candidates_cutoffs_is_pointed_out(project, decision):
+def test_a_baseline_at_the_candidates_cutoffs_holds_the_pass_back(project, decision):
     report = project.report(SCORES, TRUTH, SCORES, decision=decision)
-    assert (report.verdict, report.comparison.broken, codes(report)) == ("pass", 0, [ASSUMED])
+    assert (report.verdict, report.comparison.broken, codes(report)) == ("inconclusive", 0, [ASSUMED])
     assert "[baseline] cutoff" in report.warnings[0].message
     assert "It was judged at this model's cut-off of 0.8." in format_report(report)
 
@@ -31,13 +31,26 @@ def test_its_own_cutoffs_show_the_loss(project, own):
 def test_the_default_cutoff_is_quiet_unless_the_baseline_is_the_candidates_own_file(project):
     assert codes(project.report(SCORES, TRUTH, SCORES)) == []
     own = project.file("scores", SCORES)
-    assert codes(project.report(own, TRUTH, own, baseline={"cutoff": 0.5})) == [ASSUMED]
+    given, assumed = (project.report(own, TRUTH, own, baseline=keys) for keys in ({"cutoff": 0.5}, {}))
+    assert [(each.verdict, codes(each)) for each in (given, assumed)] == [
+        ("pass", [ASSUMED]),
+        ("inconclusive", [ASSUMED]),
+    ]
     assert codes(project.report(own, TRUTH, own, baseline={"cutoff": 0.05})) == []
 
 
-def test_one_file_of_cutoffs_for_both_models_is_pointed_out(project):
+def test_one_file_of_cutoffs_for_both_models_holds_the_pass_back(project):
     shared = {"cutoffs": str(project.file("cutoffs.toml", "[cutoffs]\na = 0.8"))}
-    assert codes(project.report(SCORES, TRUTH, SCORES, decision=shared, baseline=dict(shared))) == [ASSUMED]
+    report = project.report(SCORES, TRUTH, SCORES, decision=shared, baseline=dict(shared))
+    assert (report.verdict, codes(report)) == ("inconclusive", [ASSUMED])
+
+
+def test_only_the_label_whose_cutoff_moved_is_held_back(project):
+    scores, truth = ({**each, "b": each["a"]} for each in (SCORES, TRUTH))
+    assert [each.status for each in project.report(scores, truth, scores, decision=RAISED).labels] == [
+        "inconclusive",
+        "pass",
+    ]
 
 
 def test_a_stored_run_is_said_to_be_judged_at_its_own_cutoffs(project):

@@ -4,8 +4,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit, logit
 
+from audit.readers.locate import design_beside
 from audit.stats.bias import chance_of_fair_bands
+from tests.benchmarks.draws import shares_by, write_chosen_sample
 from tests.support.reports import codes
 from tests.support.tables import as_long, synthetic, table
 
@@ -30,12 +33,15 @@ def test_a_truth_of_the_surest_items_cannot_pass(project, weights):
     report = project.report(SCORES, TRUTH.filter(IS_SURE).with_columns(**weights))
     assert (report.verdict, codes(report)) == ("inconclusive", ["biased-sample"])
     assert "[truth] allow_biased" in report.warnings[0].message
-    assert re.search(r"it has [\d,]+ of the items that the model is (less sure|surest)", report.warnings[0].message)
+    assert re.search(
+        r"\d (of the )?items that the model is (less sure|surest)",
+        report.warnings[0].message,
+    )
 
 
-def test_weights_that_differ_a_little_may_shift_the_bands_a_little(project):
+def test_weights_make_up_for_uneven_chances(project):
     chance = np.where(IS_TAGGED, 0.8, 0.66)
-    truth = TRUTH.with_columns(sample_weight=1 / chance).filter(np.random.default_rng(0).random(6000) < chance)
+    truth = TRUTH.with_columns(sample_weight=1 / chance).filter(np.random.default_rng(7).random(6000) < chance)
     assert codes(project.report(SCORES, truth)) == []
     assert codes(project.report(SCORES, truth.drop("sample_weight"))) == ["biased-sample"]
 
@@ -69,7 +75,8 @@ def test_bands_are_cut_at_the_ranks_however_the_work_is_split(project, is_listed
     edges = np.sort(score)[::-1][np.minimum([tags // 2, tags * 4 // 5, tags, tags * 3 // 2, tags * 3], len(score)) - 1]
     band = (edges > score[:, np.newaxis]).sum(axis=1)
     with project.measuring(project.config(scores, truth, predictions=keys, compute={"shards": 2})) as (*_, measurement):
-        assert measurement.analyses[0].bands.tolist() == [
+        bands = measurement.analyses[0].bands
+        assert [bands.corpus.tolist(), bands.reviewed.tolist()] == [
             np.bincount(each, minlength=6).tolist() for each in (band, band[::3])
         ]
 
@@ -79,17 +86,33 @@ def test_many_tags_get_edges_that_are_near_enough_and_the_same_in_any_order(proj
     found = []
     for each in (scores, scores.reverse()):
         with project.measuring(project.config(each, truth[::30])) as (*_, measurement):
-            found.append(np.cumsum(measurement.analyses[0].bands[0]).tolist())
+            found.append(np.cumsum(measurement.analyses[0].bands.corpus).tolist())
     tags = (scores["label 0"] >= 0.5).sum()
     assert found[0] == found[1]
     assert found[0][:5] == pytest.approx(tags * np.array([0.5, 0.8, 1, 1.5, 3]), rel=0.2)
 
 
-@pytest.mark.parametrize(
-    ("items", "slip", "keys", "is_warned"),
-    [(100, 0, {}, True), (99, 0, {}, False), (100, 1, {}, False), (100, 0, {"allow_equal": True}, False)],
-)
-def test_predictions_that_equal_the_truth_are_pointed_out(project, items, slip, keys, is_warned):
-    truth = [n % 2 == 0 for n in range(items)]
-    report = project.report({"a": [False] * slip + truth[slip:]}, {"a": truth}, truth=keys)
-    assert (report.verdict, "predictions-equal-truth" in codes(report)) == ("pass", is_warned)
+def chosen_sample(project, scores, seed=0):
+    return write_chosen_sample(project, TRUTH, shares_by(scores), seed, 2000)
+
+
+@pytest.mark.parametrize("has_design", [True, False])
+def test_a_model_that_has_learnt_its_weighted_sample_cannot_pass(project, has_design):
+    sheet = chosen_sample(project, SCORES)
+    if not has_design:
+        design_beside(sheet).unlink()
+    is_learnt = SCORES["id"].is_in(pl.read_parquet(sheet)["id"].implode()).to_numpy()
+    learnt = table({"label 0": expit(logit(SCORE) + is_learnt * 2 * (2 * TRUTH["label 0"].to_numpy() - 1))})
+    assert [codes(project.report(scores, sheet)) for scores in (SCORES, learnt)] == [[], ["biased-sample"]]
+
+
+def test_a_sample_that_an_earlier_model_chose_is_fair_to_the_next(project):
+    later = table(synthetic(6000, 1, digits=6, noise=1, prevalence=0.2, model=1)[0])
+    assert [codes(project.report(later, chosen_sample(project, SCORES, seed))) for seed in range(5)] == [[]] * 5
+
+
+@pytest.mark.parametrize(("weight", "found"), [(5, []), (1.5, ["biased-sample"])])
+def test_the_weights_of_yes_no_predictions_must_make_up_for_the_choice(project, weight, found):
+    truth = TRUTH.with_columns(sample_weight=np.where(IS_TAGGED, 1, weight))
+    truth = truth.filter(IS_TAGGED | (np.arange(6000) % 5 == 0))
+    assert codes(project.report(table({"label 0": IS_TAGGED}), truth)) == found

@@ -37,10 +37,8 @@ def test_verdicts(project, outcomes, minimums, expected):
 def test_the_mean_of_three_exact_fractions_is_exact(project, weight):
     scores, truth = (dict.fromkeys("abc", columns["a"]) for columns in from_counts(tp=7, fn=3))
     truth |= {"sample_weight": [weight] * 10} if weight else {}
-    assert (
-        project.report(scores, truth, minimums={"min_count": 0, "recall": 0.7, "macro": {"recall": 0.7}}).verdict
-        == "pass"
-    )
+    minimums = {"min_count": 0, "recall": 0.7, "macro": {"recall": 0.7}} | ({"confidence": False} if weight else {})
+    assert project.report(scores, truth, minimums=minimums).verdict == "pass"
 
 
 def test_a_near_miss_is_never_printed_as_a_hit(project):
@@ -68,7 +66,7 @@ def test_the_summary_names_the_blocking_labels_worst_first(project):
 def test_a_truth_of_flagged_items_cannot_pass(project, allowed, expected):
     scores, truth = map(table, from_counts(tp=100, tn=900))
     report = project.report(scores, truth.head(110), truth={"allow_biased": allowed})
-    assert (report.verdict, codes(report)[0]) == (expected, "biased-sample")
+    assert (report.verdict, codes(report)[-1]) == (expected, "biased-sample")
 
 
 def test_a_fair_sample_raises_no_doubt(project):
@@ -106,5 +104,5 @@ def test_a_truth_that_answers_only_for_the_models_own_tags_cannot_pass(project, 
         if is_biased
         else {"a": [1, 0, None, None] * 100, "b": [None, None, 0, 1] * 100}
     )
-    report = project.report(scores, truth, truth={"blank": "unreviewed"})
+    report = project.report(scores, truth, truth={"blank": "unreviewed", "allow_equal": True})
     assert ("biased-sample" in codes(report), report.verdict == "pass") == (is_biased, not is_biased)

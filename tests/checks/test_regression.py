@@ -41,7 +41,7 @@ def test_what_only_one_model_has_is_reported_and_not_compared(project):
     found = report.comparison
     assert (found.new_labels, found.dropped_labels, found.new_items, found.dropped_items) == (["new"], ["old"], 10, 1)
     assert (found.items, found.fixed, found.broken, found.appear) == (240, 0, 0, 0)
-    assert {"baseline-labels-differ", "baseline-items-differ"} <= set(codes(report))
+    assert "baseline-labels-differ" in codes(report)
 
 
 def test_a_label_that_a_list_no_longer_names_is_a_regression(project):

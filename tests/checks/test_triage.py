@@ -11,20 +11,21 @@ SCORES, TRUTH = map(table, synthetic(6000, 1, digits=5, noise=2.4))
 
 def test_the_worked_example(project):
     scores = [*(n / 100 for n in range(40, 100)), 0.95, 0.8, 0.7, 0.5, 0.3]
-    label = project.report({"a": scores}, {"a": [True] * 60 + [False] * 5}, minimums=MINIMUMS).labels[0]
+    minimums = MINIMUMS | {"confidence": 0.95}
+    label = project.report({"a": scores}, {"a": [True] * 60 + [False] * 5}, minimums=minimums).labels[0]
     assert (label.triage.low, label.triage.high, label.triage.confidence) == (0.43, 0.8, 0.95)
 
 
 @pytest.mark.parametrize(
     ("truth", "sections", "reason"),
     [
-        (TRUTH[:40], {}, "takes 23 reviewed items that have the label, and there are 1"),
+        (TRUTH[::150], {}, "takes 23 reviewed items that have the label, and there are 1"),
         (TRUTH.filter(SCORES["label 0"] > 0.4), {}, "not a random sample"),
         (TRUTH[::4].with_columns(family=pl.int_range(1500) // 5), {"items": {"group": "family"}}, "groups"),
         (
-            TRUTH.with_columns(is_low=SCORES["label 0"] < 0.2)[::4],
-            {"items": {"slices": ["is_low"]}, "minimums": MINIMUMS | {"slices": {"recall": 0.5}}},
-            "within a slice",
+            TRUTH[::4].with_columns(is_small=pl.int_range(1500) % 15 == 0),
+            {"items": {"slices": ["is_small"]}, "minimums": MINIMUMS | {"slices": {"recall": 0.95}}},
+            "too few were reviewed",
         ),
     ],
     ids=["few", "biased", "grouped", "slice"],
@@ -33,6 +34,27 @@ def test_it_is_not_offered_where_it_could_not_keep_its_promise(project, truth, s
     label = project.report(SCORES, truth, **{"minimums": MINIMUMS} | sections).labels[0]
     assert (label.triage.low, "--queue" in label.advice.message) == (None, False)
     assert reason in label.triage.reason
+
+
+def test_the_queue_reaches_down_until_recall_is_proven_in_every_slice(project):
+    truth = TRUTH.with_columns(is_low=SCORES["label 0"] < 0.5)[::4]
+    whole, sliced = (
+        project.report(SCORES, truth, items={"slices": ["is_low"]}, minimums=MINIMUMS | own).labels[0].triage
+        for own in ({}, {"slices": {"recall": 0.7}})
+    )
+    low_scores = SCORES[::4].filter(truth["is_low"] & truth["label 0"])["label 0"]
+    assert (low_scores >= whole.low).mean() < 0.7 < 0.74 < (low_scores >= sliced.low).mean()
+
+
+def test_corrections_cannot_shorten_a_queue(project):
+    truth, score = TRUTH[::4], SCORES[::4]["label 0"]
+    mistakes = truth.filter((truth["label 0"] & (score < 0.1)) | (~truth["label 0"] & (score > 0.9)))
+    fixes = project.file("fixes", mistakes.select("id", label=pl.lit("label 0"), label_applies=~pl.col("label 0")))
+    plain, corrected, allowed = (
+        project.report(SCORES, truth, minimums=MINIMUMS, truth=keys).labels[0].triage.items
+        for keys in ({}, {"corrections": str(fixes)}, {"corrections": str(fixes), "allow_biased": True})
+    )
+    assert allowed < plain == corrected
 
 
 def test_a_label_that_only_needs_another_cutoff_is_not_rescued_behind_the_owners_back(project):

@@ -15,7 +15,7 @@ def broken(project, **minimums):
 def test_a_broken_slice_is_named_beside_a_pass(project):
     report = broken(project)
     assert (report.verdict, codes(report)) == ("pass", ["weak-slice"])
-    assert report.summary.endswith('they meet every minimum, but recall for a is only 4.0% where site is "small".')
+    assert report.summary.endswith('on these 500 items, but recall for a is only 4.0% where site is "small".')
     assert "[minimums] slices = { recall = 0.85 }" in report.warnings[0].message
 
 

@@ -11,9 +11,10 @@ from tests.support.tables import as_long, synthetic, table
 ITEMS = 900
 
 
-def inputs_with(features):
+def inputs_with(project, features):
     random = np.random.default_rng(1)
     scores, truth = map(table, synthetic(ITEMS, 2, digits=4, noise=1))
+    wide = scores
     deployed = table(synthetic(ITEMS, 2, digits=4, noise=0.9, model=1)[0]) if "baseline" in features else None
     minimums, items = {"precision": 0.85, "recall": 0.8}, {}
     sections = {"minimums": minimums, "items": items, "decision": {"cutoff": 0.95}}
@@ -33,7 +34,14 @@ def inputs_with(features):
     if "long" in features:
         scores, sections["predictions"] = as_long(scores), {"label": "label", "value": "value"}
         sections["compute"] = {"shards": 3}
-    return (scores, truth[:700], deployed), sections
+    truth = truth.filter(np.arange(ITEMS) % 9 > 1)
+    if "estimate" in features:
+        minimums["confidence"] = False
+    if "corrections" in features:
+        is_mistake = truth["label 0"] != (wide.join(truth, on="id", how="semi", maintain_order="left")["label 0"] > 0.5)
+        fixes = truth.filter(is_mistake).select("id", label=pl.lit("label 0"), label_applies=~pl.col("label 0"))
+        sections["truth"] = {"corrections": str(project.file("fixes", fixes))}
+    return (scores, truth, deployed), sections
 
 
 @pytest.mark.parametrize(
@@ -47,11 +55,15 @@ def inputs_with(features):
         "groups confidence slices",
         "groups baseline",
         "weights confidence",
+        "estimate",
+        "corrections",
+        "corrections slices long",
+        "corrections baseline groups weights",
     ],
 )
 def test_the_advised_cutoff_and_each_tick_hold(project, features):
     project.sizes = replace(project.sizes, batch_rows=400)
-    inputs, sections = inputs_with(features)
+    inputs, sections = inputs_with(project, features)
     label = project.report(*inputs, **sections).labels[0]
 
     def audited_at(cutoff):
@@ -67,7 +79,7 @@ def test_the_advised_cutoff_and_each_tick_hold(project, features):
     for at in {ticked[0] - 1, ticked[-1] + 1} - {len(curve.cutoff)}:
         if curve.blocked_by[at] != "baseline":  # which is judged with caution, as it depends on the averages
             assert audited_at(curve.cutoff[at]).status != "pass"
-    assert (len(ticked) < sum(curve.meets_minimums)) == bool(features)
+    assert (len(ticked) < sum(curve.meets_minimums)) == (features != "estimate")
 
 
 def test_no_stop_is_ticked_on_a_biased_truth(project):

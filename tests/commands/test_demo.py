@@ -81,5 +81,5 @@ def test_the_readmes_walk_ends_in_published_tags(tmp_path):
     walk = (CONFIGS.parent / "README.md").read_text().split("## From a fail to live tags")[1].split("```")[1]
     script = walk.removeprefix("sh").replace("label-audit ", f"{shlex.join(COMMAND)} ")
     done = Portal(tmp_path).call(script, command=["bash", "-c"])
-    assert (done.returncode, "still needs 1,210 answers" in done.stderr) == (0, True)
+    assert (done.returncode, "still needs 1,107 answers" in done.stderr) == (0, True)
     assert pl.read_parquet(tmp_path / "label-audit-demo/tags.parquet")["label"].n_unique() == 8

@@ -308,3 +308,18 @@ def test_a_given_where_may_look_into_lists(project):
 def test_a_column_of_values_may_be_overruled(project):
     truth = as_long(TRUTH).filter("value")
     assert start(project, SCORES, truth, "truth.value=false")[1]["truth"]["value"] is False
+
+
+@pytest.mark.parametrize(
+    ("truth", "says"),
+    [
+        (None, "sample audit.toml --size 1700 --out"),
+        (slice(None, None, 50), 'takes about 3,400 reviews, most of all for "rare"'),
+        (slice(None), "set [minimums] confidence = 0.975"),
+    ],
+)
+def test_it_says_what_a_proof_will_take(portal, truth, says):
+    items = table({"common": [n % 3 == 0 for n in range(20_000)], "rare": [n % 20 == 1 for n in range(20_000)]})
+    files = [portal.file("scores", items.with_columns(pl.col("common", "rare") * 0.8 + 0.1))]
+    files += [portal.file("answers", items[truth])] if truth else []
+    assert says in portal.call("init", *files).stdout

@@ -69,7 +69,7 @@ def test_ids_keep_their_columns_and_text_stays_as_it_is(project, name, read):
         rows,
         rows[:1].with_columns(y=True),
         predictions={"id": ["site *", "n"]},
-        minimums={"min_count": 0, "micro": {"recall": 0.1}},
+        minimums={"min_count": 0, "micro": {"recall": 0.1}, "confidence": False},
     )
     run_audit(config)
     publish(config, name)
@@ -104,10 +104,12 @@ def test_the_verdict_and_the_last_review_say_what_may_be_published(portal):
     assert "rejected" in publish(config, partial=True).refusal
 
 
-def test_partial_is_not_advised_against_a_failed_average_and_says_so_if_used(portal):
+def test_partial_is_not_advised_against_a_failed_average_and_says_so_beside_a_withheld_label(portal):
     portal.configure(minimums={"recall": 0.4, "micro": {"recall": 0.9}})
     portal.audit("bad")
     assert publish(portal.saved_config).refusal == "An average over the labels did not pass."
+    portal.configure(minimums={"recall": 0.6, "micro": {"recall": 0.9}})
+    portal.audit("bad")
     assert "An average over the labels did not pass" in publish(portal.saved_config, partial=True).notes[0]
 
 

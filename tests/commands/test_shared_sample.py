@@ -93,15 +93,14 @@ def test_a_stray_sheet_is_explained(project, name, says):
     assert says in project.refusal(SCORES, folder)
 
 
-def test_without_the_design_a_missing_sheet_shows_in_the_weights(project):
+def test_a_folder_without_its_design_cannot_pass(project):
     folder = share(project, 300)
     for sheet in folder.glob("*.csv"):
         fill(sheet)
     (folder / "curators.design.parquet").unlink()
-    assert project.report(SCORES, folder).verdict == "pass"
-    (folder / "Bo.csv").unlink()
     report = project.report(SCORES, folder)
-    assert (report.verdict, "stand for only part of the items" in report.summary) == ("inconclusive", True)
+    assert report.verdict == "inconclusive"
+    assert "with the name curators.design.parquet" in message_of(report, "design-missing")
 
 
 def test_one_sheet_of_a_folder_is_not_the_whole_sample(project):
@@ -115,7 +114,7 @@ def test_another_curator_may_stand_in_but_not_twice_for_one_item(project):
         read(fill(sheet)).with_columns(reviewed_by=pl.lit("ann")).write_csv(sheet)
     assert project.report(SCORES, folder).verdict == "pass"
     share(project, 400, (), overlap=1, extend=folder)
-    assert rows_in(folder).height == 500
+    assert rows_in(folder).height == 700
     for sheet in folder.glob("*.csv"):
         read(fill(sheet)).with_columns(reviewed_by=pl.lit("ann")).write_csv(sheet)
     assert "unfinished-sample" in codes(project.report(SCORES, folder))

@@ -24,9 +24,10 @@ def test_failing_leaves_a_passing_label_alone_and_does_not_call_it_tuned(project
 def test_a_safe_cutoff_that_is_worse_than_the_baseline_gives_way_to_one_that_passes(project):
     scores, truth = synthetic(3000, 1, digits=4, noise=0.9)
     sections = {"minimums": MINIMUMS, "baseline": {"cutoff": 0.5}, "decision": {"cutoff": 0.9}}
-    assert project.tune("safe", scores, truth, scores, **sections).tuning.labels[0].blocked_by == "baseline"
-    result = project.tune("safe", scores, truth, scores, only_failing=True, **sections)
+    assert project.tune("safe", scores, truth, **sections | {"baseline": None}).tuning.labels[0].certified
+    result = project.tune("safe", scores, truth, scores, **sections)
     (label,) = result.tuning.labels
+    assert (label.certified, label.blocked_by) == (False, None)
     assert label.cross_fitted.recall == pytest.approx(label.recall, abs=0.01)
     result.write(project.folder / "cutoffs.toml")
     sections["decision"] = {"cutoffs": str(project.folder / "cutoffs.toml")}

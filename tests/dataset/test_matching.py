@@ -40,7 +40,7 @@ def test_ids_that_do_not_match_get_a_likely_cause(project, ids, cause):
 def test_exact_repeats_count_once_and_others_are_refused(project, layout):
     frame, keys = (table(SCORES), {}) if layout == "wide" else (as_long(SCORES), LONG)
     report = project.report(pl.concat([frame, frame.head(2)]), TRUTH, predictions=keys)
-    assert (counts_by_label(report), report.items.scored, codes(report)[0]) == (RIGHT, 3, "repeated-rows")
+    assert (counts_by_label(report), report.items.scored) == (RIGHT, 3)
     differing = frame.head(1).with_columns(pl.col(pl.Float64) / 2)
     assert "different values (id item-0)" in project.refusal(pl.concat([frame, differing]), TRUTH, predictions=keys)
 

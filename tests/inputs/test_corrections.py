@@ -18,7 +18,7 @@ def test_the_report_has_the_figures_with_and_without(project):
         project, "item-1,A,yes\nitem-2,a,\nitem-3,a,no\n", minimums={"precision": 0.9, "min_count": 0}
     )
     report = project.report(*inputs, **options)
-    assert (counts_by_label(report), report.verdict) == ({"a": (2, 0, 1, 1)}, "pass")
+    assert (counts_by_label(report), report.verdict) == ({"a": (2, 0, 1, 1)}, "inconclusive")
     without = report.corrections
     assert (counts(without.labels[0]), without.verdict, without.answers, without.changed) == (
         (1, 1, 1, 1),

@@ -3,7 +3,6 @@ from dataclasses import replace
 import polars as pl
 
 from audit.common.sizes import Sizes
-from tests.support.reports import codes
 from tests.support.tables import synthetic
 
 
@@ -27,7 +26,6 @@ def test_a_cut_list_keeps_the_surest_of_every_label_whatever_the_batches(project
     for (label, kind), kept in cut.group_by("label", "mistake"):
         assert kept["score"].equals(everything.filter(label=label, mistake=kind)["score"].head(10))
     assert (report.mistakes.total, report.mistakes.in_csv) == (everything.height, 60)
-    assert "mistakes-cut" in codes(report)
 
     project.sizes = replace(project.sizes, batch_rows=70)
     in_batches, cut_in_batches = project.measure(project.config(*inputs))

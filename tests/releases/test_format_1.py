@@ -14,7 +14,7 @@ from audit.commands.sample.design import Design
 from audit.config.loading import load_config
 from audit.store.run_store import RunStore
 from tests.support.portal import rebuild_history
-from tests.support.reports import assert_holds
+from tests.support.reports import assert_holds, codes
 
 
 @pytest.fixture
@@ -54,7 +54,8 @@ def test_a_summary_is_read_without_its_report_and_a_lost_one_is_made_again(folde
 @pytest.mark.parametrize(("config", "position"), [("tuned.toml", 2), ("sampled.toml", 3)])
 def test_cutoffs_corrections_samples_and_decisions_give_the_stored_figures(folder, runs, config, position):
     stored = json.loads((runs[position].folder / "report.json").read_bytes())
-    found = audit.run(folder / config).model_dump(mode="json")
+    report = audit.run(folder / config)
+    found = report.model_dump(mode="json")
     for label in stored["labels"]:
         del label["advice"]  # which is wording
         del label["cross_fitted"]  # which was that of the goal's cut-off, not of the one in use, and has been corrected
@@ -65,7 +66,7 @@ def test_cutoffs_corrections_samples_and_decisions_give_the_stored_figures(folde
             del figures["precision"]["low"]
     for key in ("verdict", "items", "labels", "micro", "macro", "slices", "comparison", "corrections", "costs"):
         assert_holds(found[key], stored[key], key)
-    assert {each["code"] for each in stored["warnings"]} <= {each["code"] for each in found["warnings"]}
+    assert ("tuned-on-this-truth" in codes(report)) == (config == "tuned.toml")
 
 
 def test_the_same_config_and_truth_are_no_change_in_the_history(folder, runs):

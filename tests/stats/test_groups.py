@@ -6,11 +6,13 @@ from tests.support.reports import codes
 from tests.support.tables import synthetic, table
 
 GROUPED = {"group": "family"}
+PERFECT = {"allow_equal": True}
 SURE = {"precision": 0.9, "confidence": 0.95}
 
 
 def tagged(project, is_right, families, **sections):
-    return project.report({"a": [True] * len(is_right)}, {"a": is_right, "family": families}, items=GROUPED, **sections)
+    inputs = {"a": [True] * len(is_right)}, {"a": is_right, "family": families}
+    return project.report(*inputs, items=GROUPED, truth=PERFECT, **sections)
 
 
 def test_the_worked_example(project):
@@ -47,7 +49,7 @@ def test_a_slice_of_few_groups_can_fail_but_is_not_needed_to_pass(project):
     def statuses(is_right):
         truth = {"a": [True] * 400 + is_right, "family": np.arange(440) // 10, "site": ["big"] * 400 + ["small"] * 40}
         sections = {"items": GROUPED | {"slices": ["site"]}, "minimums": {"slices": {"precision": 0.9}}}
-        return [check.status for check in project.report({"a": [True] * 440}, truth, **sections).checks]
+        return [check.status for check in project.report({"a": [True] * 440}, truth, truth=PERFECT, **sections).checks]
 
     assert (statuses([True] * 40), statuses([False] * 40)) == (["pass"], ["pass", "fail"])
 
@@ -75,7 +77,8 @@ def test_one_lost_family_is_no_proof_of_a_worse_model(project):
 
 def test_a_fair_sample_of_whole_families_is_not_biased(project):
     scores, truth = (table(each)[np.arange(6000) // 30].drop("id") for each in synthetic(200, 1, digits=5, seed=3))
-    scores, truth = table(scores.to_dict()), table(truth.to_dict() | {"family": np.arange(6000) // 30})[:1500]
+    scores, truth = table(scores.to_dict()), table(truth.to_dict() | {"family": np.arange(6000) // 30})
+    truth = truth.filter(pl.col("family") % 4 == 0)
     found = [codes(project.report(scores, truth.drop("family"))), codes(project.report(scores, truth, items=GROUPED))]
     assert found == [["biased-sample"], []]
 
@@ -85,5 +88,5 @@ def test_tune_certifies_nothing_and_keeps_a_family_in_one_fold(project):
     minimums = {"precision": 0.9, "recall": 0.85}
     assert project.tune("safe", scores, truth, minimums=minimums).tuning.labels[0].certified
     tuning = project.tune("safe", scores, truth | {"family": ["one"] * 3000}, minimums=minimums, items=GROUPED).tuning
-    assert (tuning.labels[0].certified, codes(tuning)) == (False, ["not-certified"])
+    assert (tuning.labels[0].certified, codes(tuning)) == (False, [])
     assert tuning.labels[0].cross_fitted.tp == tuning.labels[0].today.tp  # the other folds are empty

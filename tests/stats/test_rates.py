@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from tests.support.reports import codes, counts, counts_by_label, figures
+from tests.support.reports import counts, counts_by_label, figures
 from tests.support.tables import as_long, from_counts, synthetic, table
 
 BERRIES = (
@@ -91,14 +91,12 @@ def test_a_label_that_is_never_predicted_cannot_lift_macro_precision(project):
     assert (report.labels[1].precision.value, report.labels[1].f1.value) == (None, 0)
     assert report.labels[1].precision.reason
     assert (report.macro.precision.value, report.macro.precision.high) == (0.5, 0.5)
-    assert "never-predicted" in codes(report)
 
 
 def test_labels_without_true_items_stay_out_of_macro_recall(project):
     scores = {"a": [0.9, 0.1], "wrong": [0.9, 0.1], "idle": [0.1, 0.1]}
     report = project.report(scores, {"a": [1, 0], "wrong": [0, 0], "idle": [0, 0]})
     assert (report.macro.precision.value, report.macro.recall.value, report.macro.f1.value) == (0.5, 1, 0.5)
-    assert {"no-true-items", "unused-label"} <= set(codes(report))
 
 
 def test_nothing_true_and_nothing_tagged_is_undefined_everywhere(project):

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from audit import AuditError
@@ -61,7 +62,7 @@ def test_an_accepted_failure_comes_before_later_passes_until_it_is_rejected(port
 
 
 def test_a_run_serves_after_its_predictions_were_overwritten_and_the_truth_grew(portal):
-    portal.write_truth(items=80)
+    portal.file("truth", pl.read_parquet(portal.folder / "truth.parquet").filter(pl.int_range(200) % 5 < 2))
     first = portal.audit(model="v1")
     portal.write_truth(items=200)
     portal.write_model("good.parquet", misses=50)

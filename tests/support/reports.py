@@ -17,7 +17,9 @@ def codes(report):
 
 def figures(report):
     """All of a report that does not depend on the files' names and bytes."""
-    return report.model_dump(exclude={"run": True, "warnings": True, "comparison": {"baseline"}})
+    return report.model_dump(
+        exclude={"run": True, "warnings": True, "comparison": {"baseline"}, "coverage": {"remembered_by"}}
+    )
 
 
 def assert_close(found, expected, where=""):

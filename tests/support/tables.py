@@ -17,6 +17,17 @@ def from_counts(tp=0, fp=0, fn=0, tn=0, label="a"):
     return {label: scores}, {label: [True] * tp + [False] * fp + [True] * fn + [False] * tn}
 
 
+def sampled(tp=0, fp=0, fn=0, tn=0, *, corpus, label="a"):
+    """The scores of a corpus, and a truth that gives these counts and is spread evenly over it."""
+    random, size = np.random.default_rng(0), tp + fp + fn + tn
+    outcome = random.permutation(np.repeat(np.arange(4), [tp, fp, fn, tn]))
+    rows = np.arange(size) * corpus // size
+    # Each unreviewed item scores like the reviewed one before it.
+    score = np.where(outcome < 2, 0.9, 0.1) + random.uniform(0, 0.01, size)
+    scores = table({label: np.repeat(score, np.diff(rows, append=corpus))})
+    return scores, scores[rows].select("id").with_columns(pl.Series(label, outcome % 2 == 0))
+
+
 def synthetic(items=400, labels=3, seed=0, digits=2, noise=1.5, prevalence=0.3, model=0):
     """Scores with many ties, and their truth. Another `model` scores the same truth differently."""
     truth = np.random.default_rng(seed).random((labels, items)) < prevalence

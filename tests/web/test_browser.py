@@ -81,6 +81,7 @@ def proxy_for(address):
 
 
 def test_three_curators_go_from_a_blank_sample_through_a_dispute_to_published_tags(studio, enter):
+    studio.configure(minimums={"precision": 0.3, "recall": 0.2, "min_count": 0})  # which a dozen reviews can prove
     rows = pl.concat(map(read, studio.draw(12, ["Ann", "Bo", "Cy"], overlap=0.25).glob("*.csv")))
     disputed = rows.filter(pl.col("id").is_duplicated(), reviewed_by="Bo")["id"][0]
     with studio.serving() as (_, direct), proxy_for(direct) as address:

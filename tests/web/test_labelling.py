@@ -176,7 +176,7 @@ def test_it_works_with_everything_in_a_bucket(studio, bucket, sign_in):
     ann.post("audits/portal/review", run=run.id, decision="accepted", note="Fine.")
     assert run.report.micro.tp == 4
     assert "Accepted by Ann" in ann.text and "Published 200 tags" in ann.post("audits/portal/publish", run=run.id).text
-    assert ann.open(f"reports/portal/{run.id}/report.json").page.json()["verdict"] == "pass"
+    assert ann.open(f"reports/portal/{run.id}/report.json").page.json()["verdict"] == "inconclusive"
 
 
 def test_ten_curators_and_a_kill_lose_no_saved_answer(studio):

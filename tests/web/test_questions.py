@@ -1,5 +1,7 @@
 """Mistakes and the queue as cards, auditing again, signing off and publishing."""
 
+import re
+
 import polars as pl
 import pytest
 
@@ -73,7 +75,7 @@ def test_auditing_again_keeps_to_the_runs_model_shows_what_moved_and_publishes_n
     assert "There are answers that this verdict has not seen" in ann.text
     ann.post(HOME + "audit", run=run.id)
     wait_for(lambda: ann.open(HOME + "progress").page.json() is None)
-    assert "Heat Fail → Pass 100.0% → 100.0% 50.0% → 100.0%" in ann.open(HOME).text
+    assert "Heat Fail → Inconclusive 100.0% → 100.0% 50.0% → 100.0%" in ann.open(HOME).text
     assert (studio.latest.run.model, studio.latest.labels[1].tp) == ("v2", 50)
     assert not (studio.folder / "tags.csv").exists() and "has not seen" not in ann.text
     assert "There is a newer run" in ann.post(HOME + "review", run=run.id, decision="accepted").text
@@ -132,3 +134,11 @@ class TestTheDemosQueue:
         assert read(queue).height == rows.height
         tags = pl.read_parquet(folder / "tags.parquet").filter(id=tagged, label="Urban Flooding")
         assert tags["source"].to_list() == ["curator"]
+
+
+def test_mistakes_never_lead_and_say_that_they_cannot_pass_a_model(studio, sign_in):
+    studio.audit("bad")
+    ann = sign_in("Ann")
+    for route in ("", HOME):
+        assert re.search(r'<a class="button" href="[^"]*cards/mistakes"', ann.open(route).page.text)
+    assert all("cannot make it pass" in ann.open(route).text for route in (HOME, MISTAKES))

@@ -18,6 +18,7 @@ class Workload(NamedTuple):
     task: TaskName
     answered: int
     waiting: int
+    is_pressing: bool  # it stands between the audit and published tags
 
 
 @dataclass
@@ -61,4 +62,7 @@ def _workload(tasks: Tasks, name: TaskName, curator: str) -> list[Workload]:
         return []
     cards = tasks.task(name).cards(curator)
     answered = sum(card.is_answered for card in cards)
-    return [Workload(name, answered, len(cards) - answered)] if cards else []
+    # Corrections cannot pass a model, and tags that are only unproven need more reviews sooner than a queue.
+    has_failed = any(run.summary.verdict == "fail" for run in tasks.judged_runs(1))
+    is_pressing = name in ("sample", "disputes") or (name == "queue" and has_failed)
+    return [Workload(name, answered, len(cards) - answered, is_pressing)] if cards else []

@@ -28,7 +28,7 @@ class _Model:
 
 _MODELS = {
     "v1": _Model(skill=3.2),
-    "v2": _Model(skill=4.1),
+    "v2": _Model(skill=4.2, timid={subjects.HEAT: 0.5}),
     "v3": _Model(skill=4.7, timid={subjects.HEAT: 2.8}, tempted={subjects.FLOODING: 6.6}),
 }
 

@@ -175,7 +175,7 @@ def test_corrections_that_change_the_verdict_are_named_at_the_top(audited, tmp_p
     fixes = tmp_path / "fixes.csv"
     pl.DataFrame({"id": range(80, 100), "label": "Heat", "label_applies": "yes"}).write_csv(fixes)
     text = words(audited(*counted(80, 20, 0, 100), truth={"corrections": str(fixes)}))
-    assert text.index("change the verdict from fail to pass") < text.index("Each label against its minimums")
+    assert text.index("a check must pass without them too") < text.index("Each label against its minimums")
     assert "80.0% → 100.0%" in text
 
 

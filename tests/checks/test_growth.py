@@ -15,7 +15,7 @@ from tests.support.tables import table
 
 MINIMUMS = {"precision": 0.9, "recall": 0.85}
 TRUTH = table({"a": [n % 5 == 0 for n in range(6000)], "b": [n % 7 == 0 for n in range(6000)]})
-SCORES = TRUTH.with_columns(pl.col("a", "b") * 0.8 + 0.1)
+SCORES = TRUTH.with_columns(pl.col("a", "b") * 0.8 + 0.1 + pl.int_range(6000) % 11 / 1000)
 
 
 def audit(project, scored, answers, **sections):
@@ -54,7 +54,7 @@ def test_a_fail_stands(project):
 
 def test_slow_growth_adds_up_although_a_few_reviews_are_added(project):
     runs = [
-        audit(project, scored, reviews(reviewed)) for scored, reviewed in ((2000, 1800), (2140, 1900), (2280, 1950))
+        audit(project, scored, reviews(reviewed)) for scored, reviewed in ((2000, 2000), (2140, 2010), (2280, 2020))
     ]
     assert [(run.verdict, codes(run)) for run in runs] == [
         ("pass", []),
@@ -90,7 +90,7 @@ def test_only_the_label_whose_tags_are_on_new_items_is_held_back(project):
         {"a": [(n % 10 == 0 and n < 880) or n >= 988 for n in range(1000)], "b": [n % 4 == 0 for n in range(1000)]}
     )
     audit(project, truth[:920], truth[:920:3])
-    report = audit(project, truth, truth[:920:3])
+    report = audit(project, truth, truth[:920:3], truth={"max_new": 0.1})
     assert [label.status for label in report.labels] == ["inconclusive", "pass"]
     assert report.summary.endswith('does not cover 12.0% of the tags for "a".')
 
@@ -129,9 +129,58 @@ def test_runs_that_left_no_record_still_show_growth(project):
     assert [audit(project, 6000, reviews(2000)).verdict for _ in range(2)] == ["inconclusive"] * 2
 
 
-def test_a_corpus_beyond_a_test_set_is_pointed_out_once(project):
-    runs = [audit(project, scores, reviews(6000)) for scores in (SCORES[::3], SCORES, SCORES)]
-    assert [(run.verdict, codes(run)) for run in runs] == [("pass", []), ("pass", ["corpus-first-seen"]), ("pass", [])]
+@pytest.mark.parametrize("has_record", [True, False])
+@pytest.mark.parametrize("key", ["random_sample", "allow_biased"])
+def test_a_corpus_beyond_a_test_set_is_uncovered_until_the_owner_vouches(project, has_record, key):
+    assert audit(project, SCORES[:3000:3], reviews(3000)).verdict == "pass"
+    if not has_record:
+        next(project.folder.glob("reports/audit/corpus/*")).unlink()
+    runs = [audit(project, 3000, reviews(3000)) for _ in range(2)]
+    assert [(run.verdict, codes(run)) for run in runs] == [("inconclusive", ["corpus-first-seen"])] * 2
+    assert "[truth] random_sample = true" in runs[0].warnings[0].message
+    vouched = [audit(project, scored, reviews(3000), truth={key: True}) for scored in (3000, 6000)]
+    assert [run.verdict for run in vouched] == ["pass", "inconclusive"]  # what comes later still is new
+
+
+def test_a_test_set_that_gains_a_row_is_still_no_sample_of_the_corpus(project):
+    audit(project, SCORES[::3], reviews(6000))
+    assert codes(audit(project, SCORES, pl.concat([reviews(6000), TRUTH[1]]))) == ["corpus-first-seen"]
+
+
+def test_a_fresh_sample_after_a_test_set_is_quiet(project):
+    audit(project, SCORES[::3], reviews(6000))
+    assert (report := audit(project, SCORES, TRUTH[::4])).verdict == "pass", report.warnings
+
+
+@pytest.mark.parametrize(("listed", "verdict"), [(2000, "inconclusive"), (4000, "pass")])
+def test_new_items_are_no_negatives_until_the_truth_lists_their_yeses(project, listed, verdict):
+    keys, yeses = {"unlisted": "negative"}, pl.col("a") | pl.col("b")
+    blind = SCORES[:4000].with_columns(pl.col("a", "b") * (pl.int_range(4000) < listed))
+    assert audit(project, 2000, TRUTH[:2000].filter(yeses), truth=keys).verdict == "pass"
+    assert audit(project, blind, TRUTH[:listed].filter(yeses), truth=keys).verdict == verdict
+
+
+@pytest.mark.parametrize(("keys", "verdict"), [({}, "inconclusive"), ({"max_new": 0.1}, "pass")])
+def test_a_little_growth_holds_back_a_check_that_has_no_room_for_it(project, keys, verdict):
+    """Precision is about 95%, and 7% of the tags are new."""
+    truth = reviews(4500).with_columns(pl.col("a") & (pl.int_range(1500) % 110 > 0))
+    assert audit(project, 4500, truth).verdict == "pass"
+    report = audit(project, 4840, truth, truth=keys)
+    assert (report.verdict, codes(report)) == (verdict, [] if keys else ["sample-outdated"])
+    if not keys:
+        assert "if the model is wrong on the uncovered items" in report.checks[0].reason
+        assert [each.status for each in report.labels] == ["inconclusive", "pass"]
+        assert "because the review does not cover 7.1% of today's items" in report.summary
+        assert report.checks[0].bound == pytest.approx(0.93 * report.labels[0].precision.low, abs=0.01)
+
+
+def test_a_label_that_was_reviewed_on_the_new_items_alone_does_not_cover_the_old(project):
+    audit(project, SCORES[:3000].drop("b"), reviews(3000).drop("b"))
+    partly = reviews(6000).with_columns(pl.when(pl.int_range(2000) >= 1000).then("b"))
+    for _ in range(2):
+        report = audit(project, SCORES.sample(fraction=1, shuffle=True, seed=0), partly, truth={"blank": "unreviewed"})
+        assert [label.status for label in report.labels] == ["pass", "inconclusive"]
+    assert report.warnings[0].message.startswith('The label "b" was reviewed mostly on the newest items')
 
 
 def test_a_damaged_record_stops_the_audit(project):
@@ -186,7 +235,8 @@ def test_new_items_that_were_reviewed_for_one_label_do_not_cover_another(project
 
 
 def test_more_reviews_of_old_items_do_not_hide_slow_growth(project):
-    runs = [audit(project, scored, TRUTH[:2000:step]) for scored, step in ((2000, 9), (2150, 6), (2300, 3))]
+    sizes = ((2000, 6), (2150, 4), (2300, 3))
+    runs = [audit(project, scored, TRUTH[:2000:step], truth={"max_new": 0.1}) for scored, step in sizes]
     assert [run.verdict for run in runs] == ["pass", "pass", "inconclusive"]
 
 
@@ -199,10 +249,15 @@ def test_a_small_new_slice_without_reviews_is_named_although_the_verdict_stands(
     assert second.warnings[0].message.startswith('No item was reviewed where is_new is "true"')
 
 
-def test_a_sheet_that_lost_its_design_is_pointed_out_and_still_grows_old(project):
+def test_a_sheet_that_lost_its_design_cannot_pass_and_still_grows_old(project):
     sheet = project.folder / "sheet.csv"
     write_sample(project.config(SCORES[:2000]), 600, sheet, None, None)
     fill_in(sheet)
     assert audit(project, 2000, sheet).warnings == []
-    report = audit(project, 4000, sheet.rename(project.folder / "done.csv"))
-    assert (report.verdict, codes(report)) == ("inconclusive", ["sample-outdated", "design-missing"])
+    sheet = sheet.rename(project.folder / "done.csv")
+    assert [audit(project, 2000, sheet, truth={"random_sample": key}).verdict for key in (False, True)] == [
+        "inconclusive",
+        "pass",
+    ]
+    report = audit(project, 4000, sheet)
+    assert (report.verdict, codes(report)) == ("inconclusive", ["design-missing", "sample-outdated"])
