@@ -32,6 +32,8 @@ def bar_to_triage(rules: LabelRules | None, positives: int, reviewed: int, input
         return Triage(reason="the model gives only yes or no, so nothing says which items are doubtful")
     if rules.flaw:
         return Triage(reason=rules.flaw.doubt)
+    if rules.standards[0].reviewed[None][rules.at] == 1 and not rules.section.confidence:
+        return Triage(reason="every item was reviewed for it. To publish those answers as its tags, accept the run")
     if inputs.group_size > 1:
         return Triage(reason="the items come in groups, and its promise holds only for independent ones")
     recall = _wanted(rules.minimums, "recall")

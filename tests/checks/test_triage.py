@@ -27,8 +27,9 @@ def test_the_worked_example(project):
             {"items": {"slices": ["is_small"]}, "minimums": MINIMUMS | {"slices": {"recall": 0.95}}},
             "too few were reviewed",
         ),
+        (TRUTH, {}, "every item was reviewed"),
     ],
-    ids=["few", "biased", "grouped", "slice"],
+    ids=["few", "biased", "grouped", "slice", "exact"],
 )
 def test_it_is_not_offered_where_it_could_not_keep_its_promise(project, truth, sections, reason):
     label = project.report(SCORES, truth, **{"minimums": MINIMUMS} | sections).labels[0]
