@@ -88,5 +88,9 @@ def _all_or_nothing(outcomes: Sequence[float], is_all_flagged: bool) -> list[flo
 
 
 def _need(entry: ReportFields, checks: Sequence[Check]) -> tuple[int, float, float]:
-    margins = [check.value - check.minimum for check in checks if check.value is not None and check.minimum is not None]
+    margins = [
+        (check.bound if check.status == "inconclusive" and check.bound is not None else check.value) - check.minimum
+        for check in checks
+        if check.value is not None and check.minimum is not None
+    ]
     return severity_rank(entry["status"]), min(margins, default=0), entry["f1"].get("value", 2)

@@ -221,10 +221,7 @@ class MinimumTest:
                 return "pass", f"{stated}, which meets {wanted}"
             if meets:
                 return "pass", f"{stated}, and very likely at least {low}, which meets {wanted}"
-            return (
-                "inconclusive",
-                f"{name} looks good at {figure}, but is not yet proven: it could be {low}, under {wanted}",
-            )
+            return "inconclusive", f"{stated}, but could be as low as {low}, under {wanted}"
         surely = f"with {share(confidence)} confidence"
         if meets:
             return "pass", f"{stated}, and {surely} at least {low}, which meets {wanted}"

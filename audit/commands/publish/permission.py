@@ -84,5 +84,9 @@ def _refusal(report: Report, held_back: list[str], could_be_partial: bool, today
     ended = [each.expiry for each in report.waivers if each.until < today]
     why = f"{quoted(held_back)} did not pass." if held_back else "An average over the labels did not pass."
     hint = "With --partial, or [publish] partial, the labels that passed are published."
-    partly = [hint] if could_be_partial else []
-    return " ".join([*ended, why if report.checks else "Nothing was checked against a minimum.", *partly])
+    hints = [hint] if could_be_partial else []
+    if report.verdict == "inconclusive":
+        hints.append(
+            "To publish tags that are not proven, accept the run first: in the app, or with `label-audit review`."
+        )
+    return " ".join([*ended, why if report.checks else "Nothing was checked against a minimum.", *hints])
