@@ -41,11 +41,12 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     by_label = {entry["label"]: entry["advice"] for entry in labels}
     advice = total_advice(Forecaster(dataset, tally, judgement), by_label)
     more_reviews = advice.more_items if advice and all(by_label[name].more_items for name in blocking) else None
+    can_move = bool(blocking) and all(by_label[name].cutoff is not None for name in blocking)
 
     fields: ReportFields = {
         "name": config.name,
         "verdict": judgement.verdict,
-        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection, more_reviews),
+        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection, more_reviews, can_move),
         "blocking": blocking,
         "advice": advice,
         "waivers": judgement.waivers.used,

@@ -16,6 +16,7 @@ from audit.stats.bias import (
     chance_of_fair_bands,
     chance_of_fair_sample,
     chance_of_fair_weights,
+    chance_of_so_little_doubt,
     is_skewed_across_groups,
     labels_reviewed_where_flagged,
 )
@@ -31,7 +32,7 @@ def evidence_of_bias(dataset: Dataset, measurement: Measurement) -> str | None:
                 return evidence
     elif tally.join_stats["truth", JoinTopic.UNFINISHED]:
         return None  # its weights do not hold yet
-    return _by_bands(dataset, measurement)
+    return _by_bands(dataset, measurement) or _by_doubts(dataset, tally)
 
 
 def _by_tagged_items(tally: Tally, counts: TruthCounts) -> str | None:
@@ -81,6 +82,15 @@ def _by_bands(dataset: Dataset, measurement: Measurement) -> str | None:
     corpus, weights = bands.corpus[worst], bands.weights[worst]
     kind, found, expected = _oddest_band(corpus, weights * corpus.sum() / weights.sum(), label)
     return f"it stands for about {found:,.0f} items that the model is {kind}, where the corpus has {expected:,.0f}"
+
+
+def _by_doubts(dataset: Dataset, tally: Tally) -> str | None:
+    """Taking all labels together shows what is too slight in any one label's bands."""
+    sums, group_size = tally.doubts, tally.counts.whole.group_size
+    if not tally.is_partial or chance_of_so_little_doubt(sums, dataset.has_design, group_size) >= BIASED_BELOW:
+        return None
+    ratio = sums.weights[1] / sums.weights[0] * sums.corpus[0] / sums.corpus[1]
+    return f"the model is in doubt only {percent(ratio)} as often on the reviewed items as in the corpus"
 
 
 def _oddest_band(corpus: Floats, sample: Floats, label: str) -> tuple[str, float, float]:

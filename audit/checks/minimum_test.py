@@ -210,8 +210,9 @@ class MinimumTest:
         across = "" if entry.groups is None else f" across {count(entry.groups, 'group')}"
         figure = percent(entry.value, minimum) + across
         stated, wanted = f"{name} is {figure}", f"the minimum of {share(minimum)}"
-        low, high = percent(entry.sampled_bound, minimum), percent(entry.high, minimum)
         meets = entry.sampled_bound >= minimum
+        low = percent(entry.bound if entry.bound >= minimum else entry.sampled_bound, minimum)
+        high = percent(entry.high, minimum)
         if self.slice and entry.size < self.rules.min_count:
             return "fail", f"{stated} on {count(entry.size, _COUNTED[self.metric])}, too far below {wanted} for chance"
         if not confidence:

@@ -126,5 +126,7 @@ def total_advice(forecaster: Forecaster, by_label: Mapping[str, Advice | None]) 
     if others and 2 * (without := spans[others[0]].likely) <= advice.more_items:
         lead += f" Without {dearest}, about {without:,.0f} would do."
     how = review_more(forecaster.dataset, forecaster.tally, advice.more_items)
+    if any(flaw.code == "corrections-change-verdict" for flaw in judgement.flaws):
+        how += " If the truth has many errors, a second review of its items may take far less."
     message = f"{lead} {how} Audit again only when all are done, as each early look is a chance to pass by luck."
     return advice.model_copy(update={"message": message})

@@ -48,9 +48,10 @@ def review_more(dataset: Dataset, tally: Tally, more: int) -> str:
 def review_again(dataset: Dataset) -> str:
     """How to mend a truth that has many errors, without favouring the model."""
     fair = "The fair way to mend a truth is a second review of all its items, by someone who sees no earlier answer."
-    if _sample_folder(dataset) and (command := _extend_command(dataset, "--curators", "NAMES", "--overlap", "1")):
-        return f"{fair} Run {command} with two names or more, and have the new rows reviewed."
-    return f"{fair} Add their rows to the truth, with each row's curator in a column {CURATOR_COLUMN}."
+    if _sample_folder(dataset) and (command := _extend_command(dataset, "--curators", "NAME,NAME", "--overlap", "1")):
+        return f"{fair} Run {command} with the curators' names, and have the new rows reviewed."
+    rows = "their rows, with the same weights," if dataset.is_weighted else "their rows"
+    return f"{fair} Add {rows} to the truth, with each row's curator in a column {CURATOR_COLUMN}."
 
 
 def review_new_items(dataset: Dataset, tally: Tally) -> str:
@@ -91,7 +92,9 @@ def _new_sample_command(dataset: Dataset, size: int) -> str:
     folder = Path(next(iter(dataset.config.arguments), "")).parent
     sheets = (folder / f"sample{f'-{number}' if number > 1 else ''}.csv" for number in numbers(1))
     sheet = next(path for path in sheets if not path.exists() and not design_beside(path).exists())
-    return _sample_command(dataset, "--size", str(size), "--out", str(sheet))
+    # The seed of an earlier sample would draw its items again, and the model may have been trained on them.
+    seed = 1 + int(next(file.sha256 for file in dataset.inputs if file.role == "truth"), 16) % 999
+    return _sample_command(dataset, "--size", str(size), "--seed", str(seed), "--out", str(sheet))
 
 
 def _as_typed(path: AnyPath) -> str:

@@ -20,16 +20,17 @@ def summarise_verdict(
     weak: Sequence[WeakFigure],
     rejection: Review | None,
     more_reviews: int | None,
+    can_move: bool,
 ) -> str:
     """The report's `summary`.
 
     `blocking` are the labels behind the verdict, `weak` the slices to name beside it, and `more_reviews` how many
-    would settle all those labels, if any would.
+    would settle all those labels, if any would. With `can_move`, they all pass at other cut-offs.
     """
     if rejection and judgement.verdict == "pass":
         passed = "pass with a waiver" if judgement.waivers.used else "meet every minimum"
         return f"These tags {passed}, but {shorten(rejection.by)} rejected the same ones in an earlier run."
-    sentence = _verdict_in_words(judgement, blocking, more_reviews)
+    sentence = _verdict_in_words(judgement, blocking, more_reviews, can_move)
     weak = [figure for figure in weak if figure.label not in blocking]  # which are left to the warning
     if not weak:
         return f"{sentence}."
@@ -38,7 +39,7 @@ def summarise_verdict(
     return f"{sentence}{', but' if is_clean else '; also,'} {weak[0]}{others}."
 
 
-def _verdict_in_words(judgement: Judgement, blocking: list[str], more_reviews: int | None) -> str:
+def _verdict_in_words(judgement: Judgement, blocking: list[str], more_reviews: int | None, can_move: bool) -> str:
     verdict = judgement.verdict
     if verdict == "pass" and (waivers := judgement.waivers.used):
         subjects = list(dict.fromkeys(waiver.subject for waiver in waivers))
@@ -58,7 +59,9 @@ def _verdict_in_words(judgement: Judgement, blocking: list[str], more_reviews: i
         looks_good = all(check.value is not None and check.value >= (check.minimum or 0) for check in deciding)
         lead = "These tags look good, but are not yet proven" if looks_good else _NOT_KNOWN
         if more_reviews:
-            return f"{lead}: about {count(more_reviews, 'more review')} should settle {listing(culprits)}"
+            remedy = f"about {count(more_reviews, 'more review')}"
+            remedy = f"another cut-off, or {remedy}," if can_move else remedy
+            return f"{lead}: {remedy} should settle {listing(culprits)}"
         return f"{lead}: there is too little evidence on {listing(culprits)}"
     return f"These tags should not be published yet: {_faults(by_subject)}"
 

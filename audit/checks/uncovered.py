@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from audit.checks.growth import Growth, find_growth
+from audit.checks.thin_parts import ThinPart, find_thin_part
 from audit.common import limits
 from audit.common.arrays import Floats, Ints, Mask
 from audit.dataset.join_stats import JoinTopic
@@ -21,7 +22,7 @@ from audit.stats.intervals import divide
 from audit.stats.rates import N, W, confusion_of
 
 MOST_UNCOVERED = 0.1  # unless [truth] max_new is set
-GapCause = Literal["new items", "unknown", "old items", "file end"]
+GapCause = Literal["new items", "unknown", "old items", "file end", "thin part"]
 
 
 class Gap(NamedTuple):
@@ -37,6 +38,7 @@ class Uncovered:
     """The gaps of a truth. They are mostly the same items, so for each label the widest counts."""
 
     growth: Growth
+    thin: ThinPart | None
     gaps: list[Gap]
     tags: Ints  # of each label
     max_new: float | None
@@ -78,11 +80,12 @@ class Uncovered:
     def as_reported(self, dataset: Dataset, tally: Tally, run_id: str) -> Coverage:
         """The report's `coverage`, which names this run if its corpus is to be remembered."""
         earlier_run = dataset.record.run_id if dataset.record else None
+        is_remembered = self.growth.is_remembered and not (self.thin and earlier_run)  # which may be what shows it
         return Coverage(
             new_items=round(self.growth.share * tally.coverage.scored.total),
             uncovered=self.share("micro", "recall")[0],
             outdated_labels=[dataset.spec.labels.names[at] for at in np.flatnonzero(self.is_past_the_limit[:-1])],
-            remembered_by=run_id if self.growth.is_remembered else earlier_run,
+            remembered_by=run_id if is_remembered else earlier_run,
         )
 
 
@@ -95,7 +98,9 @@ def find_uncovered(dataset: Dataset, tally: Tally) -> Uncovered:
     gaps.append(Gap("old items", growth.of_old_items, growth.of_old_items))
     if _could_have_missed_an_end(dataset, tally):
         gaps.append(_unreviewed_ends(dataset, tally))
-    return Uncovered(growth, gaps, tally.tags[0], dataset.config.truth.max_new)
+    if thin := find_thin_part(dataset, tally):
+        gaps.append(Gap("thin part", *np.full((2, len(tally.tags[0])), thin.uncovered)))
+    return Uncovered(growth, thin, gaps, tally.tags[0], dataset.config.truth.max_new)
 
 
 def _unknown_weight(tally: Tally) -> Gap:
@@ -105,8 +110,8 @@ def _unknown_weight(tally: Tally) -> Gap:
     answered_tags = confusion_of(tally.counts.whole, len(answered))[W, [TP, FP]].sum(axis=0)
     of_items = 1 - divide(answered, listed[ALL_ITEMS], 1)
     of_tags = 1 - divide(answered_tags, listed[:ALL_ITEMS], 1)
-    # Sums of the same weights in another order differ in their last digits.
-    return Gap("unknown", of_items.round(9).clip(min=0), of_tags.round(9).clip(min=0))
+    # Sums of the same weights in another order differ in their last digits. A dispute has a guard of its own.
+    return Gap("unknown", *(each.round(9).clip(min=0) * (tally.curation.disputed == 0) for each in (of_items, of_tags)))
 
 
 def _could_have_missed_an_end(dataset: Dataset, tally: Tally) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Collection
 import numpy as np
 
 from audit.checks.flaws import Flaw
-from audit.checks.remedies import review_new_items
+from audit.checks.remedies import review_anew, review_new_items
 from audit.checks.uncovered import MOST_UNCOVERED, Uncovered
 from audit.common.wording import count, listing, percent, quote, share
 from audit.dataset.load import Dataset
 from audit.measure.tally import Tally
 from audit.model.checks import CheckKey, describe_slice
+from audit.model.terms import WEIGHT_COLUMN
 from audit.stats.intervals import divide
 
 _VOUCH = "If the reviewed items were drawn at random from all of today's, set [truth] random_sample = true."
@@ -36,7 +37,7 @@ def uncovered_flaw(
             f"Past {share(MOST_UNCOVERED)}, the checks that this touches cannot pass, unless [truth] max_new allows it."
         )
     else:
-        effect = "A check passes only if it would with all of those wrong, unless [truth] max_new allows them."
+        effect = "That share is taken off each check's bound, unless [truth] max_new allows it."
     is_first_seen = growth.follows_a_test_set and uncovered.widest.cause == "new items"
     names = [*dataset.spec.labels.names, None]
     return Flaw(
@@ -58,6 +59,12 @@ def _cause_and_remedy(dataset: Dataset, tally: Tally, uncovered: Uncovered) -> t
         return f"Some of the sample's rows have no answer for {label}", fill_in
     if gap.cause == "old items":
         return f"The label {label} was reviewed mostly on the newest items", fill_in
+    if gap.cause == "thin part" and (thin := uncovered.thin):
+        cause = (
+            f"{percent(thin.of_reviews)} of the reviews are of {thin.name}, which are {percent(thin.of_items)} of all"
+        )
+        weigh = f"Or give each row a {WEIGHT_COLUMN}: how many items each review of its part stands for."
+        return cause, f"{review_anew(dataset, tally)} {weigh} {_VOUCH}"
     reviews = tally.counts.reviews[0]
     if gap.cause == "file end" and reviews[worst] < (1 - gap.of_items[worst] / 2) * reviews[-1]:
         return f"Nothing at one end of the predictions was reviewed for {label}", f"{fill_in} {_VOUCH}"

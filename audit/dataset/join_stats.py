@@ -118,7 +118,8 @@ class JoinStats:
         if unsampled := self["truth", JoinTopic.UNSAMPLED_CORRECTION]:
             problems.append(
                 f"{unsampled.file} corrects {count(unsampled.count, 'item')} outside the weighted sample's reviewed "
-                f"rows ({unsampled.examples}). They have no weight, so delete those rows."
+                f"rows ({unsampled.examples}). They have no weight, so move those rows to [publish] answers, where "
+                "they still mend the published tags."
             )
         return problems
 

@@ -21,10 +21,12 @@ from audit.measure import fingerprint
 from audit.measure.coverage import CoverageCounts, count_coverage, count_reviews, tags_in
 from audit.measure.curation import CurationCounts, count_curation
 from audit.measure.decisions import write_decisions
+from audit.measure.doubt import sum_doubts
 from audit.measure.file_ends import FileEnds, find_file_ends
 from audit.measure.mistakes import MistakeTables, find_mistakes
 from audit.measure.outcomes import OutcomeCells, events_of
 from audit.measure.pairs import count_pairs, moved_tags
+from audit.measure.parts import PartCounts, count_parts
 from audit.measure.rankings import Ranking, rank_batch, spill
 from audit.measure.weights import WeightSums, sum_weights
 from audit.model.corpus import CorpusRecord
@@ -82,6 +84,8 @@ class Tally:
     tags: Ints  # for each label: in the corpus, appearing, disappearing, and on reviewed items
     coverage: CoverageCounts
     ends: FileEnds
+    parts: PartCounts
+    doubts: BandSums
     curation: CurationCounts
     flagged_items: int
     weights: WeightSums
@@ -128,6 +132,8 @@ class Tally:
             np.sum([part.tags for part in parts], axis=0),
             CoverageCounts.merge([part.coverage for part in parts]),
             FileEnds.merge([part.ends for part in parts]),
+            PartCounts.merge([part.parts for part in parts]),
+            BandSums(*np.sum([part.doubts for part in parts], axis=0)),
             CurationCounts.merge([part.curation for part in parts]),
             sum(part.flagged_items for part in parts),
             WeightSums.merge([part.weights for part in parts]),
@@ -173,6 +179,8 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
         np.array([grid.per_label(batch.flagged), *moved, tags_in(batch, batch.answers.known_per_row > 0)]),
         count_coverage(batch, options.record, slices),
         find_file_ends(batch, options.rows),
+        count_parts(batch, slices, options.rows),
+        sum_doubts(batch),
         count_curation(batch),
         int(has_flag.sum()),
         sum_weights(batch),

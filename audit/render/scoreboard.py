@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
-from audit.common.wording import count, percent, share
+from audit.common.wording import count, listing, percent, share
 from audit.model.checks import Check, is_waived
 from audit.model.report import LabelFigures, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, Status, gravest, severity_rank
@@ -116,7 +117,8 @@ def _shortfalls(report: Report) -> Iterator[str]:
         is_explained = check.label in remedies if check.label else bool(remedies)
         if check.status == "fail" or (check.status == "inconclusive" and not is_explained):
             unmet[check.label].append(check)
-    yield from map(sentence, dict.fromkeys(remedies.values()))
+    for remedy, labels in groupby(sorted(remedies, key=remedies.__getitem__), remedies.__getitem__):
+        yield f"{listing([short_name(label) for label in labels], 3)}: {sentence(remedy)}"
     for check in _worst_three(unmet[None]):
         yield _describe_check(AVERAGE_TITLES[check.scope].strip("()").capitalize(), check)
     for label in _worst_first(report):

@@ -97,6 +97,18 @@ def chance_of_fair_weights(bands: BandSums, has_design: bool, inflation: float =
     return np.where(tested > 1, 2 * BANDS * ndtr(-z), np.nan)
 
 
+def chance_of_so_little_doubt(sums: BandSums, has_design: bool, inflation: float = 1) -> float:
+    """The chance that a fair sample's mean of some h is so far below the corpus's, given the sums of 1, h and h²."""
+    if not (sums.corpus[1] and sums.weights[0]):
+        return 1
+    mean = sums.corpus[1] / sums.corpus[0]
+    corpus, design, _, weights, squares = np.array(sums) @ [mean**2, -2 * mean, 1]  # the sums of (h - mean)²
+    variance = max(design - corpus, squares - weights)
+    if not has_design:
+        variance = max(squares, corpus / sums.corpus[0] * sums.squares[0])
+    return float(ndtr((sums.weights[1] - mean * sums.weights[0]) / math.sqrt(max(variance, 0) * inflation + 1)))
+
+
 def is_skewed_across_groups(sizes: Floats, flagged: Floats, share: float) -> bool:
     """Whether the reviewed groups have more, or fewer, tagged items than the corpus's `share` explains."""
     excess = flagged - sizes * share

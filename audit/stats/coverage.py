@@ -13,9 +13,9 @@ def made_up(of_reviews: Floats, of_items: float) -> Floats:
     return np.minimum(1, divide(of_reviews * (1 - of_items), of_items * (1 - of_reviews), 1))
 
 
-def is_too_few(of_reviews: Floats, reviews: Floats | float, of_items: float) -> Mask:
-    """Whether a fair sample of so many reviews would hardly have had so small a share outside the frame."""
-    return np.asarray(binomial_cdf(of_reviews * reviews, reviews, of_items) < _UNLIKELY)
+def is_too_few(of_reviews: Floats, reviews: Floats | float, of_items: Floats | float, parts: int = 1) -> Mask:
+    """Whether a fair sample of so many reviews would hardly have had so small a share in one of so many parts."""
+    return np.asarray(parts * binomial_cdf(of_reviews * reviews, reviews, of_items) < _UNLIKELY)
 
 
 def is_passed_over(share: Floats | float, reviews: Floats | float, parts: int) -> Mask:

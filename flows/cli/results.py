@@ -89,6 +89,8 @@ def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: AnyPath | No
     put(sys.stdout, format_tuning(tuning, minimums, for_terminal=sys.stdout.isatty()))
     if written:
         say(f"Wrote {written}. To use it, give its path as [decision] cutoffs.")
+        if blocked := quoted(each.label for each in tuning.labels if each.blocked_by):
+            say(f"Mind that {blocked} will not pass with it. `label-audit run` says what to do instead.")
         if tuning.baseline_lines:
             say(PIN_ADVICE, "", *tuning.baseline_lines.split("\n"))
     else:

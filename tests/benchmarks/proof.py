@@ -3,11 +3,15 @@
 import numpy as np
 import polars as pl
 from scipy.special import expit, logit
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
 from audit.checks.winners import narrow_passes
 from audit.common.wording import round_up
 from audit.stats.forecast import chosen_reviews_to_prove
 from tests.benchmarks.draws import (
+    as_runs,
     corpus_at,
     misses_a_minimum,
     normal_corpus,
@@ -106,6 +110,33 @@ def trained_on_the_sample(project, random, runs=200, size=1500):
         print(f"learnt by {learnt} in its log-odds: passes", {name: rate(each) for name, each in found.items()})
 
 
+def trained_learners(project, random, runs=20, size=1100):
+    """Real learners are fitted to the sheet, for two labels that each follow from two of twenty features."""
+    learners = {
+        "random forest": RandomForestClassifier(50),
+        "gradient boosting": GradientBoostingClassifier(),
+        "gradient boosting, 40 trees": GradientBoostingClassifier(n_estimators=40),
+        "one tree of depth 8": DecisionTreeClassifier(max_depth=8),
+    }
+    found = {name: [] for name in learners}
+    for seed in range(runs):
+        features = random.standard_normal((CORPUS, 20))
+        is_true = (features[:, :2] + features[:, 2:4] + 0.35 * random.standard_normal((CORPUS, 2))).T > 1
+
+        def scores_of(learner, rows, features=features, is_true=is_true):
+            return as_runs(learner.fit(features[rows], own[rows]).predict_proba(features)[:, 1] for own in is_true)
+
+        truth, shares = as_runs(is_true), shares_by(scores_of(LogisticRegression(), np.arange(60)))
+        sheet = write_chosen_sample(project, truth, shares, seed, size)
+        rows = truth["id"].is_in(pl.read_parquet(sheet)["id"].implode()).to_numpy()
+        for name, learner in learners.items():
+            scores = scores_of(learner.set_params(random_state=seed), rows)
+            is_bad = any(misses_a_minimum(scores[each] >= 0.5, truth[each]) for each in truth.columns[1:])
+            found[name].append(is_bad and project.report(scores, sheet, minimums=MINIMUMS).verdict == "pass")
+    for name, passes in found.items():
+        print(f"{name}: passes wrongly in {sum(passes)} of {runs}")
+
+
 def added_label(project, random, runs=200, size=3000):
     """A label is right on the newest quarter of the items, where alone it is reviewed, and wrong on the rest."""
     scores, truth = corpus_at(0.97, 0.95, CORPUS, 2, random)
@@ -193,6 +224,7 @@ SIMULATIONS = (
     typed_cutoffs,
     rechecked,
     trained_on_the_sample,
+    trained_learners,
     added_label,
     winners,
     forecast,

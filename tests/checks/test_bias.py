@@ -106,6 +106,24 @@ def test_a_model_that_has_learnt_its_weighted_sample_cannot_pass(project, has_de
     assert [codes(project.report(scores, sheet)) for scores in (SCORES, learnt)] == [[], ["biased-sample"]]
 
 
+def test_learning_that_is_too_slight_to_show_in_one_label_shows_in_all_together(project):
+    scores, truth = synthetic(6000, 12, digits=6, noise=1)
+    rows = np.arange(6000) % 12 == 0
+    is_moved = {name: rows & (abs(scores[name] - 0.5) < 0.2) & (np.arange(6000) % 5 == 0) for name in scores}
+    learnt = {name: np.where(is_moved[name], 0.29 + 0.42 * truth[name], scores[name]) for name in scores}
+    honest, report = (project.report(each, table(truth).filter(rows)) for each in (scores, learnt))
+    assert (honest.warnings, codes(report)) == ([], ["biased-sample"])
+    assert "the model is in doubt only" in report.warnings[0].message
+
+
+def test_the_new_sample_that_is_advised_is_not_the_one_that_was_learnt(project):
+    sheet = chosen_sample(project, SCORES)
+    is_learnt = SCORES["id"].is_in(pl.read_parquet(sheet)["id"].implode()).to_numpy()
+    learnt = table({"label 0": expit(logit(SCORE) + is_learnt * 2 * (2 * TRUTH["label 0"].to_numpy() - 1))})
+    seed = int(re.search(r"--seed (\d+)", project.report(learnt, sheet).warnings[0].message)[1])
+    assert project.report(learnt, chosen_sample(project, learnt, seed)).warnings == []
+
+
 def test_a_sample_that_an_earlier_model_chose_is_fair_to_the_next(project):
     later = table(synthetic(6000, 1, digits=6, noise=1, prevalence=0.2, model=1)[0])
     assert [codes(project.report(later, chosen_sample(project, SCORES, seed))) for seed in range(5)] == [[]] * 5

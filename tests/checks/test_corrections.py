@@ -89,7 +89,7 @@ def test_the_advised_command_gives_every_item_of_a_sample_a_second_review(portal
     first = pl.concat(map(pl.read_csv, folder.glob("*.csv"))).select("id", "a")
     portal.configure(truth={"path": "sample"} | overturn(portal, scores, first, 50))
 
-    command = message_of(portal.audit("scores").report, CODE).split("`")[1].replace("NAMES", "A,B")
+    command = message_of(portal.audit("scores").report, CODE).split("`")[1].replace("NAME,NAME", "A,B")
     assert portal.call(*shlex.split(command)[1:]).returncode == 0
     rows = pl.concat(pl.read_csv(sheet, infer_schema=False) for sheet in folder.glob("*.csv"))
     assert (rows.n_unique(["id", "reviewed_by"]), rows["id"].n_unique(), rows["reviewed"].count()) == (1800, 900, 900)

@@ -25,7 +25,7 @@ def test_the_worked_example(project):
         ((53, 7, 3, 237), 6000, {}, "fail", "a falls short."),
         ((55, 5, 3, 237), 6000, {"confidence": False}, "pass", "on the 300 reviewed items."),
         ((54, 6, 3, 237), 300, {}, "pass", "on these 300 items."),
-        ((54, 6, 3, 237), 301, {}, "inconclusive", "1 more review should settle a."),
+        ((54, 6, 3, 237), 301, {}, "inconclusive", "another cut-off, or about 1 more review, should settle a."),
         ((57, 3, 3, 237), 303, {}, "pass", "they meet every minimum."),
         ((54, 6, 3, 237), 300, {"confidence": 0.975}, "inconclusive", "should settle a."),
     ],

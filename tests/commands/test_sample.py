@@ -151,3 +151,19 @@ def test_a_title_may_live_in_the_truth(project):
     config = project.config({"a": [0.9, 0.1]}, {"a": [1, 0], "about": ["Rain", "Sun"]}, items={"title": "about"})
     write_sample(config, 2, project.folder / "sheet.csv", 0, None)
     assert sorted(pl.read_csv(project.folder / "sheet.csv")["about"]) == ["Rain", "Sun"]
+
+
+def test_a_workbook_that_is_extended_keeps_all_that_curators_added(project):
+    path = sample(project, 50, "sheet.xlsx")
+    book = openpyxl.load_workbook(path)
+    book.active.insert_cols(1)
+    book.active.insert_rows(4)
+    book.active["C2"], book.active["C2"].comment = "x", openpyxl.comments.Comment("hard to say", "A")
+    book.create_sheet("Notes")["A1"] = "what we agreed"
+    book.save(path)
+    sample(project, 80, "sheet.xlsx", extend=path)
+    book, fresh = (openpyxl.load_workbook(each) for each in (path, sample(project, 80, "fresh.xlsx")))
+    cell = book.active["C2"]
+    assert (book["Notes"]["A1"].value, cell.value, cell.comment.text) == ("what we agreed", "x", "hard to say")
+    weights = {row[1]: row[-1] for row in book.active.iter_rows(min_row=2, values_only=True) if row[1]}
+    assert weights == pytest.approx({row[0]: row[-1] for row in fresh.active.iter_rows(min_row=2, values_only=True)})

@@ -10,7 +10,7 @@ import polars as pl
 
 from audit.commands.curate.cards import Answer, CardKey, check_unchanged
 from audit.commands.curate.catalog import ItemDetails
-from audit.commands.curate.worksheet import Worksheet, edit_worksheet
+from audit.commands.sample.worksheet import Worksheet, edit_worksheet
 from audit.common.errors import AuditError
 from audit.compute.workspace import open_workspace
 from audit.config.schema import Config

@@ -7,7 +7,7 @@ from itertools import combinations
 from audit.commands.curate.cards import Answer, Card, CardKey, check_unchanged, no_such_card
 from audit.commands.curate.catalog import ItemCatalog
 from audit.commands.curate.sample_sheets import SampleSheets, SheetRow
-from audit.commands.curate.worksheet import Worksheet, edit_worksheet
+from audit.commands.sample.worksheet import Worksheet, edit_worksheet
 from audit.common.errors import AuditError
 from audit.common.names import Names
 from audit.common.wording import count, quoted, shorten

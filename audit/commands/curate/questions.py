@@ -6,7 +6,7 @@ from functools import cached_property
 from audit.commands.curate.answer_files import AnswerFiles, Ballots
 from audit.commands.curate.cards import Answer, Card, CardKey, no_such_card
 from audit.commands.curate.catalog import ItemCatalog
-from audit.commands.curate.worksheet import Worksheet
+from audit.commands.sample.worksheet import Worksheet
 from audit.files.locations import AnyPath
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from audit.commands.curate.cards import Card, CardKey
-from audit.commands.curate.worksheet import Worksheet
+from audit.commands.sample.worksheet import Worksheet
 from audit.common import limits
 from audit.config.schema import Config
 from audit.files.bucket import Stamp

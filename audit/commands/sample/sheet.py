@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from audit.commands.sample.workbook_cells import with_cells
+from audit.commands.sample.worksheet import Worksheet
 from audit.common.errors import AuditError
 from audit.common.names import Aliases, Names
 from audit.common.spreadsheet import spreadsheet_csv, unescape
@@ -119,9 +121,28 @@ def store_sheet(blank: Sheet, out: AnyPath, earlier: AnyPath | None, read: Sheet
 
     def change(_: bytes | None) -> bytes:
         sheet = with_answers(blank, read(earlier), key) if earlier else blank
-        return _sheet_bytes(sheet, as_workbook=out.suffix.lower() == ".xlsx")
+        as_workbook = out.suffix.lower() == ".xlsx"
+        if earlier and as_workbook and earlier.suffix.lower() == ".xlsx":
+            return _extended_workbook(earlier, sheet, key)
+        return _sheet_bytes(sheet, as_workbook)
 
     update_file(out, change)
+
+
+def _extended_workbook(path: AnyPath, sheet: Sheet, key: list[str]) -> bytes:
+    """The workbook with the sheet's weights and further rows. Its other tabs, comments and colours stay."""
+    book = Worksheet.parse(path.name, path.read_bytes(), [*key, REVIEWED_COLUMN, WEIGHT_COLUMN])
+    if book is None or book.tab is None:
+        return _sheet_bytes(sheet, as_workbook=True)  # a CSV by another name, which has nothing else to keep
+    weight, own_weight = (names.matches(WEIGHT_COLUMN)[0] for names in (book.header, Names(sheet.header)))
+    rows = dict(zip(sheet.ids(key), zip(*sheet.columns, strict=True), strict=True))
+    present = ids.combine_key([book.column(name) for name in key])
+    lines = {line: item for line, item in enumerate(present, book.top + 1) if item is not None}
+    changes = {(line, weight): rows[item][own_weight] for line, item in lines.items()}
+    known, first_column = set(lines.values()), weight - own_weight
+    for line, item in enumerate((item for item in rows if item not in known), max(lines, default=book.top) + 1):
+        changes |= {(line, at): cell for at, cell in enumerate(rows[item], first_column) if cell is not None}
+    return with_cells(path.name, book.content, book.tab, changes)
 
 
 def _sheet_bytes(sheet: Sheet, as_workbook: bool) -> bytes:

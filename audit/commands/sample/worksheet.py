@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from audit.commands.curate.workbook_cells import with_cells
+from audit.commands.sample.workbook_cells import with_cells
 from audit.common.encoding import guess_encoding
 from audit.common.errors import AuditError
 from audit.common.names import Names

@@ -1,0 +1,28 @@
+"""Counts the labels on which the model is in doubt. It has less doubt about items that it was trained on."""
+
+import numpy as np
+
+from audit.common.arrays import Floats
+from audit.dataset.batch import Batch
+from audit.stats.bias import BandSums
+
+_IN_DOUBT = (0.3, 0.7)
+
+
+def sum_doubts(batch: Batch) -> BandSums:
+    """With h an item's number of such labels, the last axis has the sums of 1, h and h²."""
+    grid, model, design = batch.grid, batch.spec.model, batch.design_weights
+    if not batch.is_scored or model.is_yes_no.all():
+        return BandSums(*np.zeros((len(BandSums._fields), 3)))
+    low, high = (grid.per_row(batch.scores.at_least(np.full(grid.labels, edge, model.dtype))) for edge in _IN_DOUBT)
+    doubts = low - high
+
+    def add(by_row: Floats | None, rows: slice | np.ndarray = slice(None)) -> Floats:
+        items = np.bincount(doubts[rows], None if by_row is None else by_row[rows])
+        return items @ np.vander(np.arange(len(items), dtype=np.float64), 3, increasing=True)
+
+    corpus, reviewed = add(None if design is None else np.sign(design)), add(None, batch.reviewed_rows)
+    if batch.weights is None:
+        return BandSums(corpus, corpus, reviewed, reviewed, reviewed)
+    weights, squares = (add(batch.weights**power, batch.reviewed_rows) for power in (1, 2))
+    return BandSums(corpus, corpus if design is None else add(design), reviewed, weights, squares)
