@@ -1,7 +1,10 @@
 """Reading configs and cut-off files, with errors in the user's terms."""
 
+import json
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -164,26 +167,47 @@ def _inline_deployed_config(baseline: object, notices: Notices) -> list[str]:
 def _read_cutoffs(path: AnyPath, notices: Notices) -> CutoffFile:
     if not path.exists():
         raise AuditError(f"There is no file {path}. Check the path, or drop `cutoffs` until `tune` has written it.")
-    document = _read_toml(path, notices)
+    text = _read_text(path, notices)
+    document = _cutoffs_in_json(text, path.name) if text.lstrip().startswith("{") else _parse_toml(text, path.name)
     if "cutoffs" not in document:
         raise AuditError(f"{path.name} has no [cutoffs] table. Write one with `label-audit tune --write`.")
     return _validate(CutoffFile, document, path.name)
 
 
+def _cutoffs_in_json(text: str, name: str) -> dict[str, Any]:
+    """An object with a number for each label, which may be the one object within another."""
+    try:
+        table = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise AuditError(f"{name} is not valid JSON: {error}. Correct that line.") from None
+    inner = [each for each in table.values() if isinstance(each, dict)]
+    return {"cutoffs": inner[0] if len(inner) == 1 else table}
+
+
 def _read_toml(path: AnyPath, notices: Notices) -> dict[str, Any]:
+    return _parse_toml(_read_text(path, notices), path.name)
+
+
+def _read_text(path: AnyPath, notices: Notices) -> str:
     try:
         raw = path.read_bytes()
     except OSError as error:
         raise AuditError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     encoding, doubt = guess_encoding(raw, path.name, "Save it as UTF-8.")
-    text = raw.decode(encoding)
     if doubt:
         notices.add("encoding-guessed", doubt)
+    return raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _parse_toml(text: str, name: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = " Put a path with backslashes in 'single quotes'." if "\\" in text else " Correct that line."
-        raise AuditError(f"{path.name} is not valid TOML: {error}.{hint}") from None
+        hint = "Put a path with backslashes in 'single quotes'." if "\\" in text else "Correct that line."
+        at = re.search(r"line (\d+), column (\d+)", str(error))
+        if at and not (odd := text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]).isascii():
+            hint = f"There is a {unicodedata.name(odd, 'foreign character').lower()} there. Type it again, plainly."
+        raise AuditError(f"{name} is not valid TOML: {error}. {hint}") from None
 
 
 def _validate(model: type[SectionT], document: dict[str, Any], origin: str) -> SectionT:

@@ -26,6 +26,7 @@ from audit.config.values import (
     TablePath,
     Values,
     WebAddress,
+    joined_columns,
 )
 from audit.model.report import Notice
 from audit.model.terms import METRICS, Goal, Metric, Verdict
@@ -58,18 +59,34 @@ class TableSection(Section):
     quotes: bool | None = None
     decimal: Literal[".", ","] | None = None
     where: dict[str, Values] = {}
+    loose_ids: bool | None = None
+
+
+class Words(Section):
+    """An input's own words, or numbers, for yes and for no."""
+
+    yes: Values = []
+    no: Values = []
+
+    @model_validator(mode="after")
+    def _one_meaning(self) -> Self:
+        for word in {*map(fold, self.yes)} & {*map(fold, self.no)}:
+            raise ValueError(f"has {quote(word)} for both yes and no. Keep one.")
+        return self
 
 
 class SourceSection(TableSection):
     """A table with labels, and how they are laid out."""
 
     columns: LabelPattern = "{label}"
-    tags: Name | None = None
+    tags: Annotated[Name, BeforeValidator(joined_columns)] | None = None
     separator: Name | None = None
     label: Name | None = None
     value: OptionalColumn | None = None
     vector: Name | None = None
     names: LabelList | None = None
+    words: Words = Field(default_factory=Words)
+    ignore: list[str] = []
 
     @property
     def layout(self) -> str:
@@ -94,7 +111,7 @@ class SourceSection(TableSection):
 class PredictionsSection(SourceSection):
     """[predictions]: the model's scores or tags."""
 
-    scores: OptionalColumn | None = None
+    scores: Annotated[OptionalColumn, BeforeValidator(joined_columns)] | None = None
     model: Name | None = None
 
     @model_validator(mode="after")
@@ -159,7 +176,7 @@ class CutoffFile(Section):
 
 def _inline_cutoffs(value: Any) -> Any:
     if not isinstance(value, CutoffFile | dict):
-        raise ValueError('must be a table such as { "Disasters" = 0.8 }, or the path of a file that `tune` wrote.')
+        raise ValueError('must be a table such as { "Disasters" = 0.8 }, or the path of a file of cut-offs.')
     return value if isinstance(value, CutoffFile) else {"cutoffs": value}
 
 

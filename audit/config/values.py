@@ -14,6 +14,14 @@ from audit.common.wording import listing
 from audit.files.locations import writable_path
 from audit.model.terms import PUBLISHED_SUFFIXES
 
+COLUMN_JOINER = " + "
+
+
+def joined_columns(value: object) -> object:
+    """A list of columns, as the name of the one that holds all their cells."""
+    is_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
+    return COLUMN_JOINER.join(value) if isinstance(value, list) and is_list else value
+
 
 def _share(value: float) -> float:
     if not 0 <= value <= 1:

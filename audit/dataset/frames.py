@@ -10,7 +10,7 @@ from audit.dataset.scores import DenseScores, Scores, SparseScores
 from audit.inputs.labels import NONE, UNSURE
 from audit.inputs.lists import flatten, lengths_of
 from audit.inputs.semantics import PredictionSemantics, Semantics, TruthSemantics
-from audit.inputs.values import BLANK, NO, UNKNOWN, YES
+from audit.inputs.values import BLANK, NO, PRECEDENCE, UNKNOWN, YES
 
 _IGNORED = UNSURE - 1
 
@@ -32,7 +32,7 @@ def to_scores(frame: pl.DataFrame, rows: Ints, grid: Grid, semantics: Prediction
         best = np.full((2, grid.rows), -np.inf, semantics.dtype)
         np.maximum.at(best, ((labels == NONE).astype(np.intp), owners), values)
         keep &= (best[0] >= best[1])[owners]
-    cells, values = _distinct(labels[keep] * grid.rows + owners[keep], values[keep], grid, issues)
+    cells, values = _distinct(labels[keep] * grid.rows + owners[keep], values[keep], grid, semantics, issues)
     return SparseScores(grid, cells, values)
 
 
@@ -84,7 +84,7 @@ def _listed_answers(
 ) -> Answers:
     owners, labels, values = _pairs(frame, rows, semantics)
     keep = labels >= 0
-    cells, answers = _distinct(labels[keep] * grid.rows + owners[keep], values[keep], grid, issues)
+    cells, answers = _distinct(labels[keep] * grid.rows + owners[keep], values[keep], grid, semantics, issues)
     complete = np.zeros(grid.rows, bool)
     if semantics.absent == "negative":
         complete[rows] = True
@@ -125,10 +125,17 @@ def _pairs(frame: pl.DataFrame, rows: Ints, semantics: Semantics) -> tuple[Ints,
     return (owners, labels, values) if counts.all() else (owners[counts], labels[counts], values[counts])  # type: ignore[return-value]
 
 
-def _distinct(cells: Cells, values: Floats, grid: Grid, issues: RowIssues) -> tuple[Cells, Floats]:
-    order = np.argsort(cells)
+def _distinct(
+    cells: Cells, values: Floats, grid: Grid, semantics: Semantics, issues: RowIssues
+) -> tuple[Cells, Floats]:
+    """Where aliases merge labels, the highest score stands, or the answer that has precedence."""
+    if semantics.merged:
+        order = np.lexsort((PRECEDENCE[values.astype(int)] if isinstance(semantics, TruthSemantics) else values, cells))
+    else:
+        order = np.argsort(cells)
     cells, values = cells[order], values[order]
     repeats = np.flatnonzero(cells[1:] == cells[:-1])
-    issues[JoinTopic.REPEATED] = np.unique(grid.row_of(cells[repeats]))
-    issues[JoinTopic.CONFLICTING] = np.unique(grid.row_of(cells[repeats[values[repeats] != values[repeats + 1]]]))
+    twice = repeats[~np.isin(grid.label_of(cells[repeats]), semantics.merged)]
+    issues[JoinTopic.REPEATED] = np.unique(grid.row_of(cells[twice]))
+    issues[JoinTopic.CONFLICTING] = np.unique(grid.row_of(cells[twice[values[twice] != values[twice + 1]]]))
     return np.delete(cells, repeats), np.delete(values, repeats)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from audit.common.questions import Question
 from audit.common.wording import count, quoted
 from audit.config.schema import Config
 from audit.inputs.cell_stats import Occurrences
@@ -21,6 +22,10 @@ _CAUSES = (
     (r"[0-9]+", "One side's ids are bare numbers: they may be row numbers, or lack a prefix."),
     (r"[^A-Z]*[a-z][^A-Z]*", "They seem to differ in letter case, which counts in ids."),
 )
+_UNSCORED_READINGS = {
+    "the model gave them no tag, or failed on them": {"truth.unscored": "missed"},
+    "they are no part of the corpus": {"truth.unscored": "skip"},
+}
 _UNNAMED_CURATORS = " If they are different curators' answers, name the column that says whose as [truth] curator."
 _SAME_CURATOR = (
     " These rows are one curator's, so look for a copy of their sheet, or for rows that were handed to them."
@@ -97,11 +102,12 @@ class JoinStats:
         ]
         unscored = self["truth", JoinTopic.UNSCORED]
         if unscored and self.shared("truth") and config.truth.unscored == "error":
-            problems.append(
-                f"{names['truth']} has {count(unscored.count, 'reviewed item')} that {names['predictions']} lacks "
-                f'({unscored.examples}). Score them, or set [truth] unscored = "missed" or "skip".'
-                + (f" {self._mismatch('truth', names)}" if self._few_match("truth") else "")
+            lacking = (
+                f"{count(unscored.count, 'reviewed item')} that {names['predictions']} lacks ({unscored.examples})"
             )
+            mismatch = f" {self._mismatch('truth', names)}" if self._few_match("truth") else ""
+            cause = f"{names['truth']} has {lacking}.{mismatch} Score them, or say what they are."
+            problems.append(Question(cause, _UNSCORED_READINGS))
         if reweighted := self["design", JoinTopic.OTHER_WEIGHT]:
             problems.append(
                 f"{names['truth']} has other weights than {names['design']} in {count(reweighted.count, 'row')} "

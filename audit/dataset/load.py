@@ -20,6 +20,7 @@ from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.digests import combine_digests, digest_rows
 from audit.dataset.join_stats import JoinStats
+from audit.dataset.near_ids import join_problems
 from audit.dataset.shards import LoadedInput, Shards
 from audit.dataset.storage import MemoryStorage, ShardStorage, partition
 from audit.inputs.cell_stats import CellStats
@@ -55,6 +56,7 @@ class Dataset:
     is_weighted: bool
     baseline: BaselineChoice
     id_types: list[pl.DataType]  # of the predictions' id columns: their own where that is an integer, and else text
+    reopen: Callable[[], Inputs]  # to explain a problem, as the shards can be read only once
     record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
     rejection: Review | None = None  # of an earlier run that gave the same tags
@@ -76,7 +78,8 @@ def load_dataset(
     with_truth: bool = True,
 ) -> Dataset:
     """Reads the inputs, of which `tables` holds those in memory by role. Raises one error with all their problems."""
-    inputs = open_inputs(config, workspace, tables or {}, baseline.stored, with_truth)
+    reopen = partial(open_inputs, config, workspace, tables or {}, baseline.stored, with_truth)
+    inputs = reopen()
     count = _shard_count(config, inputs, workspace.workers, workspace.sizes)
     sides, loaded, files = _parse_inputs(inputs, count, workspace)
     shards = Shards(count, loaded, NO_CORRECTIONS)
@@ -95,7 +98,7 @@ def load_dataset(
     if problems:
         # Counting would report faults in the ids. It will not happen, so they join this message.
         join_stats = JoinStats.merge(workspace.map("Matching ids", partial(_join_stats_of, shards), range(count)))
-        problems += join_stats.problems(config, shards.names)
+        problems += join_problems(config, shards.names, join_stats, reopen)
         problems.raise_any(after=[notice.message for notice in encoding_notices(config, inputs)])
 
     for role, semantics in spec.semantics.items():
@@ -104,7 +107,14 @@ def load_dataset(
         loaded[role] = replace(loaded[role], unused=unused, doubles=doubles)
     is_weighted = "truth" in inputs and inputs["truth"].has("weight")
     return Dataset(
-        config, spec, replace(shards, loaded=loaded), files, is_weighted, baseline, _id_types(inputs["predictions"])
+        config,
+        spec,
+        replace(shards, loaded=loaded),
+        files,
+        is_weighted,
+        baseline,
+        _id_types(inputs["predictions"]),
+        reopen,
     )
 
 
@@ -130,7 +140,7 @@ def _shard_count(config: Config, inputs: Inputs, workers: Workers, sizes: Sizes)
 
 def _bytes_per_row(each: Input) -> float:
     chunk = each.chunks[0]
-    dtypes = [chunk.table.dtypes[at] for at in chunk.columns.labels.values()]
+    dtypes = [chunk.table.dtypes[at] for at in chunk.columns.of_labels]
     size: float = sum(1 if each.role == "truth" else 4 if dtype == pl.Float32 else 8 for dtype in dtypes)
     if chunk.columns.named:
         with explaining_errors(chunk.file):

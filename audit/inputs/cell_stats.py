@@ -9,9 +9,17 @@ import numpy as np
 import polars as pl
 
 from audit.common.arrays import Mask
+from audit.common.questions import Question
 from audit.common.wording import count, listing, quote, quoted, shorten
 
 EXAMPLES = 3
+ROWS_FOR_EXAMPLES = 50
+FAILED_CALLS = {"the model failed there, and gives no tag": {"truth.unscored": "missed"}}
+
+
+def distinct_examples(cells: pl.Series) -> tuple[str, ...]:
+    """The first few cells that differ, as text."""
+    return tuple(dict.fromkeys(shorten(str(cell)) for cell in cells.to_list()))[:EXAMPLES]
 
 
 class CellKind(Enum):
@@ -27,6 +35,7 @@ class CellKind(Enum):
     # Each of these also counts as one of the above.
     WORD = auto()  # a yes or no that is not written as a number
     OUTSIDE = auto()  # a number outside 0 to 1
+    NEGATIVE = auto()
     FRACTION = auto()  # among the first cells only
     DOUBLE = auto()  # of double precision
 
@@ -48,7 +57,7 @@ class Occurrences:
         if not len(rows):
             return cls()
         first = rows[:EXAMPLES].tolist()
-        examples = () if values is None else tuple(dict.fromkeys(shorten(str(values[row])) for row in first))
+        examples = () if values is None else distinct_examples(values.gather(rows[:ROWS_FOR_EXAMPLES]))
         return cls(len(rows), file, tuple(dict.fromkeys(ids[row] for row in first)), examples)
 
     @classmethod
@@ -83,6 +92,7 @@ class CellFault:
     noun: str
     detail: str
     fix: str
+    may_be_failed_call: bool = False
 
 
 @dataclass
@@ -92,6 +102,7 @@ class CellStats:
     cells: dict[tuple[str | None, CellKind], Occurrences] = field(default_factory=dict)
     names: Counter[str] = field(default_factory=Counter)
     unsure_names: set[str] = field(default_factory=set)  # those in a truth's lists that [truth] unknown has
+    written_as: set[tuple[str, str]] = field(default_factory=set)  # each name, with the folded ones that stand for it
     typed_names: set[str] = field(default_factory=set)  # those from plain text, which may yet hold several labels
     unfit_names: list[str] = field(default_factory=list)  # some that do not fit the pattern of `columns`
     slice_values: Counter[tuple[str, str]] = field(default_factory=Counter)  # by attribute and spelling
@@ -100,6 +111,7 @@ class CellStats:
     null_lists: Occurrences = Occurrences()
     empty_lists: Occurrences = Occurrences()
     bare_names: Occurrences = Occurrences()  # lists whose names have no scores
+    failures: Occurrences = Occurrences()  # cells that are no list, and count as missed
     faults: dict[CellFault, Occurrences] = field(default_factory=dict)
 
     def seen(self, name: str | None, kind: CellKind) -> Occurrences:
@@ -120,7 +132,8 @@ class CellStats:
         """The message of each fault."""
         for fault, seen in self.faults.items():
             what = f"{count(seen.count, fault.noun)} {fault.detail}"
-            yield f"In {seen.file}, {quote(fault.column)} has {what} ({seen.examples}). {fault.fix}"
+            cause = f"In {seen.file}, {quote(fault.column)} has {what} ({seen.examples}). {fault.fix}"
+            yield Question(cause, FAILED_CALLS) if fault.may_be_failed_call else cause
 
     def absorb(self, other: "CellStats") -> None:
         """Adds another chunk's statistics to these."""
@@ -130,6 +143,7 @@ class CellStats:
             self.fault(fault, seen)
         self.names += other.names
         self.unsure_names |= other.unsure_names
+        self.written_as |= other.written_as
         self.typed_names |= other.typed_names
         self.unfit_names = sorted({*self.unfit_names, *other.unfit_names})[:EXAMPLES]
         self.slice_values += other.slice_values
@@ -137,6 +151,7 @@ class CellStats:
         self.unreviewed_answers += other.unreviewed_answers
         self.null_lists += other.null_lists
         self.empty_lists += other.empty_lists
+        self.failures += other.failures
         self.bare_names += other.bare_names
 
 

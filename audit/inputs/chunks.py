@@ -1,6 +1,6 @@
 """A chunk of an input's rows, and the parser with which every layout reads its cells."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -12,12 +12,20 @@ from audit.common.arrays import Ints, Mask
 from audit.common.errors import AuditError
 from audit.common.names import fold, label_in
 from audit.common.spreadsheet import unescape
-from audit.config.schema import TruthSection
+from audit.config.schema import TruthSection, Words
 from audit.inputs import ids
-from audit.inputs.cell_stats import EXAMPLES, CellFault, CellKind, CellStats, Occurrences
+from audit.inputs.cell_stats import (
+    EXAMPLES,
+    ROWS_FOR_EXAMPLES,
+    CellFault,
+    CellKind,
+    CellStats,
+    Occurrences,
+    distinct_examples,
+)
 from audit.inputs.list_text import parse_list
 from audit.inputs.options import ParseOptions
-from audit.inputs.values import ParsedColumn, parse_scores, parse_truth
+from audit.inputs.values import ParsedColumn, merge_values, parse_scores, parse_truth
 from audit.readers.file import File, explaining_errors
 from audit.readers.json_document import json_text
 from audit.readers.table import Table
@@ -31,8 +39,13 @@ class ColumnPositions:
 
     key: list[int]
     named: dict[str, int]  # `tags`, `label`, `value` and the extras that the table has
-    labels: dict[str, int]  # the columns of a wide table that may be labels, by the label's name
+    labels: dict[str, list[int]]  # the columns of a dense table that may be labels; several where aliases merge them
     where: dict[int, list[str]]  # the values that a row must have in order to be read
+
+    @property
+    def of_labels(self) -> list[int]:
+        """The columns of all labels."""
+        return [at for own in self.labels.values() for at in own]
 
 
 @dataclass(frozen=True)
@@ -72,7 +85,7 @@ class ChunkParser:
     def __init__(self, chunk: Chunk, options: ParseOptions) -> None:
         self.chunk, self.options, self.table, self.columns = chunk, options, chunk.table, chunk.columns
         self.cell_stats = CellStats()
-        self.cells = chunk.read([*self.columns.key, *self.columns.named.values(), *self.columns.labels.values()])
+        self.cells = chunk.read([*self.columns.key, *self.columns.named.values(), *self.columns.of_labels])
         self.ids = self._read_ids()
 
     def keep(self, rows: pl.Series) -> None:
@@ -89,9 +102,11 @@ class ChunkParser:
         """How many rows are in the mask, with some of their ids and of the cells `written`."""
         return Occurrences.among(mask, self.ids, self.table.name, written)
 
-    def note_fault(self, at: int, mask: Mask, noun: str, detail: str, fix: str) -> None:
+    def note_fault(
+        self, at: int, mask: Mask, noun: str, detail: str, fix: str, may_be_failed_call: bool = False
+    ) -> None:
         """Records a fault of one column's cells, which will stop the audit."""
-        fault = CellFault(self.table.header[at], noun, detail, fix)
+        fault = CellFault(self.table.header[at], noun, detail, fix, may_be_failed_call)
         self.cell_stats.fault(fault, self.occurrences(mask, self.cells[at]))
 
     def label_of(self, name: str) -> str | None:
@@ -111,15 +126,23 @@ class ChunkParser:
             if (label := self.label_of(name)) is None:
                 stats.unfit_names, label = sorted({name, *stats.unfit_names})[:EXAMPLES], ""
             stats.names[label] += times
+            if self.options.aliases:
+                stats.written_as.add((label, fold(name)))
             if name in typed:
                 stats.typed_names.add(label)
             if label != name:
                 respelled[name] = label
         return respelled
 
-    def parse_label(self, name: str, written: pl.Series) -> pl.Series:
-        """Parses one label's scores or answers, one for each row."""
-        parsed = self._parse(written)
+    def parse_label(self, name: str, columns: Mapping[str, pl.Series]) -> pl.Series:
+        """Parses one label's scores or answers, one for each row, from its columns by their own names."""
+        parsed = [self._parse_column(name, *column) for column in columns.items()]
+        return merge_values(parsed, isinstance(self.options.source, TruthSection))
+
+    def _parse_column(self, name: str, heading: str, written: pl.Series) -> pl.Series:
+        parsed, words = self._parse(written, self.options.source.words), self.options.source.words
+        if np.any(parsed.kinds.get(CellKind.TEXT, 0)):  # a form repeats the option that was ticked
+            parsed = self._parse(written, words.model_copy(update={"yes": [*words.yes, name, heading]}))
         for kind, found in parsed.kinds.items():
             if isinstance(found, int) or kind not in _NEEDS_EXAMPLES:
                 self.cell_stats.note(name, kind, Occurrences(int(np.sum(found)), self.table.name))
@@ -129,7 +152,7 @@ class ChunkParser:
 
     def parse_pairs(self, written: pl.Series, names: pl.Series, rows: Ints) -> pl.Series:
         """Parses the scores or answers of any labels, each with its label's name and its row."""
-        parsed = self._parse(written)
+        parsed = self._parse(written, self.options.source.words)
         has_name = names.is_not_null().to_numpy()
         is_truth = isinstance(self.options.source, TruthSection)
         for kind, found in parsed.kinds.items():
@@ -142,16 +165,16 @@ class ChunkParser:
                 self._note_by_name(kind, np.flatnonzero(found), names, rows, shown)
         return parsed.values
 
-    def _parse(self, column: pl.Series) -> ParsedColumn:
+    def _parse(self, column: pl.Series, words: Words) -> ParsedColumn:
         if isinstance(self.options.source, TruthSection):
-            return parse_truth(column, self.table.decimal, self.options.source.unknown)
-        return parse_scores(column, self.table.decimal)
+            return parse_truth(column, self.table.decimal, self.options.source.unknown, words)
+        return parse_scores(column, self.table.decimal, words)
 
     def _note_by_name(self, kind: CellKind, cells: Ints, names: pl.Series, rows: Ints, shown: pl.Series | None) -> None:
         groups = pl.DataFrame({"name": names.gather(cells), "cell": cells}).group_by("name", maintain_order=True)
-        for name, times, first in groups.agg(pl.len(), pl.col("cell").head(EXAMPLES)).iter_rows():
-            owners = tuple(dict.fromkeys(self.ids[int(rows[cell])] for cell in first))
-            values = () if shown is None else tuple(dict.fromkeys(str(shown[cell]) for cell in first))
+        for name, times, first in groups.agg(pl.len(), pl.col("cell").head(ROWS_FOR_EXAMPLES)).iter_rows():
+            owners = tuple(dict.fromkeys(self.ids[int(rows[cell])] for cell in first[:EXAMPLES]))
+            values = () if shown is None else distinct_examples(shown.gather(first))
             self.cell_stats.note(name, kind, Occurrences(times, self.table.name, owners, values))
 
     def _read_ids(self) -> pl.Series:
@@ -169,7 +192,8 @@ class ChunkParser:
                 self._fault_in_ids(
                     at, ids.inexact_floats(self.cells[at]), detail, "Save the ids as text or as integers."
                 )
-        return ids.combine_key(texts)
+        combined, respelled = ids.combine_key(texts), self.options.respelled_ids
+        return combined.replace(respelled) if respelled else combined
 
     def _fault_in_ids(self, at: int, mask: Mask, detail: str, fix: str) -> None:
         numbers = pl.int_range(self.chunk.first + 1, self.chunk.first + self.chunk.rows + 1, eager=True)

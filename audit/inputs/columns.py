@@ -36,7 +36,7 @@ def find_columns(table: Table, options: ParseOptions) -> ColumnPositions:
     for at in [*key, *plain]:
         if table.dtypes[at].is_nested():
             problems.append(f"In {table.name}, {quote(table.header[at])} holds lists or records. Give it plain values.")
-    labels: dict[str, int] = {}
+    labels: dict[str, list[int]] = {}
     with problems.gathering():
         # A label that `labels` lists may serve as a slice too.
         taken = {*key, *where, *(at for purpose, at in named.items() if not purpose.startswith("slice"))}

@@ -9,14 +9,14 @@ from audit.common.hashing import hash_texts
 from audit.common.names import Names
 from audit.common.redaction import redact
 from audit.common.spreadsheet import unescape
-from audit.common.wording import count, quote, quoted, suggestion
+from audit.common.wording import count, quote, quoted
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.files.locations import AnyPath, as_path, real_location
 from audit.inputs.cell_stats import Occurrences
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import id_text, respell_key
-from audit.inputs.labels import LabelSet
+from audit.inputs.labels import LabelSet, hint_at_label
 from audit.inputs.opening import staging_in
 from audit.inputs.options import ParseOptions
 from audit.inputs.values import BLANK, YES, parse_truth
@@ -140,8 +140,8 @@ def _answers(rows: pl.DataFrame, file: File, labels: LabelSet, key_columns: int)
     positions = {name: audited.find(labels.aliases[name]) for name in rows["label"].unique(maintain_order=True)}
     for name in [name for name, at in positions.items() if at is None and labels.aliases[name] not in left_out][:10]:
         problems.append(
-            f"{file.name} corrects the label {quote(name)}, which no input has. {suggestion(name, labels.names)} "
-            "If that label was retired, delete its rows."
+            f"{file.name} corrects the label {quote(name)}, which no input has. {hint_at_label(name, labels.names)} "
+            "If it was retired, delete its rows."
         )
     frame = rows.select(
         id=ids,

@@ -10,7 +10,7 @@ from typing import TypeVar
 from audit.common import limits
 from audit.common.errors import Problems
 from audit.common.names import Aliases, Names, fold, tidy
-from audit.common.wording import count, quote, quoted, suggestion
+from audit.common.wording import quote, quoted, suggestion
 from audit.config.schema import Config
 from audit.inputs.cell_stats import CellKind, CellStats
 from audit.inputs.chunks import too_many_labels
@@ -98,13 +98,18 @@ class LabelSet:
             at = own.find(self.aliases[name])
             if at is None:
                 is_left_out = name in Names(self.left_out)
-                fix = "Add it to `labels`, or drop it here." if is_left_out else suggestion(name, self.names)
+                fix = "Add it to `labels`, or drop it here." if is_left_out else hint_at_label(name, self.names)
                 problems.append(f"{place} names {quote(name)}, which is not a label of this audit. {fix}")
             elif at in by_position:
                 problems.append(f"{place} names the label {quote(self.names[at])} twice. Keep one.")
             else:
                 by_position[at] = value
         return by_position
+
+
+def hint_at_label(name: str, labels: list[str]) -> str:
+    """What to do about a name that is no label."""
+    return f"{suggestion(name, labels)} If the label was renamed, list its old name under [aliases]."
 
 
 def choose_labels(config: Config, sides: list[ParsedInput], problems: Problems) -> LabelSet:
@@ -129,7 +134,6 @@ def choose_labels(config: Config, sides: list[ParsedInput], problems: Problems) 
         )
     for side in sides:
         problems += _garbled(side)
-        problems += _lacking(config, labels, side)
         problems += side.input.layout.name_problems(side.input.name, side.input.options, side.names, labels.names)
     return labels
 
@@ -167,41 +171,13 @@ def _garbled(side: ParsedInput) -> list[str]:
     ]
 
 
-def _lacking(config: Config, labels: LabelSet, side: ParsedInput) -> list[str]:
-    if not side.is_dense:
-        return []
-    own, problems = Names(labels.names), []
-    pairs = own.pair_with(Names(side.names))
-    present = set(pairs.values())
-    absent = [name for name in labels.names if name not in present]
-    if absent:
-        spare = [name for name in side.names if name not in pairs or _bare(name) == _bare(absent[0])]
-        hint = f" {suggestion(absent[0], spare).replace('The choices', 'Its other columns')}" if spare else ""
-        fix = "Add it, or take it off `labels`." if config.labels else "Add it, or list the ones to audit in `labels`."
-        if not pairs:
-            section = side.input.options.section
-            fix = (
-                f"Say how the labels are laid out with [{section}] columns, tags, label or vector, and check `labels`."
-            )
-        what = (
-            f"the label {quote(absent[0])}" if len(absent) == 1 else f"{count(len(absent), 'label')}: {quoted(absent)}"
-        )
-        problems.append(f"{side.input.name} has no column for {what}.{hint} {fix}")
-    return problems + missing_from_some_files(side.input, list(pairs))
-
-
-def _bare(name: str) -> str:
-    """The name's letters and digits alone, so that "Sea level" is like R's "Sea.level"."""
-    return "".join(filter(str.isalnum, fold(name)))
-
-
 def missing_from_some_files(wide: Input, columns: list[str]) -> list[str]:
     """A problem if some file of a dense input lacks one of these label columns."""
     for chunk in wide.chunks:
         absent = [name for name in columns if name not in chunk.columns.labels]
         if absent:
             return [
-                f"{chunk.table.name} lacks {quoted(absent)}, which other files of {wide.name} have. "
-                "Give every file the same label columns, or list the shared ones in `labels`."
+                f"{chunk.table.name} lacks {quoted(absent)}, which other files of {wide.name} have. Give every file "
+                "the same label columns; or list the shared ones in `labels`, or a renamed one under [aliases]."
             ]
     return []

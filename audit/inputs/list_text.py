@@ -11,6 +11,7 @@ from audit.common.names import fold
 from audit.readers.json_document import nests_too_deeply
 
 BRACKETED = r"(?s)^(\[.*\]|\{.*\}|\(\s*(['\x22].*|[-0-9.e]+\s*,[-0-9.e,\s\[\]]*)?\)|c\(.*\)|set\(\)|character\(0\))$"
+WRAPPED = r"""^([^\[{(]*("|```)|')"""
 DISAGREEMENT = "(annotations that differ)"
 ListEntry = tuple[str, str | None]  # a name, and its score as it was written
 
@@ -18,11 +19,23 @@ _TOKEN = re.compile(
     r"""\s*+(?:(?P<quoted>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")|(?P<mark>[\[\]{}(),:])|(?P<bare>[^\[\]{}(),:'"]++))""",
     re.DOTALL,
 )
+_FENCED = re.compile(r"```(?:\w*(?=[\[{\n])|json)?(.*?)(?:```|$)", re.DOTALL)
+_FIELD = re.compile(r"""\s*+(?:"((?:[^"]|"")*+)"|'([^']*+)'|([^",;|]++))\s*+(?:[,;|]|$)""")
 _NUMPY_SCALAR = re.compile(r"(np|numpy)\.\w+")
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 _CONSTANTS = {"None": None, "True": True, "False": False}
 _DEEPEST = 16
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)  # numbers stay as they were written
+
+
+def unwrap(cell: str) -> str:
+    """What a code fence holds; and names of which some are in quotes, as a JSON list. Other text stays as it is."""
+    if fenced := _FENCED.search(cell):
+        cell = fenced[1].strip()
+    fields = _FIELD.findall(cell)
+    if re.match(BRACKETED, cell) or _FIELD.sub("", cell) or all(plain for _, _, plain in fields):
+        return cell
+    return json.dumps(["".join(field).replace('""', '"').strip() for field in fields if any(field)])
 
 
 def parse_list(cell: str) -> list[ListEntry] | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from audit.common.arrays import Ints, Mask
 from audit.common.names import Names, fold
 from audit.inputs.ids import as_text
-from audit.inputs.list_text import BRACKETED, parse_list
+from audit.inputs.list_text import BRACKETED, WRAPPED, parse_list, unwrap
 from audit.readers.json_document import json_text
 
 SEPARATORS = (";", "|", ",")
@@ -37,12 +37,26 @@ class LabelLists:
     unreadable: Mask | None = None
     typed_names: frozenset[str] = frozenset()  # those from plain text, which may yet hold several labels
 
+    def without(self, cells: Mask) -> "LabelLists":
+        """The same, with null for these cells."""
+        rows = np.flatnonzero(cells)
+        return replace(
+            self,
+            names=_with_nulls(self.names, rows),
+            scores=None if self.scores is None else _with_nulls(self.scores, rows),
+        )
+
+
+def _with_nulls(lists: pl.Series, rows: Ints) -> pl.Series:
+    return lists.gather(pl.int_range(len(lists), eager=True).scatter(rows, None))
+
 
 def find_separator(columns: Iterable[pl.Series], prefix: str = "") -> str | None:
     """The first of the usual separators that the text uses outside brackets, or a space if that precedes `prefix`."""
     used: set[str] = set()
     for column in (column for column in columns if column.dtype == pl.String):
         text = column.filter(~column.str.starts_with("[") | ~column.str.ends_with("]")).unique().str.strip_chars()
+        text = unwrapped(text)
         plain = text.filter(~text.str.contains(BRACKETED))
         used |= {separator for separator in SEPARATORS if plain.str.contains(separator, literal=True).any()}
         if prefix and plain.str.contains(rf"[^;|,\s]\s+{pl.escape_regex(prefix)}|^\S+\s+[0-9.e-]+$").any():
@@ -62,10 +76,16 @@ def read_lists(
         return _from_fields(column)
     if column.dtype.is_nested():  # several annotations, or a record
         column = pl.Series([json_text(cell or None) for cell in column.to_list()], dtype=pl.String)
-    text = as_text(column)
+    text = unwrapped(as_text(column))
     if column.dtype == pl.String and not is_saved_as_text:
         text = text.fill_null("").zip_with(column.is_not_null(), text)  # here "" and null are different things
     return _from_text(text, separator, whole_names)
+
+
+def unwrapped(text: pl.Series) -> pl.Series:
+    """The cells without code fences, and with names in quotes as JSON."""
+    odd = text.filter(text.str.contains(WRAPPED)).unique()
+    return text.replace({cell: unwrap(cell) for cell in odd}) if len(odd) else text
 
 
 def are_vectors(column: pl.Series, names: pl.Series, lengths: Ints) -> bool:

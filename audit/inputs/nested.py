@@ -1,22 +1,24 @@
 """Dotted paths: into records, through lists of records, and into JSON that is written in a text cell."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import polars as pl
 
 from audit.common.names import Names
-from audit.inputs.list_text import one_answer, parse_nested
+from audit.config.values import COLUMN_JOINER
+from audit.inputs.ids import id_text
+from audit.inputs.list_text import one_answer, parse_nested, unwrap
 from audit.readers.json_document import json_text
 from audit.readers.table import Table
 
-_WHO = Names(
-    ["annotator", "annotator_id", "completed_by", "curator", "labeler", "rater", "reviewer", "user", "user_id"]
-)
+_WHO = re.compile(r"(?i)_?(annotator|completed_by|curator|labell?er|rater|reviewer|user|worker)[ _]?(id|name)?")
 _STATES = ("was_cancelled", "status")
+_CHOICE = re.compile(r"([^.=]+)=([^.]+)\.(.+)")  # of the records to follow, as in from_name=about.value
 _CELLS_TO_SAMPLE = 200
 _MOST_PATHS = 200
 
@@ -26,8 +28,9 @@ class _Crossed(list[Any]):
 
 
 def with_paths(tables: Sequence[Table], names: Iterable[str]) -> list[Table]:
-    """Adds a column for each name that no table has, but that is a path to a value in some table."""
-    tables = list(tables)
+    """Adds a column for each name that no table has, but that joins columns, or is a path to a value in some table."""
+    names = list(names)
+    tables = [reduce(_with_joined_columns, names, table) for table in tables]
     for name in dict.fromkeys(name for name in names if "." in name):
         if any(name in Names(table.header) for table in tables):
             continue
@@ -41,11 +44,36 @@ def with_paths(tables: Sequence[Table], names: Iterable[str]) -> list[Table]:
     return tables
 
 
+def columns_behind(header: Sequence[str], name: str) -> list[int]:
+    """The positions of the columns that a list of names joins. It is empty for any other name."""
+    if COLUMN_JOINER not in name:
+        return []
+    known = Names(header)
+    found = [known.matches(part) for part in name.split(COLUMN_JOINER)]
+    return list(dict.fromkeys(at for own in found for at in own)) if all(found) else []
+
+
+def _with_joined_columns(table: Table, name: str) -> Table:
+    positions = columns_behind(table.header, name)
+    if not positions or name in table.header:
+        return table
+    return table.with_column(name, pl.List(pl.String), partial(_read_joined, positions))
+
+
+def _read_joined(positions: list[int], table: Table, first: int, rows: int) -> pl.Series:
+    cells = table.read(positions, first, rows)
+    return pl.select(
+        pl.concat_list(pl.lit(id_text(cells[at], table.is_text)) for at in positions).list.drop_nulls()
+    ).to_series()
+
+
 def paths_in(table: Table, *, everywhere: bool = False) -> list[str]:
     """The paths to the values within records: the first few of the first rows, or all that are `everywhere`."""
     found: dict[str, None] = {}
     for at, sample in table.read(range(len(table.header)), rows=_CELLS_TO_SAMPLE).items():
-        if sample.dtype.is_nested() or (sample.dtype == pl.String and sample.str.contains(r"^[\s\[]*\{").any()):
+        if sample.dtype.is_nested() or (
+            sample.dtype == pl.String and sample.str.contains(r"^(```\w*)?[\s\[]*\{").any()
+        ):
             is_whole = everywhere and sample.dtype == pl.String  # a typed record has all its keys in every row
             for cell in (table.read([at])[at] if is_whole else sample).to_list():
                 found |= dict.fromkeys(_leaves(as_nested(cell), (table.header[at],)))
@@ -91,7 +119,7 @@ def _follow_natively(column: pl.Series, path: str) -> pl.Series | None:
         at, path = step
         if isinstance(column.dtype, pl.List):
             column = column.list.eval(pl.element().struct[at])
-            if isinstance(column.dtype.inner, pl.List | pl.Array) or any(key in _WHO or key in _STATES for key in keys):  # type: ignore[attr-defined]
+            if isinstance(column.dtype.inner, pl.List | pl.Array) or has_curator(keys) or {*keys} & {*_STATES}:  # type: ignore[attr-defined]
                 return None
         else:
             column = column.struct.unnest().to_series(at)
@@ -104,7 +132,7 @@ def _hits(table: Table, at: int, path: str) -> Iterator[Any]:
         return
     for first in range(0, table.rows, 10_000):
         for cell in table.read([at], first, 10_000)[at].drop_nulls().to_list():
-            if (found := follow_path(cell, path)) is not None and (not isinstance(found, _Crossed) or _flat(found)):
+            if (found := follow_path(cell, path)) is not None and (not isinstance(found, _Crossed) or flat(found)):
                 yield found
 
 
@@ -126,9 +154,12 @@ def follow_path(value: Any, path: str) -> Any:
     if not isinstance(value, list):
         return None
     records = [each for each in value if not is_withdrawn(each)]
+    if choice := _CHOICE.fullmatch(path):
+        key, wanted, path = choice.groups()
+        records = [each for each in records if str(follow_path(each, key)) in wanted.split("|")]
     found = _Crossed(follow_path(each, path) for each in records)
     if records and isinstance(records[0], dict) and not _has_annotations(found):
-        for who in (key for key in records[0] if key in _WHO):  # one label in each record, beside who gave it
+        for who in (key for key in records[0] if has_curator([key])):  # one label in each record, beside who gave it
             by_curator = defaultdict(list)
             for record, label in zip(records, found, strict=True):
                 by_curator[str(record.get(who)) if isinstance(record, dict) else ""].append(label)
@@ -139,9 +170,15 @@ def follow_path(value: Any, path: str) -> Any:
 def as_nested(value: Any) -> Any:
     """The list or record that a text spells. Any other value stays as it is."""
     if isinstance(value, str):
+        text = unwrap(value) if "```" in value and value.lstrip()[:1] not in "[{" else value.strip()
         with suppress(ValueError):
-            return parse_nested(value.strip()) if value.lstrip()[:1] in ("[", "{") else value
+            return parse_nested(text) if text[:1] in ("[", "{") else value
     return value
+
+
+def has_curator(names: Iterable[str]) -> bool:
+    """Whether some field or column is named like who answered."""
+    return any(map(_WHO.fullmatch, names))
 
 
 def is_withdrawn(record: Any) -> bool:
@@ -155,14 +192,17 @@ def _has_annotations(found: Any) -> bool:
     return isinstance(found, _Crossed) and any(isinstance(each, list) for each in found)
 
 
-def _flat(found: Any) -> list[Any]:
+def flat(found: Any) -> list[Any]:
+    """The values that a path led to. A list of lists of names holds the steps of a taxonomy's paths."""
+    if type(found) is list and all(isinstance(each, list) and {*map(type, each)} == {str} for each in found):
+        return ["/".join(steps) for steps in found]
     if isinstance(found, list):
-        return [leaf for each in found for leaf in _flat(each)]
+        return [leaf for each in found for leaf in flat(each)]
     return [] if found is None else [found]
 
 
 def _as_cell(found: Any, has_annotations: bool) -> str | None:
     if isinstance(found, _Crossed) and (has_annotations or _has_annotations(found)):
-        annotations = [_flat(each) for each in found if each is not None]
+        annotations = [flat(each) for each in found if each is not None]
         found = one_answer(annotations) if annotations else None
     return json_text(found)

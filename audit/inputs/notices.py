@@ -19,12 +19,14 @@ def note_ignored_columns(side: ParsedInput, positions: dict[str, int], notices: 
     if doubtful := quoted(slot for slot, cells in others.items() if 20 * side.total(slot, telling) >= max(1, cells)):
         message = f"Not taken for labels in {name}, because they mostly hold other values: {doubtful}."
         notices.add("columns-ignored", f"{message} If one is a label, list it in `labels`.")
-    notices += side.input.layout.notices(name, options, side.input.chunks[0].table.header)
 
 
 def note_ignored_cells(side: ParsedInput, problems: Problems, notices: Notices) -> None:
-    """Warns of names that do not fit the pattern."""
+    """Warns of names that do not fit the pattern, and of a model's failures."""
     name, options, stats = side.input.name, side.input.options, side.cell_stats
+    if options.failures_are_missed and stats.failures:
+        cells = f"{count(stats.failures.count, 'cell')} that cannot be read ({stats.failures.examples})"
+        notices.add("unscored", f"{name} has {cells}. Their labels count as missed.")
     if stats.unfit_names:
         unfit = f"[{options.section}] columns = {quote(options.source.columns)}, such as {quoted(stats.unfit_names)}"
         if not side.names:

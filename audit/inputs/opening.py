@@ -11,16 +11,18 @@ from audit.common.redaction import redact
 from audit.common.wording import count, quote, suggestion
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, SourceSection, TableSection, TruthSection
+from audit.config.values import COLUMN_JOINER
 from audit.files.locations import AnyPath, as_path, is_web
 from audit.inputs.annotations import row_per_curator
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import date_type
 from audit.inputs.layouts.registry import layout_columns
+from audit.inputs.near import near_pairs
 from audit.inputs.nested import paths_in
 from audit.inputs.options import ParseOptions
 from audit.inputs.sheets import as_sample_sheet, is_sample_sheet
 from audit.inputs.sources import Input, arrange, without_outer_empty_rows
-from audit.inputs.unread.truth import unread_states, unread_weights
+from audit.inputs.unread.judge import unread_problems
 from audit.model.records import StoredBaseline
 from audit.model.report import Notice
 from audit.model.terms import CURATOR_COLUMN, NOTE_COLUMN, REVIEWED_COLUMN, WEIGHT_COLUMN, Role
@@ -59,10 +61,14 @@ def open_inputs(
         with problems.gathering():
             opener.open_items()
     problems.raise_any()
-    problems += _absent_columns(config, opener.inputs) + _unequal_lengths(opener.inputs)
-    problems += _unread_columns(config, opener.inputs)
-    problems.raise_any(after=[notice.message for notice in encoding_notices(config, opener.inputs)])
-    return _with_shared_options(config, opener.inputs)
+    inputs = _with_shared_options(config, opener.inputs)
+    inputs = {role: _with_loose_ids(each, inputs["predictions"]) for role, each in inputs.items()}
+    problems += _absent_columns(config, inputs) + _unequal_lengths(inputs)
+    for each in inputs.values():
+        problems += each.layout.column_problems(config, each.options, each.chunks)
+    problems += unread_problems(config, inputs)
+    problems.raise_any(after=[notice.message for notice in encoding_notices(config, inputs)])
+    return inputs
 
 
 def encoding_notices(config: Config, inputs: Inputs) -> list[Notice]:
@@ -120,7 +126,7 @@ class _Opener:
     def _sheet_options(self, table: Table, options: ParseOptions) -> ParseOptions:
         """A sheet from `sample` is a truth as it is, however the config's usual truth is laid out."""
         key = self.config.sheet_key
-        plain = TruthSection(unknown=self.config.truth.unknown)
+        plain = TruthSection(unknown=self.config.truth.unknown).model_copy(update={"words": self.config.truth.words})
         extras = {**options.extras, "weight": WEIGHT_COLUMN, "reviewed": REVIEWED_COLUMN}
         if CURATOR_COLUMN in Names(table.header) and NOTE_COLUMN not in Names(self.config.labels or ()):
             options = replace(options, other_uses=[*options.other_uses, NOTE_COLUMN])
@@ -140,6 +146,7 @@ class _Opener:
             raise AuditError(f"[{role}] path is missing. Add it to the config, or pass --{role}.")
         source = options.source
         wanted = [*options.key, *layout_columns(source).values()]
+        wanted += [part for name in wanted if COLUMN_JOINER in name for part in name.split(COLUMN_JOINER)]
         wanted += [name.partition(".")[0] for name in wanted if "." in name]
         reading = ReadOptions(
             staging_in(self.workspace), options.section, source, wanted, source.names or options.labels
@@ -191,15 +198,19 @@ def _design_of(truth: OpenedFiles, are_sheets: bool) -> AnyPath | None:
 
 def _parse_options(config: Config, section: str, source: SourceSection, extras: dict[str, str]) -> ParseOptions:
     other = config.truth if section == "predictions" else config.predictions
-    uses = [*attribute_columns(config).values(), config.items.file_column, *layout_columns(other).values()]
+    uses = [*attribute_columns(config).values(), config.items.file_column]
+    uses += [
+        name for key, name in layout_columns(other).items() if source.path == other.path or key in ("tags", "label")
+    ]
     uses += [*config.key_of(other), config.truth.weight or WEIGHT_COLUMN, config.truth.reviewed or REVIEWED_COLUMN]
     uses += [config.truth.curator or CURATOR_COLUMN]
     # The other input's pattern can only claim columns from one that has no pattern of its own.
     pattern = other.columns if source.columns == "{label}" != other.columns and source.path == other.path else None
     listed = Names(config.labels or ())
-    other_uses = [name for name in uses if name and name not in listed]
+    other_uses = [name for name in uses if name and name not in listed] + source.ignore
+    is_missed = section == "predictions" and config.truth.unscored == "missed"
     key, aliases = config.key_of(source), Aliases(config.aliases)
-    return ParseOptions(section, key, source, True, extras, other_uses, pattern, config.labels, aliases)
+    return ParseOptions(section, key, source, True, extras, other_uses, pattern, config.labels, aliases, is_missed)
 
 
 def staging_in(workspace: Workspace) -> Staging:
@@ -207,15 +218,11 @@ def staging_in(workspace: Workspace) -> Staging:
     return Staging(workspace.scratch, workspace.sizes)
 
 
-def _unread_columns(config: Config, inputs: Inputs) -> list[str]:
-    problems = [
-        found for each in inputs.values() for found in each.layout.unread_problems(config, each.options, each.chunks)
-    ]
-    if truth := inputs.get("truth"):
-        problems += unread_states(truth.options, truth.chunks)
-        if config.truth.weight is None and not truth.has("weight"):
-            problems += unread_weights(truth.options, truth.chunks)
-    return problems
+def _with_loose_ids(own: Input, predictions: Input) -> Input:
+    if own is predictions or not own.options.source.loose_ids:
+        return own
+    pairs = near_pairs(predictions.distinct_ids(), own.distinct_ids())
+    return replace(own, options=replace(own.options, respelled_ids=pairs))
 
 
 def _with_shared_options(config: Config, inputs: Inputs) -> Inputs:

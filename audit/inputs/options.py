@@ -22,8 +22,10 @@ class ParseOptions:
     other_pattern: str | None = None  # of the label columns that belong to the other input in the same file
     labels: Sequence[str] | None = None  # the config's `labels`
     aliases: Aliases = field(default_factory=lambda: Aliases({}))
+    failures_are_missed: bool = False  # a cell of the model's that cannot be read gives no tag
     # The rest is known once the inputs are open.
     slots: Sequence[str] = ()  # the names of a dense input's candidate labels, over all its files
     separator: str | None = None
     whole_names: Sequence[str] = ()  # known labels, which are never split
+    respelled_ids: Mapping[str, str] = field(default_factory=dict)  # as the predictions spell them
     key_types: Sequence[pl.DataType | None] = ()  # of the id's columns that hold dates in some input

@@ -79,7 +79,7 @@ def _parse_marks(parser: ChunkParser, at: int) -> pl.Series:
 def _note_answers_in(parser: ChunkParser, is_skipped: Mask) -> None:
     """Notes the rows without any mark in which someone seems to have said yes to a label."""
     columns, has_answer = parser.columns, np.zeros(len(is_skipped), bool)
-    for at in {*columns.labels.values(), *(at for key, at in columns.named.items() if key == "value")}:
+    for at in {*columns.of_labels, *(at for key, at in columns.named.items() if key == "value")}:
         has_answer |= is_yes(parser.cells[at])
     if "tags" in columns.named:
         tags = read_lists(parser.cells[columns.named["tags"]], None, (), parser.table.is_text)

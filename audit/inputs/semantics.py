@@ -1,5 +1,6 @@
 """What an input's cells mean, settled from all of them: scores or yes/no, and what a blank stands for."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -8,18 +9,20 @@ import numpy as np
 
 from audit.common.arrays import Floats, Mask
 from audit.common.errors import Problems
+from audit.common.questions import Question
 from audit.common.wording import count, quote
 from audit.config.schema import DEFAULT_CUTOFF, DecisionSection, TruthSection
-from audit.inputs.cell_stats import CellKind, Occurrences
+from audit.inputs.cell_stats import FAILED_CALLS, CellKind, Occurrences
 from audit.inputs.labels import LEFT_OUT, NONE, UNSURE, LabelSet, ParsedInput
 from audit.inputs.layouts.protocol import Layout
+from audit.inputs.odd_values import ask_about_scale, ask_about_words
 from audit.inputs.sheets import is_sample_sheet
 from audit.inputs.values import decimal_hint
 
 BlankMeaning = Literal["negative", "unreviewed", "ambiguous"]
 
 _MOST_LABELS_NAMED = 8
-_BLANK_FIX = 'Set [truth] blank = "negative" if that means no, or "unreviewed" if nobody looked.'
+_BLANK_READINGS = {"that means no": {"truth.blank": "negative"}, "nobody looked": {"truth.blank": "unreviewed"}}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Semantics:
     layout: Layout
     positions: dict[str, int]  # of the label, for each of the frame's label columns or each name in its lists
     respelled: Mapping[str, list[str]]  # the names in its lists that stand for others
+    merged: list[int]  # the labels for which its lists have several names
 
 
 @dataclass(frozen=True)
@@ -81,21 +85,27 @@ class _LabelCells:
             return bool(self.cell_stats.seen(None, kind))
         return any(self.cell_stats.seen(each, kind) for each in ([name] if name else self.names))
 
-    def refuse(
-        self, kinds: list[CellKind], what: Callable[[int], str], fix: str, names: list[str] | None = None
-    ) -> None:
-        found = [
-            (name, seen)
-            for name in (self.names if names is None else names)
-            if (seen := sum((self.cell_stats.seen(name, kind) for kind in kinds), Occurrences()))
-        ]
-        for name, seen in found[:_MOST_LABELS_NAMED]:
-            hint = decimal_hint(seen.values, self.side.input.options.section) * (CellKind.TEXT in kinds)
-            self.problems.append(f"In {seen.file}, {quote(name)} has {what(seen.count)} ({seen.examples}). {fix}{hint}")
-        if len(found) > _MOST_LABELS_NAMED:
-            more = found[_MOST_LABELS_NAMED:]
-            total = what(sum(seen.count for _, seen in more))
-            self.problems.append(f"In {self.side.input.name}, {count(len(more), 'more label')} have {total}.")
+    def find(self, kinds: list[CellKind], names: list[str] | None = None) -> dict[str, Occurrences]:
+        """The cells of these kinds, for each label that has some."""
+        names = self.names if names is None else names
+        found = {name: sum((self.cell_stats.seen(name, kind) for kind in kinds), Occurrences()) for name in names}
+        return {name: seen for name, seen in found.items() if seen}
+
+    def refuse(self, found: Mapping[str, Occurrences], what: Callable[[int], str], fix: str) -> None:
+        """Adds one problem about the cells of all these labels. If `fix` is a question, so is that."""
+        if not found:
+            return
+        named, more = list(found.items())[:_MOST_LABELS_NAMED], list(found.values())[_MOST_LABELS_NAMED:]
+        parts = [f"{quote(name)} has {what(seen.count)} ({seen.examples})" for name, seen in named]
+        parts += [f"{count(len(more), 'more label')} have {what(sum(seen.count for seen in more))}"] if more else []
+        hint = decimal_hint(named[0][1].values, self.side.input.options.section)
+        fix = fix if isinstance(fix, Question) else Question(fix)
+        cause = f"In {named[0][1].file}, {'; '.join(parts)}.{hint} {fix.cause}".strip()
+        self.problems.append(Question(cause, fix.readings, is_evident=fix.is_evident))
+
+    def merged(self, positions: dict[str, int]) -> list[int]:
+        spellings = Counter(positions.get(label, LEFT_OUT) for label, _ in self.cell_stats.written_as)
+        return [at for at, number in spellings.items() if at >= 0 and number > 1]
 
     def null_lists_beside_noes(self, positions: dict[str, int]) -> str | None:
         nulls, chunk = self.cell_stats.null_lists, self.side.input.chunks[0]
@@ -121,32 +131,36 @@ def truth_semantics(
 ) -> TruthSemantics:
     """Settles what the truth's cells mean, and adds a problem for each that is unclear."""
     cells = _LabelCells(side, positions, problems)
+    odd = cells.find([CellKind.NUMBER, CellKind.INFINITE, CellKind.TEXT])
     cells.refuse(
-        [CellKind.NUMBER, CellKind.INFINITE, CellKind.TEXT],
+        odd,
         lambda times: f"{count(times, 'value')} that {'is' if times == 1 else 'are'} neither yes nor no",
-        'Correct that; or list what means "not reviewed" in [truth] unknown; or leave the column out of `labels`.',
+        ask_about_words(odd, truth, cells.has(CellKind.YES), cells.has(CellKind.NO)),
     )
     blank: BlankMeaning | None = "negative" if side.input.has("reviewed") else truth.blank
     says_no = cells.has(CellKind.NO)
     if blank is None and says_no and side.is_dense:
-        cells.refuse([CellKind.BLANK], lambda times: f"{count(times, 'blank cell')}, while others say no", _BLANK_FIX)
+        cells.refuse(cells.find([CellKind.BLANK]), _blanks_beside_noes, Question("", _BLANK_READINGS))
     if blank is None and (ambiguity := cells.null_lists_beside_noes(positions)):
-        problems.append(f"{ambiguity} {_BLANK_FIX}")
+        problems.append(Question(ambiguity, _BLANK_READINGS))
     absent = (blank or "ambiguous") if says_no else "negative"
     absent_vote = "unreviewed" if says_no and truth.blank is None and not side.is_dense else absent
     says_no = says_no or not side.is_dense or blank != "unreviewed"
     positions = cells.frame_positions(positions) | dict.fromkeys(sorted(side.cell_stats.unsure_names), UNSURE)
     is_negative, is_sheet = truth.unlisted == "negative", is_sample_sheet(side.input.chunks[0].table)
     meanings = blank or "negative", absent, absent_vote
-    return TruthSemantics(side.input.layout, positions, side.respelled, *meanings, says_no, is_negative, is_sheet)
+    shared = side.input.layout, positions, side.respelled, cells.merged(positions)
+    return TruthSemantics(*shared, *meanings, says_no, is_negative, is_sheet)
+
+
+def _blanks_beside_noes(times: int) -> str:
+    return f"{count(times, 'blank cell')}, while others say no"
 
 
 def absent_pairs_problem(name: str, items: Occurrences) -> str:
     """The problem of a truth that says no to some labels of an item and nothing about others."""
-    return (
-        f"{name} says no to some labels, but lacks an answer for others on {count(items.count, 'item')} "
-        f"({items.examples}). {_BLANK_FIX}"
-    )
+    lack = f"lacks an answer for others on {count(items.count, 'item')} ({items.examples})"
+    return Question(f"{name} says no to some labels, but {lack}.", _BLANK_READINGS)
 
 
 def prediction_semantics(
@@ -165,12 +179,11 @@ def prediction_semantics(
     scored = [name for name in cells.names if name not in yes_no]
     _refuse_bad_predictions(cells, positions, scored, [name for name in cells.names if name in yes_no])
     if decision.cutoff is None:
-        cells.refuse(
-            [CellKind.OUTSIDE],
-            lambda times: f"{count(times, 'score')} outside 0 to 1",
-            "Set [decision] cutoff for scores on this scale, or leave the column out of `labels` if it is no label.",
-            [name for name in scored if positions[name] != NONE and positions[name] not in cutoffs],
-        )
+        by_default = [name for name in scored if positions[name] != NONE and positions[name] not in cutoffs]
+        outside = cells.find([CellKind.OUTSIDE], by_default)
+        others = [name for name in cells.names if name not in outside] if side.is_dense else []
+        scale = ask_about_scale(outside, cells.has(CellKind.NEGATIVE), others)
+        cells.refuse(outside, lambda times: f"{count(times, 'score')} outside 0 to 1", scale)
     if decision.none_wins and NONE not in positions.values():
         problems.append(f"{side.input.name} has no scores for {quote(decision.none_label)}, which `none_wins` needs.")
 
@@ -183,6 +196,7 @@ def prediction_semantics(
         side.input.layout,
         cells.frame_positions(positions),
         side.respelled,
+        cells.merged(positions),
         doubles=frozenset(cells.frame_positions(doubles) if side.is_dense else ["values"] * cells.has(CellKind.DOUBLE)),
         has_label=_mask(labels, positions),
         is_yes_no=_mask(labels, {name: positions[name] for name in yes_no & positions.keys()}) | (not has_scores),
@@ -197,16 +211,20 @@ def _refuse_bad_predictions(
     cells: _LabelCells, positions: dict[str, int], scored: list[str], yes_no: list[str]
 ) -> None:
     again = "Score those items again."
-    cells.refuse([CellKind.TEXT], lambda times: f"text in place of {count(times, 'score')}", again)
-    cells.refuse([CellKind.WORD], lambda times: f"a yes or no in place of {count(times, 'score')}", again, scored)
-    cells.refuse([CellKind.INFINITE], lambda times: count(times, "infinite score"), again)
-    cells.refuse([CellKind.BLANK], lambda times: count(times, "blank or NaN score"), again, scored)
-    if cells.has(CellKind.NO):
-        cells.refuse(
-            [CellKind.BLANK], lambda times: f"{count(times, 'blank cell')}, while others say no", again, yes_no
-        )
-    if ambiguity := cells.null_lists_beside_noes(positions):
-        cells.problems.append(f"{ambiguity} {again}")
+    failed = Question("Score those items again, or say what they are.", FAILED_CALLS)
+    words = cells.find([CellKind.WORD], scored)
+    cells.refuse(words, lambda times: f"a yes or no in place of {count(times, 'score')}", again)
+    cells.refuse(cells.find([CellKind.INFINITE]), lambda times: count(times, "infinite score"), again)
+    texts, source = cells.find([CellKind.TEXT]), cells.side.input.options.source
+    has_values = cells.has(CellKind.NUMBER) or cells.has(CellKind.YES)
+    if not (has_values and cells.side.input.options.failures_are_missed):
+        fix = failed if has_values else ask_about_words(texts, source, has_yes=False, has_no=cells.has(CellKind.NO))
+        cells.refuse(texts, lambda times: f"text in place of {count(times, 'score')}", fix)
+        cells.refuse(cells.find([CellKind.BLANK], scored), lambda times: count(times, "blank or NaN score"), failed)
+        if cells.has(CellKind.NO):
+            cells.refuse(cells.find([CellKind.BLANK], yes_no), _blanks_beside_noes, failed)
+    if (ambiguity := cells.null_lists_beside_noes(positions)) and not cells.side.input.options.failures_are_missed:
+        cells.problems.append(Question(f"{ambiguity} {failed.cause}", FAILED_CALLS))
     bare = cells.cell_stats.bare_names
     if bare and any(name is None for name, _ in cells.cell_stats.cells):
         cells.problems.append(f"{bare.file} has {count(bare.count, 'list')} without scores ({bare.examples}). {again}")

@@ -8,7 +8,7 @@ from audit.common import limits
 from audit.common.errors import AuditError, Problems
 from audit.common.names import Names
 from audit.common.wording import quote, quoted
-from audit.inputs.chunks import Chunk
+from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.columns import find_columns
 from audit.inputs.layouts.protocol import Layout
 from audit.inputs.layouts.registry import layout_columns, layout_of
@@ -39,6 +39,11 @@ class Input:
     @property
     def layout(self) -> Layout:
         return layout_of(self.options)
+
+    def distinct_ids(self) -> pl.Series:
+        """Reads the ids alone."""
+        chunks = (replace(chunk, columns=replace(chunk.columns, named={}, labels={})) for chunk in self.chunks)
+        return pl.concat(ChunkParser(chunk, self.options).ids for chunk in chunks).drop_nulls().unique()
 
     def has(self, purpose: str) -> bool:
         """Whether any of its tables has the column for a purpose, such as `weight`."""
@@ -110,7 +115,7 @@ def _no_rows_problem(name: str, tables: list[Table], options: ParseOptions) -> s
     return f"No row of {name} fits [{options.section}] where: {'; '.join(found)}. Correct `where`."
 
 
-def _by_slot(labels: dict[str, int], slots: Names) -> dict[str, int]:
+def _by_slot(labels: dict[str, list[int]], slots: Names) -> dict[str, list[int]]:
     """Spells a table's labels as the input's earlier tables did."""
     known = slots.pair_with(Names(labels))
     respelled = {known.get(label, label): at for label, at in labels.items()}

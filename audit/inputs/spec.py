@@ -14,6 +14,7 @@ from audit.inputs.notices import check_unused_names, note_ignored_cells, note_ig
 from audit.inputs.opening import Inputs, attribute_columns
 from audit.inputs.semantics import PredictionSemantics, Semantics, TruthSemantics, prediction_semantics, truth_semantics
 from audit.inputs.spellings import slice_spellings, with_respellings
+from audit.inputs.unmatched import unmatched_labels
 from audit.inputs.used import used_column_problems
 from audit.model.records import StoredBaseline
 from audit.model.report import Notice, Notices
@@ -55,6 +56,7 @@ def make_spec(
     sides = with_respellings(sides, problems)
     main = [sides[role] for role in ("predictions", "truth") if role in sides]
     labels = choose_labels(config, main, problems)
+    problems += unmatched_labels(config, labels, main)
     positions = {side.input.role: labels.positions_in(side, problems) for side in main}
     table = config.decision.cutoffs
     cutoffs = labels.keyed(table.cutoffs if table else {}, "[decision] cutoffs", problems)

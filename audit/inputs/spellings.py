@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from audit.common.errors import Problems
 from audit.common.names import Names, fold
+from audit.common.questions import Question
 from audit.common.wording import quoted
 from audit.inputs.labels import ParsedInput
 from audit.model.terms import Role
@@ -61,9 +62,10 @@ def _with_splits(side: ParsedInput, declared: Names, seen: Names, problems: Prob
         elif not options.separator and _parts(name, seen):
             doubtful.append(name)
     if doubtful:
+        key = f"{options.section}.separator"
+        readings = {"spaces part the labels": {key: " "}, "they do not": {key: ";"}}
         problems.append(
-            f"In {side.input.name}, {quoted(doubtful, 3)} could be one label or several. "
-            f'Set [{options.section}] separator = " " if spaces part the labels, or ";" if they do not.'
+            Question(f"In {side.input.name}, {quoted(doubtful, 3)} could be one label or several.", readings)
         )
     return replace(side, respelled=respelled)
 

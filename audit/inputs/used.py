@@ -17,7 +17,9 @@ def used_column_problems(sides: Mapping[Role, ParsedInput], positions: Mapping[R
         source, own = side.input.options.source, positions.get(role)
         for chunk in side.input.chunks:
             table, columns = chunk.table, chunk.columns
-            labels = {at for name, at in columns.labels.items() if own is None or own.get(name, LEFT_OUT) >= 0}
+            labels = {
+                at for name, ats in columns.labels.items() if own is None or own.get(name, LEFT_OUT) >= 0 for at in ats
+            }
             problems += [
                 fault
                 for at, fault in table.faults.items()

@@ -10,12 +10,18 @@ import polars as pl
 
 from audit.common.arrays import Floats, Mask
 from audit.common.names import fold
+from audit.config.schema import Words
 from audit.inputs.cell_stats import CellKind
 from audit.readers.table import DecimalMark
 
 NO, YES, UNKNOWN, BLANK = 0, 1, 2, 3  # how the truth's cells are kept
 
-_WORDS = {"true": 1.0, "yes": 1.0, "y": 1.0, "x": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+PRECEDENCE = np.array([0, 3, 2, 1], np.int8)  # of those where two labels become one: a yes to either is a yes
+
+_TICKS = [*"✓✔☑✅√"]
+_WORDS = dict.fromkeys(["true", "yes", "y", "x", "accept", "accepted", "present", *_TICKS], 1.0)
+_WORDS |= dict.fromkeys(["false", "no", "n", "reject", "rejected", "absent", *"✗✘❌☐"], 0.0)
+_NO_WORDS = Words.model_construct(yes=[], no=[])
 _THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
 _POINT_OR_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _WITH_COMMA = r"^[+-]?[0-9]*,[0-9]+(e.*)?$"
@@ -33,32 +39,34 @@ class ParsedColumn:
     kinds: dict[CellKind, Mask | int]
 
 
-def parse_scores(column: pl.Series, decimal: DecimalMark = "unknown") -> ParsedColumn:
-    """Parses a model's values, which keep their own precision. A yes is 1, and a no or a blank is 0."""
+def parse_scores(column: pl.Series, decimal: DecimalMark = "unknown", words: Words = _NO_WORDS) -> ParsedColumn:
+    """Parses a model's values, which keep their own precision. A yes is 1, a no is 0, and a blank is below all."""
     if column.dtype == pl.Boolean:
         return ParsedColumn(column.fill_null(False), _boolean_kinds(column) | {CellKind.WORD: column.count()})
-    numbers, kinds = _to_numbers(column, decimal)
+    numbers, kinds = _with_words(column, *_to_numbers(column, decimal), words)
     kinds[CellKind.DOUBLE] = len(column) * (numbers.dtype == np.float64)
     kinds[CellKind.FRACTION] = int((np.floor(numbers[:256]) < numbers[:256]).sum())
     if kinds[CellKind.FRACTION] and numbers.min() >= 0 and numbers.max() <= 1:
         return ParsedColumn(pl.Series(numbers), kinds | {CellKind.NUMBER: len(numbers)})
     kinds = _number_kinds(numbers, kinds)
     kinds[CellKind.OUTSIDE] = np.isfinite(numbers) & ((numbers < 0) | (numbers > 1))
-    return ParsedColumn(pl.Series(np.nan_to_num(numbers, nan=0, posinf=0, neginf=0)), kinds)
+    kinds[CellKind.NEGATIVE] = int(np.count_nonzero(numbers < 0))
+    return ParsedColumn(pl.Series(np.nan_to_num(numbers, nan=-np.inf, posinf=0, neginf=0)), kinds)
 
 
 def parse_truth(
-    column: pl.Series, decimal: DecimalMark = "unknown", unknown: Sequence[float | str] = ()
+    column: pl.Series, decimal: DecimalMark = "unknown", unknown: Sequence[float | str] = (), words: Words = _NO_WORDS
 ) -> ParsedColumn:
     """Parses a truth's values to Booleans, or else to NO, YES, UNKNOWN and BLANK."""
-    if column.dtype.is_integer() and not unknown and column.is_between(0, 1).all():
+    if column.dtype.is_integer() and not (unknown or words.yes or words.no) and column.is_between(0, 1).all():
         column = column.cast(pl.Boolean)
     if column.dtype == pl.Boolean and not unknown:
         values = column.cast(pl.Int8).fill_null(BLANK) if column.has_nulls() else column
         return ParsedColumn(values, _boolean_kinds(column))
     numbers, kinds = _to_numbers(column, decimal)
-    kinds = _number_kinds(numbers, kinds)
     is_unknown = _listed(column, numbers, unknown)
+    numbers, kinds = _with_words(column, numbers, kinds, words)
+    kinds = _number_kinds(numbers, kinds)
     kinds = {kind: np.logical_and(mask, ~is_unknown) for kind, mask in kinds.items()}
     kinds[CellKind.UNKNOWN] = is_unknown
     codes = np.select([is_unknown, numbers == 1, numbers == 0], [UNKNOWN, YES, NO], BLANK)
@@ -92,6 +100,17 @@ def is_yes(column: pl.Series) -> Mask:
     """Which cells say yes."""
     mask: Mask = _to_numbers(column, "unknown")[0] == 1
     return mask
+
+
+def merge_values(columns: Sequence[pl.Series], are_answers: bool) -> pl.Series:
+    """The parsed values of labels that become one: the highest score, or the answer that has precedence."""
+    if len(columns) == 1:
+        return columns[0]
+    if not are_answers:
+        is_mixed = any(column.dtype == pl.Float64 for column in columns)
+        return pl.select(pl.max_horizontal(map(widen, columns) if is_mixed else columns)).to_series()
+    highest = np.max([PRECEDENCE[column.cast(pl.Int8).to_numpy()] for column in columns], axis=0)
+    return pl.Series(np.argsort(PRECEDENCE).astype(np.int8)[highest])
 
 
 def widen(scores: pl.Series) -> pl.Series:
@@ -136,8 +155,9 @@ def _to_numbers(column: pl.Series, decimal: DecimalMark) -> tuple[Floats, dict[C
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count():
         return numbers.to_numpy(), {}
-    text = text.str.strip_chars().str.to_lowercase()
-    words = text.replace_strict(_WORDS, default=None, return_dtype=pl.Float64)
+    text = text.str.strip_chars().str.strip_suffix("\N{VARIATION SELECTOR-16}").str.to_lowercase()
+    known = _WORDS | {"x": None} if text.is_in(_TICKS).any() else _WORDS  # beside ticks, it may well mean no
+    words = text.replace_strict(known, default=None, return_dtype=pl.Float64)
     numbers = numbers.fill_null(words)
     unread = numbers.is_null() & (text.fill_null("") != "")
     if unread.any():
@@ -152,6 +172,21 @@ def _to_numbers(column: pl.Series, decimal: DecimalMark) -> tuple[Floats, dict[C
     return numbers.to_numpy(), kinds
 
 
+def _with_words(
+    column: pl.Series, numbers: Floats, kinds: dict[CellKind, Mask | int], words: Words
+) -> tuple[Floats, dict[CellKind, Mask | int]]:
+    """The user's own words come before the usual ones."""
+    if not (words.yes or words.no):
+        return numbers, kinds
+    is_yes, is_no = (_listed(column, numbers, own) for own in (words.yes, words.no))
+    is_word = is_yes | is_no
+    kinds = {
+        CellKind.WORD: np.logical_or(is_word, kinds.get(CellKind.WORD, False)),
+        CellKind.TEXT: np.logical_and(~is_word, kinds.get(CellKind.TEXT, False)),
+    }
+    return np.where(is_word, is_yes, numbers), kinds
+
+
 def _as_people_write_numbers(text: pl.Series, decimal: DecimalMark) -> pl.Series:
     # Moving the point, rather than dividing by 100, keeps 7% exactly equal to 0.07.
     text = text.str.replace("\N{MINUS SIGN}", "-").str.replace(r"\s*%$", "e-2")
@@ -161,10 +196,10 @@ def _as_people_write_numbers(text: pl.Series, decimal: DecimalMark) -> pl.Series
     return text.str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
-def _listed(column: pl.Series, numbers: Floats, unknown: Sequence[float | str]) -> Mask:
-    if not unknown:
+def _listed(column: pl.Series, numbers: Floats, values: Sequence[float | str]) -> Mask:
+    if not values:
         return np.zeros(len(column), bool)
-    words = pl.Series([fold(str(value)) for value in unknown], dtype=pl.String)
+    words = pl.Series([fold(str(value)) for value in values], dtype=pl.String)
     mask = np.isin(numbers, words.cast(pl.Float64, strict=False).drop_nulls().to_numpy().astype(numbers.dtype))
     if column.dtype == pl.String:
         text = column.fill_null("").str.strip_chars().str.normalize("NFC").str.to_lowercase()

@@ -7,6 +7,7 @@ from audit.common.errors import AuditError, Problems
 from audit.compute.workspace import Workspace
 from audit.dataset.join_stats import JoinStats
 from audit.dataset.load import Dataset
+from audit.dataset.near_ids import join_problems
 from audit.dataset.passes import map_batches
 from audit.measure.tally import Tally, TallyOptions, refuse_too_many_slices, tally_batch
 
@@ -27,7 +28,7 @@ def count_dataset(dataset: Dataset, options: TallyOptions, workspace: Workspace)
             tallies = [Tally.merge(tallies)]
 
     join_stats = JoinStats.merge([join_stats, *(tally.join_stats for tally in tallies)])
-    Problems(join_stats.problems(dataset.config, shards.names)).raise_any()
+    Problems(join_problems(dataset.config, shards.names, join_stats, dataset.reopen)).raise_any()
     whole = replace(tallies[0] if len(tallies) == 1 else Tally.merge(tallies), join_stats=join_stats)
     if not whole.counts.whole.items.height:
         raise AuditError(

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-import polars as pl
-
 from audit.common.errors import AuditError, TransientError
 from audit.files.bucket import BucketPath
 from audit.files.connection import s3_options
@@ -62,7 +60,10 @@ def _has_match(folder: AnyPath, pattern: str) -> bool:
 
 
 def _open_delta(file: File, options: ReadOptions) -> list[Table]:
+    import pyarrow.parquet
+
     try:
+        from deltalake import DeltaTable, QueryBuilder
         from deltalake.exceptions import DeltaError
     except ImportError:
         raise AuditError(f"{file.name} is a Delta table. To read it, install the extra label-audit[delta].") from None
@@ -70,9 +71,13 @@ def _open_delta(file: File, options: ReadOptions) -> list[Table]:
     settings = s3_options(commit.bucket) if isinstance(commit, BucketPath) and commit.bucket.startswith("s3") else None
     try:
         # One copy, since two scans of the table need not give its rows in the same order.
-        table = pl.scan_delta(str(commit.parents[1]), version=int(commit.stem), storage_options=settings)
-        table.sink_parquet(copy, compression="lz4")
-    except DeltaError as error:
+        table = DeltaTable(str(commit.parents[1]), int(commit.stem), settings)
+        # Polars would miss the rows that a deletion vector removes, where the path has a space or an accent.
+        rows = pyarrow.RecordBatchReader.from_stream(QueryBuilder().register("t", table).execute("select * from t"))
+        with pyarrow.parquet.ParquetWriter(copy, rows.schema, compression="lz4") as writer:
+            for batch in rows:
+                writer.write_batch(batch)
+    except (DeltaError, pyarrow.ArrowException) as error:
         raise AuditError(f"Cannot read the Delta table {file.name} ({error}). Export it as Parquet.") from error
     return PARQUET.open(File(str(copy), file.name), options)
 

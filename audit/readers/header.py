@@ -23,6 +23,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int | N
     if not used:
         return None
     hits = [(count_wanted(row, wanted), len(row) > 1) for row in filled]
+    hits = [(0, False) if hit[0] and _is_data_under_an_index(rows, at) else hit for at, hit in enumerate(hits)]
     if max(hits)[0]:
         return hits.index(max(hits))
     widest = max(map(len, filled))
@@ -32,6 +33,17 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int | N
     has_row_names = above is not None and len(filled[above]) == len(filled[full]) - 1
     is_data = all(_NUMERIC_CELL.fullmatch(cell.strip()) for cell in filled[full][has_row_names:])
     return above if is_data and above is not None else full
+
+
+def _is_data_under_an_index(rows: Sequence[Sequence[str]], at: int) -> bool:
+    """Whether a row lies below names that begin with an unnamed index, and begins much as a row next to it does."""
+    row = rows[at]
+    headers = (each for each in rows[:at] if len(each) > 1 and all(cell.strip() for cell in each[1:]))
+    has_header = any(is_index(each[0]) if len(each) == len(row) else len(each) == len(row) - 1 for each in headers)
+    first, *near = (
+        re.sub(r"\d+", "0", "".join(each[:1])) for each in (row, *rows[at - 1 : at], *rows[at + 1 : at + 2])
+    )
+    return has_header and "0" in first and first in near
 
 
 def is_index(name: str) -> bool:

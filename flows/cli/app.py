@@ -6,6 +6,7 @@ import gc
 import inspect
 import os
 import signal
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -15,7 +16,7 @@ from typer import Argument, Option
 from audit.common.errors import AuditError
 from audit.files.locations import AnyPath, local_path, writable_path
 from flows.cli import console, results
-from flows.runtime.streams import note
+from flows.runtime.streams import choose_one, note
 
 app = typer.Typer(
     help="Checks a multi-label classifier's precision and recall against minimums.",
@@ -119,11 +120,19 @@ def _init(
     given: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A key that you know, as in truth.tags=labels.")
     ] = None,
-) -> None:
+) -> int:
     """Write a config that fits the files."""
     from audit.commands.init.command import write_starter_config
+    from audit.commands.init.interview import UnansweredError
 
-    results.show_init(write_starter_config(predictions, truth, local_path(out, "--out"), force, given or ()))
+    ask = choose_one if sys.stdin.isatty() and sys.stderr.isatty() else None
+    try:
+        result = write_starter_config(predictions, truth, local_path(out, "--out"), force, given or (), ask)
+    except UnansweredError as error:
+        note("Nothing was written. Run `init` again with the flags of one choice for each question.", *error.problems)
+        return 2
+    results.show_init(result)
+    return 0
 
 
 @_command

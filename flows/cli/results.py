@@ -99,10 +99,12 @@ def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: AnyPath | No
 
 def show_init(result: InitResult) -> None:
     """Prints what `init` chose, what else could have served, and which of its guesses to check."""
+    from audit.commands.init.settings import as_flags
+
     trial, choice, config = result.trial, result.choice, shlex.quote(str(result.config))
     labels = trial.labels
     say(*map(_describe_input, choice.guess.sides))
-    say(*(f"Could also hold the {each.profile.section}: {each.flags}" for each in choice.others))
+    say(*(f"Could also hold the {each.profile.section}: {as_flags(each.keys)}" for each in choice.others))
     say(f"{count(len(labels.names), 'label')}: {quoted(labels.names, 12)}.")
     if labels.left_out:
         say(f"Left out: {quoted(labels.left_out, 12)}.")
@@ -115,7 +117,12 @@ def show_init(result: InitResult) -> None:
         say(f"Proving the minimums for a good model takes about {count(trial.needed, 'review')}{rarest}.")
     if choice.is_copy:
         say("Please check the predictions: they say exactly what the truth says, so they may be a copy of it.")
-    say(*(f"Please check `{each.key}`: {each.comment}." for each in result.to_check))
+    say(
+        *(
+            f"Please check {as_flags({each.key: each.value}).removeprefix('--set ')}: {each.comment}."
+            for each in result.to_check
+        )
+    )
     next_step = f"run {config}" if choice.guess.truth else f"sample {config} --size {trial.needed} --out sample.csv"
     say(f"Wrote {result.config}. Set your own minimums in it, then run: label-audit {next_step}")
 
@@ -153,8 +160,6 @@ def _describe_input(side: InputGuess) -> str:
         "tags": "a list of labels in {}",
         "label": "a row for each item and label, with the label in {}",
         "vector": "a value for each label in {}",
-        "scores": "their scores in {}",
-        "value": "its value in {}",
         "columns": "named {}",
     }
     parts = [f"ids in {quoted(side.key_names)}" if side.key else "no ids"]

@@ -7,7 +7,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import TextIO
 
-from audit.common.wording import printable
+from audit.common.errors import AuditError
+from audit.common.wording import listing, printable
 
 
 def say(*lines: str) -> None:
@@ -18,6 +19,18 @@ def say(*lines: str) -> None:
 def note(*lines: str) -> None:
     """Prints lines on standard error."""
     _write(sys.stderr, lines)
+
+
+def choose_one(question: str, choices: Sequence[str]) -> int:
+    """Asks on the terminal until one of the choices is taken, and returns its place. There is no default."""
+    numbers = [str(number) for number in range(1, len(choices) + 1)]
+    note("", question, *map("  {}. {}".format, numbers, choices))
+    while True:
+        put(sys.stderr, f"Type {listing(numbers, len(numbers), 'or')}, or Ctrl-C to stop: ")
+        if not (line := sys.stdin.readline()):
+            raise AuditError("The question was not answered, so nothing was written.")
+        if line.strip() in numbers:
+            return numbers.index(line.strip())
 
 
 def _write(stream: TextIO, lines: Sequence[str]) -> None:

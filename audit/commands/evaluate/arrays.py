@@ -1,7 +1,7 @@
 """From what a notebook holds to tables that the engine reads: arrays, sparse matrices, frames and sets of labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ class Matrix:
     names: pl.Series | None = None
     values: pl.Series | None = None
     is_flat: bool = False  # given as one label's values
+    is_frame: bool = False
 
     @property
     def shape(self) -> str:
@@ -40,6 +41,11 @@ class Matrix:
         at = self.header.index(name)
         header, columns = [*self.header[:at], *self.header[at + 1 :]], [*self.columns[:at], *self.columns[at + 1 :]]
         return Matrix(self.rows, len(header), columns, header), self.columns[at]
+
+    def in_order_of(self, header: list[str]) -> "Matrix":
+        """The frame with its columns in this order."""
+        columns = dict(zip(self.header or (), self.columns or (), strict=True))
+        return replace(self, header=header, columns=[columns[name] for name in header])
 
     def as_input(self, labels: Sequence[str] | None, is_truth: bool) -> tuple[dict[str, pl.Series], dict[str, Any]]:
         """The table's columns, and the config's keys for its layout. `labels` names the positions."""
@@ -59,6 +65,8 @@ class Matrix:
 
 def as_matrix(name: str, given: Any) -> Matrix:
     """Reads the argument of this name."""
+    if _is_one_array_per_label(given):
+        given = _chances_of_yes(name, given)
     if hasattr(given, "tocsr"):
         return _from_sparse(given.tocsr(copy=True))
     if isinstance(given, pl.LazyFrame) or hasattr(given, "columns"):
@@ -70,7 +78,7 @@ def as_matrix(name: str, given: Any) -> Matrix:
             [str(at) for at in range(len(columns))],
             [f"column_{at}" for at in range(len(columns))],
         )
-        return Matrix(table.rows, len(columns), columns, header if is_named else None)
+        return Matrix(table.rows, len(columns), columns, header if is_named else None, is_frame=True)
     if getattr(given, "ndim", 1) == 1 and not isinstance(given, str | dict | set) and np.iterable(given):
         given = given.to_list() if isinstance(given, pl.Series) else given if _is_numeric(given) else list(given)
         if not _is_numeric(given) and _holds_sets(given):
@@ -88,6 +96,21 @@ def as_matrix(name: str, given: Any) -> Matrix:
         )
     by_label = np.ascontiguousarray(np.atleast_2d(array.T), np.float32 if array.dtype == np.float16 else None)
     return Matrix(len(array), len(by_label), [pl.Series(column) for column in by_label], is_flat=array.ndim == 1)
+
+
+def _is_one_array_per_label(given: Any) -> bool:
+    """As a forest's `predict_proba` returns them, each with the chances of no and of yes."""
+    is_list = isinstance(given, list) and bool(given)
+    return is_list and all(_is_numeric(each) and each.ndim == 2 and each.shape[1] <= 2 for each in given)
+
+
+def _chances_of_yes(name: str, arrays: list[Any]) -> Any:
+    if any(each.shape != (len(arrays[0]), 2) for each in arrays):
+        raise AuditError(
+            f"Not every array of {name} has the chances of no and of yes for each item, as when the model saw only one "
+            "class of a label. Stack the chances of yes yourself, with a column for each label."
+        )
+    return np.column_stack([each[:, 1] for each in arrays])
 
 
 def _is_numeric(values: Any) -> bool:

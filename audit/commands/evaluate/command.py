@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from audit.commands.evaluate.arrays import Matrix, as_matrix
+from audit.commands.evaluate.pairing import paired_by_index
 from audit.commands.provenance import describe_run
 from audit.commands.steps import RunContext, audit_in_memory
 from audit.common.errors import AuditError
@@ -39,9 +40,13 @@ def evaluate(
     number, or one for each label. `precision`, `recall` and `f1` are minimums, and `config` has any other keys.
     """
     document: dict[str, Any] = {"name": "evaluation"} | deepcopy(dict(config or {}))
+    arguments = {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight, "groups": groups}
+    y_true, y_score, sample_weight, groups = paired_by_index(arguments)
     truth, scores, extras = _split_off_attributes(
         as_matrix("y_true", y_true), as_matrix("y_score", y_score), document, labels
     )
+    truth, scores = _numbers_as_names(truth, scores), _numbers_as_names(scores, truth)
+    is_reordered = labels is None and truth.header and scores.header and truth.header != scores.header
     truth, scores, names = _name_labels(truth, scores, None if labels is None else list(map(str, labels)))
     tables, sections = {}, {}
     for role, matrix in (("truth", truth), ("predictions", scores)):
@@ -54,7 +59,7 @@ def evaluate(
     tables["truth"] |= extras
     minimums = {"precision": precision, "recall": recall, "f1": f1}
     sections["minimums"] = {metric: float(value) for metric, value in minimums.items() if value is not None}
-    sections["decision"] = _decision(cutoff, names)
+    sections["decision"] = _decision(cutoff, names, bool(is_reordered))
     for name, keys in sections.items():
         document[name] = document.get(name, {}) | keys
     settings = load_config(({"labels": names} if names else {}) | document)
@@ -79,10 +84,19 @@ def _split_off_attributes(
     return truth, scores, cast(dict[str, pl.Series], extras)
 
 
+def _numbers_as_names(own: Matrix, other: Matrix) -> Matrix:
+    """Columns 0, 1, 2 only count, unless the other frame has the same numbers in another order."""
+    numbers = [str(at) for at in range(own.width or 0)]
+    is_named = own.is_frame and not own.header and sorted(other.header or ()) == sorted(numbers)
+    return replace(own, header=numbers) if is_named else own
+
+
 def _name_labels(truth: Matrix, scores: Matrix, labels: list[str] | None) -> tuple[Matrix, Matrix, list[str] | None]:
     """Columns with names go by them. Others are named by `labels`, by the other side, or by their positions."""
     shapes = f"y_true has the shape {truth.shape}, and y_score {scores.shape}"
     if labels:  # a frame that has none of them is named by position
+        if truth.header and scores.header and {*truth.header} == {*scores.header} and not {*labels} & {*truth.header}:
+            scores = scores.in_order_of(truth.header)
         truth, scores = (
             replace(each, header=None) if not {*labels} & {*(each.header or ())} else each for each in (truth, scores)
         )
@@ -128,7 +142,7 @@ def _one_for_each_row(name: str, values: Any, truth: Matrix) -> pl.Series:
     )
 
 
-def _decision(cutoff: Any, names: list[str] | None) -> dict[str, Any]:
+def _decision(cutoff: Any, names: list[str] | None, is_reordered: bool) -> dict[str, Any]:
     if cutoff is None:
         return {}
     # A pandas Series goes by its index, unless that only counts.
@@ -136,6 +150,11 @@ def _decision(cutoff: Any, names: list[str] | None) -> dict[str, Any]:
         return {"cutoffs": {str(label): _as_written(value) for label, value in cutoff.items()}}
     if np.ndim(cutoff) == 0:
         return {"cutoff": _as_written(cutoff)}
+    if is_reordered:
+        raise AuditError(
+            "The frames have their columns in different orders, and nothing says which `cutoff` follows. "
+            "Give it as a dict by label, or give its order as `labels`."
+        )
     if names is None or np.shape(cutoff) != (len(names),):
         raise AuditError(
             f"cutoff has the shape {np.shape(cutoff)}, for {count(len(names or ()), 'named label')}. Give one for each."

@@ -1,6 +1,5 @@
 """One way in which the inputs could fit together, and how much speaks for it."""
 
-import re
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +8,7 @@ import polars as pl
 
 from audit.commands.init.layouts import Evidence, LayoutGuess
 from audit.commands.init.profile import Profile
-from audit.commands.init.settings import flag
-from audit.common.names import fold
 from audit.inputs.ids import combine_key, id_text
-
-_NONE_LIKE = re.compile(r"none|nothing|negative|(no|not|non|none)[ _-].+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +24,23 @@ class InputGuess:
         return [self.profile.header[at] for at in self.key]
 
     @property
-    def flags(self) -> str:
-        """What to add to `init` in order to choose this reading."""
+    def keys(self) -> dict[str, str]:
+        """The dotted keys that choose this reading."""
         sheet = {"sheet": self.profile.keys.sheet} if self.profile.keys.sheet else {}
         keys = sheet | (self.layout.keys or {"columns": "{label}"})
-        return " ".join(flag(self.profile.section, key, value) for key, value in keys.items())
+        return {f"{self.profile.section}.{key}": value for key, value in keys.items()}
+
+    @cached_property
+    def likely_columns(self) -> set[int]:
+        """Those of a wide layout, less a model's whole numbers, such as a year, beside scores or answers."""
+        columns, profile = {*self.layout.by_column}, self.profile
+        return columns if profile.section == "truth" else columns & (profile.scores | profile.answers) or columns
 
     @cached_property
     def likely_labels(self) -> set[str]:
-        """The folded names of its labels, less the wide columns that hold other numbers, such as a year."""
-        likely = self.profile.scores | self.profile.answers
-        others = {fold(label) for at, label in self.layout.by_column.items() if at not in likely}
-        return self.layout.names.keys() - others
+        """The bare names of its labels."""
+        by_column = self.layout.by_column
+        return {by_column[at] for at in self.likely_columns} if by_column else {*self.layout.names}
 
     @cached_property
     def ids(self) -> pl.Series:
@@ -51,13 +51,13 @@ class InputGuess:
 
     @cached_property
     def yeses(self) -> pl.DataFrame:
-        """The id and the folded name of each yes."""
+        """The id and the bare name of each yes."""
         return self.layout.yeses.select("name", self.ids.gather(self.layout.yeses["row"])).drop_nulls().unique()
 
     def columns_of(self, names: Set[str]) -> frozenset[int]:
         """The columns that hold the answers for these labels."""
         by_column = self.layout.by_column
-        return frozenset(at for at in self.layout.columns if at not in by_column or fold(by_column[at]) in names)
+        return frozenset(at for at in self.layout.columns if at not in by_column or by_column[at] in names)
 
     def evidence_for(self, names: Set[str]) -> Evidence:
         """How surely it holds these labels."""
@@ -74,9 +74,10 @@ class InputGuess:
         theirs = other.yeses.filter(is_shared, pl.col("id").is_in(self.ids.implode()))
         return 0 < ours.height == theirs.height == ours.join(theirs, on=["id", "name"]).height
 
-    def is_exclusive(self, name: str) -> bool:
-        """Whether no item has this label together with another."""
-        return not self.yeses.filter(pl.col("name") == name.lower(), pl.len().over("id") > 1).height
+    def adds_to(self, other: "InputGuess") -> bool:
+        """Whether it hardly repeats the other's yeses, and so holds further labels, which the trial run asks about."""
+        is_lists = "tags" in self.layout.keys and "tags" in other.layout.keys and self.profile is other.profile
+        return is_lists and 10 * self.yeses.join(other.yeses, on=["id", "name"]).height <= self.yeses.height
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ class Guess:
 
     @cached_property
     def shared(self) -> set[str]:
-        """The folded labels that every side has, or could have once its places or numbers are named."""
+        """The bare labels that every side has, or could have once its places or numbers are named."""
         named = [side.likely_labels for side in self.sides if side not in self.nameless]
         shared = set.intersection(*named) if named else {*map(str, range(self.predictions.layout.places))}
         fits = all(
@@ -105,7 +106,7 @@ class Guess:
     @cached_property
     def nameless(self) -> list[InputGuess]:
         """The sides that are vectors without names, or lists of numbers beside a side that has words."""
-        numbered = [side for side in self.sides if all(name.isdecimal() for name in side.layout.names)]
+        numbered = [side for side in self.sides if all(name.isdecimal() for name in side.layout.names.values())]
         return [
             side
             for side in numbered
@@ -125,30 +126,9 @@ class Guess:
     @property
     def misnamed(self) -> list[InputGuess]:
         """The sides that seem to be the other side, by their names or because a truth has scores."""
-        truth = self.truth
+        model, truth = self.predictions, self.truth
         is_models = truth and (truth.layout.leaning > 0 or truth.layout.evidence is Evidence.SCORES)
-        is_peoples = (
-            self.predictions.layout.leaning < 0 and self.predictions.evidence_for(self.shared) < Evidence.SCORES
-        )
-        return [self.predictions] * is_peoples + ([truth] if truth and is_models else [])
-
-    @property
-    def none_label(self) -> str | None:
-        """The label that seems to stand for no label."""
-        names = self.sides[-1].layout.names | self.predictions.layout.names
-        likely = (name for folded, name in names.items() if _NONE_LIKE.fullmatch(folded) and len(names) > 1)
-        return next((name for name in likely if self.truth and self.truth.is_exclusive(name)), None)
-
-    def labels_to_list(self) -> list[str]:
-        """The labels that can be audited, if a wide file lacks some of the other's; otherwise none need be listed."""
-        none_label, model, truth = fold(self.none_label or ""), self.predictions.layout, self.sides[-1].layout
-        ours, theirs = (side.likely_labels - {none_label} for side in (self.predictions, self.sides[-1]))
-        if self.nameless or not (model.is_dense or truth.is_dense):
-            return []
-        usable = (model.names.keys() - {none_label}) & (ours | theirs)
-        if truth.is_dense:
-            usable &= truth.names.keys()
-        is_all = (model.names.keys() - {none_label}) | theirs <= usable
-        if is_all or (not model.is_dense and ours <= usable):
-            return []
-        return [name for folded, name in model.names.items() if folded in usable]
+        if truth and truth.layout.keys == model.layout.keys and truth.layout.evidence < Evidence.SCORES:
+            return []  # a name that both have tells nothing
+        is_peoples = model.layout.leaning < 0 and model.evidence_for(self.shared) < Evidence.SCORES
+        return [model] * is_peoples + ([truth] if truth and is_models else [])

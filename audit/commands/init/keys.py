@@ -7,9 +7,9 @@ from itertools import combinations, product
 import polars as pl
 
 from audit.commands.init.profile import Profile
-from audit.commands.init.settings import flag
 from audit.common.errors import AuditError
 from audit.common.names import Names, fold
+from audit.common.questions import Question
 from audit.common.wording import quote, suggestion
 
 _ID_LIKE = re.compile(r"(?i:(^|[^a-z])(id|key|uuid|index))$|[a-z](Id|ID)$")
@@ -88,8 +88,6 @@ def _refuse_rival_ids(model: Profile, truth: Profile, pairs: list[tuple[int, int
     for rival in pairs[1:]:
         both = partners(pairs[0]).join(partners(rival), on="truth")
         if 2 * (both["predictions"] != both["predictions_right"]).sum() > both.height:
-            choices = (
-                f"{flag('predictions', 'id', model.header[ours])} {flag('truth', 'id', truth.header[theirs])}"
-                for ours, theirs in (pairs[0], rival)
-            )
-            raise AuditError("Two columns could be the id, and they pair the rows differently. Add one of:", *choices)
+            names = [(model.header[ours], truth.header[theirs]) for ours, theirs in (pairs[0], rival)]
+            readings = {f"it is {quote(own)}": {"predictions.id": own, "truth.id": other} for own, other in names}
+            raise AuditError(Question("Two columns could be the id, and they pair the rows differently.", readings))

@@ -1,7 +1,7 @@
 """The first rows of an input, with its columns sorted into possible ids, scores and answers."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -57,31 +57,42 @@ class Profile:
         return {at: parse_numbers(column, self.table.decimal) for at, column in self.cells.items()}
 
     @cached_property
-    def answers(self) -> set[int]:
-        """The columns that mostly hold yes and no, or nothing."""
-
-        def are_answers(column: pl.Series) -> bool:
-            kinds = parse_truth(column, self.table.decimal, unknown=[-1]).kinds
-            yes, no, text, number = (
-                np.sum(kinds.get(kind, 0)) for kind in (CellKind.YES, CellKind.NO, CellKind.TEXT, CellKind.NUMBER)
-            )
-            return bool(10 * (text + number) <= yes + no)
-
-        return {at for at, column in self.cells.items() if are_answers(column)}
+    def numeric(self) -> set[int]:
+        """The columns that hold any number."""
+        return {at for at, numbers in self.numbers.items() if not np.isnan(numbers).all()}
 
     @cached_property
     def scores(self) -> set[int]:
         """The columns that hold fractions."""
-        return {at for at, numbers in self.numbers.items() if (numbers[np.isfinite(numbers)] % 1).any()} - self.answers
+        return {at for at in self.numeric if (np.nan_to_num(self.numbers[at], posinf=0, neginf=0) % 1).any()}
+
+    @cached_property
+    def answers(self) -> set[int]:
+        """The columns that mostly hold yes and no, or nothing."""
+
+        def are_answers(at: int) -> bool:
+            if np.isin(self.numbers[at], (0, 1)).all():
+                return True
+            kinds = parse_truth(self.cells[at], self.table.decimal, [-1], self.keys.words).kinds
+            odd = np.sum(kinds.get(CellKind.TEXT, 0)) + np.sum(kinds.get(CellKind.NUMBER, 0))
+            return bool(10 * odd <= np.sum(kinds[CellKind.YES]) + np.sum(kinds[CellKind.NO]))
+
+        return set(filter(are_answers, self.cells.keys() - self.scores))
+
+    @cached_property
+    def worded(self) -> set[int]:
+        """The other columns that hold so few texts that those could be words for yes and no."""
+        others = self.cells.keys() - self.numeric - self.answers
+        return {at for at in others if self.cells[at].dtype == pl.String and self.cells[at].n_unique() <= 4}
 
     @cached_property
     def ids(self) -> dict[int, pl.Series]:
         """The columns that could be an id or part of one. An unnamed index of numbers may only count the rows."""
         found = [
             at
-            for at, column in self.cells.items()
-            if not self.holds_lists(at) and at not in self.scores
+            for at in self.cells
             if at not in self.answers or re.search(r"(?i)(^|[^a-z])(id|row|line)$", self.header[at])
+            if at not in self.scores and not self.holds_lists(at)
             if not is_index(self.header[at]) or np.isnan(self.numbers[at]).all()
         ]
         found = sorted(sorted(found, key=lambda at: -self.cells[at].n_unique())[:_MOST_IDS])
@@ -101,13 +112,24 @@ class Profile:
     def holds_lists(self, at: int) -> bool:
         """Whether a column holds lists or records, real or printed."""
         column = self.cells[at]
-        is_printed = column.dtype == pl.String and column.drop_nulls().head(20).str.contains(r"^(\[.*\]|\{.*\})$").all()
+        is_printed = (
+            column.dtype == pl.String
+            and column.drop_nulls().head(20).str.contains(r"(?s)^(\[.*\]|\{.*\}|```.*)$").all()
+        )
         return column.dtype.is_nested() or (is_printed and column.count() > 0)
 
-    def score_range(self, columns: Iterable[int]) -> tuple[float, float]:
-        """The lowest and the highest number in these columns, widened to take in 0."""
-        numbers = np.concatenate([[0], *(self.numbers[at] for at in columns)])
-        return float(np.nanmin(numbers)), float(np.nanmax(numbers))
+    @property
+    def lacks_a_header(self) -> bool:
+        """Whether the first column's name, and at least half of all names, look like the cells below them."""
+
+        def is_like_its_cells(at: int) -> bool:
+            cells = pl.Series([self.header[at], *self.cells[at].cast(pl.String)], dtype=pl.String)
+            shapes = cells.str.replace_all(r"\d", "0") if len(self.header[at]) > 1 else cells
+            return at not in self.answers - self.numeric and shapes[0] in shapes[1:]
+
+        if not self.table.is_text or self.table.omits_nulls or self.keys.header or not is_like_its_cells(0):
+            return False
+        return 2 * sum(map(is_like_its_cells, range(self.first_path)[:20])) >= min(self.first_path, 20)
 
     def is_unique(self, key: list[int]) -> bool:
         """Whether the columns of `key` tell the rows apart, but for exact repeats."""

@@ -1,21 +1,35 @@
-"""Tries a starter config out, and works out how many reviews its minimums will take."""
+"""Tries a starter config out: its problems, or else its figures and how many reviews its minimums will take."""
 
-from dataclasses import dataclass
+import tomllib
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from audit.commands.init.choice import LAYOUT_KEYS, Choice, choose
+from audit.commands.init.lines import settings_for
+from audit.commands.init.settings import Setting, as_toml
 from audit.common.arrays import Ints
-from audit.common.wording import round_up
+from audit.common.errors import AuditError
+from audit.common.questions import Question
+from audit.common.wording import count, percent, round_up
 from audit.compute.workspace import Workspace
+from audit.config.loading import load_config
+from audit.config.schema import Config
 from audit.dataset.batch import Batch
 from audit.dataset.join_stats import JoinTopic
-from audit.dataset.load import Dataset
+from audit.dataset.load import Dataset, load_dataset
 from audit.dataset.passes import map_batches
 from audit.inputs.labels import LabelSet
+from audit.inputs.opening import staging_in
 from audit.measure.counting import count_dataset
 from audit.measure.tally import TallyOptions
 from audit.stats.forecast import chosen_reviews_to_prove, random_reviews_to_prove
+from audit.stats.rates import RateTable
+
+_CHOOSING_KEYS = {*LAYOUT_KEYS, "id", "sheet", "header", "names", "labels"}
+_MOST_SETTINGS = 40
 
 
 @dataclass(frozen=True)
@@ -27,28 +41,102 @@ class Trial:
     reviewed: int
     needed: int  # reviews that can prove a good model; random ones, unless `sample` chooses them
     rarest: str  # the label that needs the most
+    figures: str
 
 
-def try_dataset(dataset: Dataset, workspace: Workspace) -> Trial:
-    """Counts the items and tags. Raises if a run would."""
+@dataclass(frozen=True)
+class Attempt:
+    """How far some settings got."""
+
+    settings: list[Setting]
+    choice: Choice | None = None
+    trial: Trial | None = None
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def keys(self) -> set[str]:
+        return {each.key for each in self.settings}
+
+    @property
+    def question(self) -> Question | None:
+        """The first problem that a setting could mend, and that none has failed to."""
+        tried = [each[:2] for each in self.settings]
+        questions = (each for each in self.problems if isinstance(each, Question) and each.readings)
+        is_new = (
+            each
+            for each in questions
+            if not any(all(pair in tried for pair in keys.items()) for keys in each.readings.values())
+        )
+        return next(is_new, None) if len(tried) < _MOST_SETTINGS else None
+
+
+@dataclass
+class Trials:
+    """Tries settings on the inputs at these `locations`, each of them once. `folder` is that of the config."""
+
+    locations: dict[str, str]
+    folder: Path
+    workspace: Workspace
+    _attempts: dict[str, Attempt] = field(default_factory=dict)
+    _choices: dict[str, Choice] = field(default_factory=dict)
+
+    def attempt(self, given: list[Setting]) -> Attempt:
+        """Completes the given settings from the files, and tries them."""
+        if (text := as_toml(given)) not in self._attempts:
+            choice, settings = None, given
+            try:
+                if (
+                    hints := repr([each for each in given if each.key.rpartition(".")[2] in _CHOOSING_KEYS])
+                ) not in self._choices:
+                    self._choices[hints] = choose(self._partial_config(given), staging_in(self.workspace))
+                choice = self._choices[hints]
+                settings = settings_for(choice, self.locations, self.folder) + given
+                dataset = load_dataset(self._config(settings), self.workspace, with_truth="truth" in self.locations)
+                self._attempts[text] = Attempt(settings, choice, _try_dataset(dataset, self.workspace))
+            except AuditError as error:
+                self._attempts[text] = Attempt(settings, choice, problems=error.problems)
+        return self._attempts[text]
+
+    def _config(self, settings: list[Setting]) -> Config:
+        try:
+            keys = tomllib.loads(as_toml(settings))
+        except tomllib.TOMLDecodeError as error:
+            raise AuditError(f"The keys of --set contradict each other ({error}). Give each once.") from error
+        return load_config(keys, {f"{section}.path": location for section, location in self.locations.items()})
+
+    def _partial_config(self, given: list[Setting]) -> Config:
+        """The keys of a layout are left unchecked, since `value` may be given alone and `label` then be found."""
+        loose = {
+            f"{section}.{key}" for section in self.locations for key in (*LAYOUT_KEYS, "scores", "value", "separator")
+        }
+        config = self._config([each for each in given if each.key not in loose])
+        for key, value, _ in (each for each in given if each.key in loose):
+            section, _, key = key.partition(".")
+            config = config.model_copy(update={section: getattr(config, section).model_copy(update={key: value})})
+        return config
+
+
+def _try_dataset(dataset: Dataset, workspace: Workspace) -> Trial:
     spec = dataset.spec
     if spec.truth:
         tally = count_dataset(dataset, TallyOptions(), workspace)
         tags, scored = tally.tags[0].tolist(), tally.join_stats["predictions", JoinTopic.ITEMS].count
-        reviewed = tally.join_stats.shared("truth")
+        reviewed, rates = tally.join_stats.shared("truth"), RateTable(tally.counts.whole, len(tags))
+        values = {metric: rates.estimates["label", metric].value for metric in ("precision", "recall")}
+        lowest = (f"the lowest {name} {percent(float(np.nan_to_num(own).min()))}" for name, own in values.items())
+        figures = f"{count(len(tags), 'label')} on {count(rates.audited, 'item')}, {', '.join(lowest)}"
     else:
         parts = map_batches(dataset, "Counting", _count_tags, partial(np.sum, axis=0), workspace)
         *tags, scored = np.sum([part for _, part in parts if part is not None], axis=0).tolist()
-        reviewed = 0
+        reviewed, figures = 0, f"{count(sum(tags), 'tag')} on {count(scored, 'item')}"
     if spec.truth and not dataset.is_weighted:
         pairs = zip(spec.minimums, tags, strict=True)
         needs = [random_reviews_to_prove(own, number, scored) if own and number else 0 for own, number in pairs]
     else:
         needs = chosen_reviews_to_prove(spec.minimums, tags, scored)
     rarest = max(range(len(needs)), key=lambda at: (needs[at], -tags[at]))
-    return Trial(
-        spec.labels, scored, reviewed, min(round_up(needs[rarest]) or scored, scored), spec.labels.names[rarest]
-    )
+    needed = min(round_up(needs[rarest]) or scored, scored)
+    return Trial(spec.labels, scored, reviewed, needed, spec.labels.names[rarest], figures)
 
 
 def _count_tags(batch: Batch) -> Ints:

@@ -9,13 +9,12 @@ import polars as pl
 from audit.common.arrays import Mask
 from audit.common.names import Names
 from audit.common.wording import quote, quoted
-from audit.config.schema import Config, TruthSection
+from audit.config.schema import TruthSection
 from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.layouts.protocol import Layout
 from audit.inputs.list_text import DISAGREEMENT
 from audit.inputs.lists import LabelLists, are_vectors, find_separator, flatten, lengths_of, read_lists, regroup
 from audit.inputs.options import ParseOptions
-from audit.inputs.unread.lists import unread_lists, unread_names
 from audit.inputs.vectors import read_value_lists
 
 
@@ -37,7 +36,12 @@ class ListLayout(Layout):
         is_null = lists.names.is_null().to_numpy()
         is_readable = np.ones(len(is_null), bool) if lists.unreadable is None else ~lists.unreadable
         fix = 'Write names as a;b or ["a", "b"]. For records, give `tags` as a path, like "labels.name".'
-        parser.note_fault(at, ~is_readable, "cell", "that cannot be read as a list of labels", fix)
+        if options.failures_are_missed and is_readable.any():
+            cell_stats.failures = parser.occurrences(~is_readable)
+            lists = lists.without(~is_readable)
+        else:
+            failed = options.section == "predictions" and bool(is_readable.any())
+            parser.note_fault(at, ~is_readable, "cell", "that cannot be read as a list of labels", fix, failed)
         lengths, names = lengths_of(lists.names), flatten(lists.names)
         numbered = options.source.names or parser.table.class_names.get(parser.table.header[at]) or ()
         if (
@@ -74,10 +78,6 @@ class ListLayout(Layout):
         rows = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
         values = parser.parse_pairs(flatten(lists.scores), names, rows)
         return {"names": lists.names, "values": regroup(values, lengths)}
-
-    def unread_problems(self, config: Config, options: ParseOptions, chunks: Sequence[Chunk]) -> list[str]:
-        is_open = options.section != "baseline" and getattr(options.source, "scores", options.source.value) is None
-        return unread_names(options, chunks) + (unread_lists(config, options, chunks) if is_open else [])
 
     def name_problems(self, name: str, options: ParseOptions, found: list[str], labels: list[str]) -> list[str]:
         """Notices a label that was taken for a list because its name holds the separator."""

@@ -1,20 +1,12 @@
 """The long layout: a row for each pair of an item and a label."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 
-from audit.common.wording import quote
-from audit.config.schema import Config
-from audit.inputs.chunks import Chunk, ChunkParser
+from audit.inputs.chunks import ChunkParser
 from audit.inputs.ids import as_text, id_text
 from audit.inputs.layouts.protocol import Layout
-from audit.inputs.options import ParseOptions
-from audit.inputs.unread.columns import VALUE_LIKE
-from audit.inputs.unread.long import unread_sources, unread_values
 from audit.inputs.values import UNKNOWN, YES
-from audit.model.report import Notice
 
 
 class LongLayout(Layout):
@@ -42,20 +34,6 @@ class LongLayout(Layout):
         names = _names(parser)
         respelled = {name: parser.label_of(name) or "" for name in names.drop_nulls().unique()}
         return {"names": names.replace(respelled), "values": pl.lit(UNKNOWN, pl.Int8)}
-
-    def unread_problems(self, config: Config, options: ParseOptions, chunks: Sequence[Chunk]) -> list[str]:
-        problems = unread_values(config, options, chunks) if options.source.value is None else []
-        return problems if options.source.value else problems + unread_sources(options, chunks)
-
-    def notices(self, name: str, options: ParseOptions, header: list[str]) -> list[Notice]:
-        unused = next(filter(VALUE_LIKE.fullmatch, header), None)
-        if unused is None or options.source.value is not None:
-            return []
-        message = (
-            f"Every row of {name} counts as a yes, and its column {quote(unused)} was not read. "
-            f"If that holds scores or answers, name it as [{options.section}] value."
-        )
-        return [Notice(code="columns-ignored", message=message)]
 
 
 def _names(parser: ChunkParser) -> pl.Series:

@@ -8,7 +8,6 @@ import polars as pl
 from audit.config.schema import Config
 from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.options import ParseOptions
-from audit.model.report import Notice
 from audit.readers.table import Table
 
 
@@ -29,8 +28,8 @@ class Layout(Protocol):
         """The dotted paths to a dense layout's candidate labels, if they lie within records."""
         return []
 
-    def find_labels(self, table: Table, options: ParseOptions, taken: set[int]) -> dict[str, int]:
-        """The candidate labels of a dense layout, each with the position of its column, less those `taken`."""
+    def find_labels(self, table: Table, options: ParseOptions, taken: set[int]) -> dict[str, list[int]]:
+        """The candidate labels of a dense layout, each with the positions of its columns, less those `taken`."""
         return {}
 
     def prepare(self, options: ParseOptions, chunks: Sequence[Chunk]) -> ParseOptions:
@@ -45,14 +44,10 @@ class Layout(Protocol):
         """What the frame keeps of the labels in rows that are marked as not reviewed."""
         return {}
 
-    def unread_problems(self, config: Config, options: ParseOptions, chunks: Sequence[Chunk]) -> list[str]:
-        """A problem for each column that is not read, although it would change the counts."""
+    def column_problems(self, config: Config, options: ParseOptions, chunks: Sequence[Chunk]) -> list[str]:
+        """What is wrong with the columns that it takes for labels, or leaves to other uses."""
         return []
 
     def name_problems(self, name: str, options: ParseOptions, found: list[str], labels: list[str]) -> list[str]:
         """What is wrong with the names `found` in the input, now that the audit's `labels` are known."""
-        return []
-
-    def notices(self, name: str, options: ParseOptions, header: list[str]) -> list[Notice]:
-        """Warnings about columns that the layout did not read."""
         return []

@@ -1,5 +1,7 @@
 """The vector layout: one cell holds a score, or a yes or no, for each label."""
 
+from collections import defaultdict
+
 import polars as pl
 
 from audit.common.errors import AuditError
@@ -19,22 +21,23 @@ class VectorLayout(Layout):
     column_keys = ("vector",)
     takes_lists = True
 
-    def find_labels(self, table: Table, options: ParseOptions, taken: set[int]) -> dict[str, int]:
+    def find_labels(self, table: Table, options: ParseOptions, taken: set[int]) -> dict[str, list[int]]:
         at = Names(table.header).find(options.source.vector or "")
-        return {} if at is None else dict.fromkeys(_places(table, at, options), at)
+        return {} if at is None else {options.aliases[name]: [at] for name in _places(table, at, options)}
 
     def parse(self, parser: ChunkParser) -> dict[str, pl.Series]:
         at, options = parser.columns.named["vector"], parser.options
-        vectors, names = read_vectors(parser.cells[at]), list(parser.columns.labels)
+        vectors, names = read_vectors(parser.cells[at]), _places(parser.table, at, options)
         is_sound = vectors.has_size(len(names))
         detail = f"without a value for each of the {count(len(names), 'label')}"
         fix = f"Correct that, or name every place, in order, in [{options.section}] names."
         parser.note_fault(at, ~is_sound, "vector", detail, fix)
         if not is_sound.all():
             return {}
-        slots = {name: str(slot) for slot, name in enumerate(options.slots)}
-        places = zip(names, vectors.columns(len(names)), strict=True)
-        return {slots[name]: parser.parse_label(name, column) for name, column in places}
+        slots, by_slot = Names(options.slots), defaultdict[int, dict[str, pl.Series]](dict)
+        for name, column in zip(names, vectors.columns(len(names)), strict=True):
+            by_slot[slots.matches(options.aliases[name])[0]][name] = column
+        return {str(slot): parser.parse_label(slots.names[slot], columns) for slot, columns in by_slot.items()}
 
 
 def _places(table: Table, at: int, options: ParseOptions) -> list[str]:
@@ -44,4 +47,4 @@ def _places(table: Table, at: int, options: ParseOptions) -> list[str]:
             f"Nothing says which label each place of {quote(table.header[at])} in {table.name} stands for. "
             f"List them, in order, in [{options.section}] names."
         )
-    return [options.aliases[name] for name in names]
+    return list(names)

@@ -1,6 +1,6 @@
 """The wide layout: a column for each label."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import polars as pl
@@ -29,11 +29,11 @@ class WideLayout(Layout):
         is_path = "." in pattern and not any(label_in(column, pattern) for column in table.header)
         return [path for path in paths_in(table, everywhere=True) if label_in(path, pattern)] if is_path else []
 
-    def find_labels(self, table: Table, options: ParseOptions, taken: set[int]) -> dict[str, int]:
+    def find_labels(self, table: Table, options: ParseOptions, taken: set[int]) -> dict[str, list[int]]:
         pattern = options.source.columns
         other_uses = Names(options.other_uses)
         found = [
-            (options.aliases[label], at)
+            (label, at)
             for at, column in enumerate(table.header)
             if at not in taken and at not in table.virtual_columns and not is_index(column) and column not in other_uses
             if not (options.other_pattern and label_in(column, options.other_pattern))
@@ -47,16 +47,20 @@ class WideLayout(Layout):
                 f"No column of {table.name} fits [{options.section}] columns = {quote(pattern)}. "
                 f"Its columns are {quoted(table.header, 12)}."
             )
-        return dict(found)
+        merged = defaultdict(list)
+        for label, at in found:
+            merged[options.aliases[label]].append(at)
+        return merged
 
     def parse(self, parser: ChunkParser) -> dict[str, pl.Series]:
+        header, labels = parser.table.header, parser.columns.labels
         return {
-            str(slot): parser.parse_label(name, parser.cells.pop(parser.columns.labels[name]))
+            str(slot): parser.parse_label(name, {header[at]: parser.cells.pop(at) for at in labels[name]})
             for slot, name in enumerate(parser.options.slots)
-            if name in parser.columns.labels
+            if name in labels
         }
 
-    def unread_problems(self, config: Config, options: ParseOptions, chunks: Sequence[Chunk]) -> list[str]:
+    def column_problems(self, config: Config, options: ParseOptions, chunks: Sequence[Chunk]) -> list[str]:
         """A column with another use is no label, and a label must not drop out of the audit that way unnoticed."""
         table = chunks[0].table
         if options.section != "predictions" or config.labels or options.source.columns != "{label}":

@@ -1,1 +1,1 @@
-"""Columns that the config does not name, although they would change the counts. Each stops the audit."""
+"""Judges by their contents the columns that the config does not name, and asks about any that would count."""

@@ -1,0 +1,61 @@
+"""The settings that a choice of readings comes to."""
+
+import os
+from pathlib import Path
+
+from audit.commands.init.choice import Choice
+from audit.commands.init.guess import Guess, InputGuess
+from audit.commands.init.profile import FILE_COLUMN
+from audit.commands.init.settings import Setting
+from audit.common.names import fold
+from audit.common.redaction import is_url
+
+_MINIMUMS = [
+    Setting("minimums.precision", 0.9, "the share of tags that must be right; choose your own"),
+    Setting("minimums.recall", 0.85, "the share of true labels that must be found; choose your own"),
+]
+
+
+def settings_for(choice: Choice, locations: dict[str, str], folder: Path) -> list[Setting]:
+    """The paths, ids and layouts, and what to show beside a mistake."""
+    found, settings = choice.guess, [*_MINIMUMS]
+    for side in found.sides:
+        section, location = side.profile.section, locations[side.profile.section]
+        path = location if is_url(location) else Path(os.path.relpath(location, folder.resolve())).as_posix()
+        settings += [Setting(f"{section}.path", path), *_reading(side, found)]
+    if any(FILE_COLUMN in (*side.key_names, *side.layout.keys.values()) for side in found.sides):
+        settings.append(Setting("items.file_column", FILE_COLUMN, "a column of each file's name, less its ending"))
+    return settings + _title_and_link(found)
+
+
+def _reading(side: InputGuess, found: Guess) -> list[Setting]:
+    profile, section = side.profile, side.profile.section
+    keys = {} if profile.table.tags else side.keys  # a sparse matrix has no columns to name
+    settings = [Setting(key, value) for key, value in keys.items() if value != "{label}"]
+    if side is found.predictions or side.key_names != found.predictions.key_names:
+        doubt = "no shared id: rows match by position" if not side.key else ""
+        if side.key == [profile.index] and side.key[0] not in profile.ids:
+            doubt = "no shared id: rows match by their unnamed index"
+        settings.insert(
+            0, Setting(f"{section}.id", side.key_names[0] if len(side.key) == 1 else side.key_names or False, doubt)
+        )
+    if counts := [profile.header[at] for at in side.layout.by_column if at not in side.likely_columns]:
+        settings.append(Setting(f"{section}.ignore", counts, "whole numbers, and so no labels"))
+    return settings
+
+
+def _title_and_link(found: Guess) -> list[Setting]:
+    used = {
+        fold(name)
+        for side in found.sides
+        for name in (*side.layout.keys.values(), *(side.profile.header[at] for at in side.columns_of(found.shared)))
+    }
+    columns = {
+        fold(name.rpartition(".")[2]): name
+        for side in found.sides
+        for at, name in reversed(list(enumerate(side.profile.header)))
+        if fold(name) not in used and not side.profile.holds_lists(at)
+    }
+    likely = {"title": ("title", "name", "text"), "link": ("link", "url")}
+    picks = {key: next((columns[name] for name in names if name in columns), None) for key, names in likely.items()}
+    return [Setting(f"items.{key}", column, "shown beside each mistake") for key, column in picks.items() if column]

@@ -1,0 +1,88 @@
+"""Labels that one input has and the other lacks, and what could be behind that."""
+
+import difflib
+
+import polars as pl
+
+from audit.common.names import Names, fold, label_in
+from audit.common.questions import Keys, Question
+from audit.common.wording import count, quote, quoted, suggestion
+from audit.config.schema import Config
+from audit.inputs.labels import LabelSet, ParsedInput, missing_from_some_files
+from audit.inputs.near import describe_difference, near_pairs
+
+
+def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput]) -> list[str]:
+    """The problems of labels that are spelled in two ways, or else of those that a dense input has no column for."""
+    names = [[name for name in side.names if side.looks_like_a_label(name)] for side in sides]
+    ours, theirs = names[0], names[-1]
+    if near := _spelled_two_ways(config, labels, sides, ours, theirs):
+        return [near]
+    own, problems = Names(labels.names), []
+    pairs = {side.input.role: own.pair_with(Names(side.names)) for side in sides if side.is_dense}
+    shared = set(labels.names).intersection(*(each.values() for each in pairs.values()))
+    for side in (side for side in sides if side.is_dense):
+        present = set((found := pairs[side.input.role]).values())
+        if absent := [name for name in labels.names if name not in present]:
+            readings = _renamings(_only(ours, theirs), _only(theirs, ours))
+            if kept := [name for name in labels.names if name in shared]:
+                readings |= {"what either file lacks need not be audited, nor published": {"labels": kept}}
+            if len(absent) == 1 and not (labels.none_label or config.labels):
+                readings |= {'it stands for "no label"': {"decision.none_label": absent[0]}}
+            problems.append(_no_column(side, absent, [name for name in side.names if name not in found], readings))
+        problems += missing_from_some_files(side.input, list(found))
+    return problems
+
+
+def _spelled_two_ways(
+    config: Config, labels: LabelSet, sides: list[ParsedInput], ours: list[str], theirs: list[str]
+) -> Question | None:
+    if not (_only(ours, theirs) and _only(theirs, ours)):
+        return None
+    audited, listed, aliased = Names(labels.names), Names(config.labels or ()), Names(config.aliases)
+    pairs = {
+        other: own
+        for other, own in near_pairs(*(pl.Series(each, dtype=pl.String) for each in (ours, theirs))).items()
+        if fold(other) != fold(own) and (own in audited or other in audited)
+        if not (own in listed and other in listed) and other not in aliased
+    }
+    if not pairs:
+        return None
+    other, own = next(iter(pairs.items()))
+    same: Keys = {"aliases": dict((own, [other]) if own in audited else (other, [own]) for other, own in pairs.items())}
+    for side, names, long, short in ((sides[1], theirs, other, own), (sides[0], ours, own, other)):
+        pattern, known = long.replace(short, "{label}", 1), {*pairs, *pairs.values()}
+        is_common = short in long and all(label_in(name, pattern) in known for name in names if name in known)
+        if is_common and len(pairs) == len(names) and side.input.options.source.columns == "{label}":
+            same = (
+                {f"{side.input.options.section}.columns": pattern}
+                if side.input.options.source.layout != "vector"
+                else same
+            )
+    return Question(
+        f"In {sides[1].input.name}, {count(len(pairs), 'label differs', 'labels differ')} from those of "
+        f"{sides[0].input.name} {describe_difference(other, own)}.",
+        {"they are the same": same, "they are not": {"aliases": {name: [name] for name in pairs}}},
+    )
+
+
+def _only(names: list[str], others: list[str]) -> list[str]:
+    known = Names(others)
+    return [name for name in names if name not in known]
+
+
+def _renamings(ours: list[str], theirs: list[str]) -> dict[str, Keys]:
+    """If the truth has one label that the model lacks, it may be the old name of one that the truth lacks."""
+    likeliest = difflib.get_close_matches(theirs[0], ours, 1, cutoff=0) if len(theirs) == 1 else []
+    return {f"{quote(theirs[0])} was renamed to that": {"aliases": {own: theirs}} for own in likeliest}
+
+
+def _no_column(side: ParsedInput, absent: list[str], spare: list[str], readings: dict[str, Keys]) -> str:
+    what = f"the label {quote(absent[0])}" if len(absent) == 1 else f"{count(len(absent), 'label')}: {quoted(absent)}"
+    hint = f" {suggestion(absent[0], spare).replace('The choices', 'Its other columns')}" if spare else ""
+    cause = f"{side.input.name} has no column for {what}.{hint}"
+    if len(spare) == len(side.names):
+        keys = f"[{side.input.options.section}] columns, tags, label or vector"
+        return f"{cause} Say how the labels are laid out with {keys}, and check `labels` and [aliases]."
+    fix = "Add it, with an answer in every row" if side.input.role == "truth" else "Add it"
+    return Question(f"{cause} {fix}, or give a label's other names under [aliases].", readings)

@@ -1,0 +1,79 @@
+"""Unread columns that hold further labels, and records that answer another question than those that are read."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from audit.common.names import Names
+from audit.common.wording import quote, quoted
+from audit.inputs.lists import find_separator, flatten, lengths_of, read_lists
+from audit.inputs.nested import columns_behind, first_step, flat, follow_path, has_curator
+from audit.inputs.unread.sample import Sample
+
+_CELLS_TO_WALK = 2_000
+
+
+def names_in(sample: Sample, column: str, labels: Names) -> pl.DataFrame | None:
+    """The `row` and the lower-case `name` of each name in an unread column, if most of them are labels."""
+    if (cells := sample.cells(column)).dtype != pl.String and not isinstance(cells.dtype, pl.List):
+        return None
+    for part in (cells.drop_nulls().head(100), cells):  # a few rule out free text, which is slow to read as lists
+        lists = read_lists(part, find_separator([part]), labels.names, sample.table.is_text).names
+        names = flatten(lists).fill_null("").str.strip_chars().str.to_lowercase()
+        if 2 * names.is_in([name.lower() for name in labels.names]).sum() <= len(names):
+            return None
+    return pl.DataFrame({"row": np.repeat(np.arange(len(cells), dtype=np.uint32), lengths_of(lists)), "name": names})
+
+
+def further_labels(sample: Sample, known: Names) -> Iterator[str]:
+    """They differ from another opinion, such as a copy of the truth, in that they hardly repeat a row's own labels."""
+    if not (sample.keys.tags and sample.unread):
+        return
+    own = sample.pairs.select("row", pl.col("name").str.strip_chars().str.to_lowercase())
+    labels, header = Names([*known.names, *own["name"].drop_nulls().unique()]), sample.table.header
+    further = [
+        name
+        for name, at in sample.unread.items()
+        if at < len(header) and (named := names_in(sample, name, labels)) is not None
+        if 10 * named.join(own, on=["row", "name"]).height <= named.height
+        and not named["name"].str.contains(r"^\d+$").all()
+    ]
+    if further:
+        read = [header[at] for at in columns_behind(header, sample.keys.tags)] or [sample.keys.tags]
+        readings = {"they are": {"tags": read + further}, "they are something else": {"ignore": further}}
+        if scores := getattr(sample.keys, "scores", None):
+            step = header.index(scores) - header.index(read[0]) if scores in header and read[0] in header else 0
+            readings["they are"]["scores"] = [
+                header[(header.index(name) + step) % len(header)] for name in read + further
+            ]
+        yield sample.ask(further[0], f"seems to hold further labels beside {quoted(read)}", readings, ignorable=False)
+
+
+def mixed_records(sample: Sample) -> Iterator[str]:
+    """Records that list the same labels, and differ in a field within one item, as an annotation tool's controls do."""
+    path, header = sample.keys.tags or "", sample.table.header[: min(sample.table.made_columns, default=None)]
+    if "=" in path or not (step := first_step(header, path)):
+        return
+    steps, cells = step[1].split("."), sample.table.read([step[0]], rows=_CELLS_TO_WALK)[step[0]].to_list()
+    for depth in range(1, len(steps)):
+        above, below = ".".join(steps[:depth]), ".".join(steps[depth:])
+        labels, is_mixed = defaultdict[str, dict[str, set[object]]](lambda: defaultdict(set)), set[str]()
+        for cell in cells:
+            records = [each for each in flat(follow_path(cell, above)) if isinstance(follow_path(each, below), list)]
+            for field in (field for field in records[0] if not has_curator(records[0])) if records else ():
+                values = [each[field] for each in records if isinstance(each.get(field), str)]
+                is_mixed |= {field} if len({*values}) > 1 else set()
+                for value, record in zip(values, records, strict=False):
+                    labels[field][value] |= {*map(str, flat(follow_path(record, below)))}
+        for field in sorted(is_mixed):
+            lists = labels[field]
+            if len(lists) <= 4 and sum(map(len, lists.values())) > len(set().union(*lists.values())):
+                chosen = {f"{quote(value)} alone counts": value for value in lists} | {"all count": "|".join(lists)}
+                start = path.removesuffix(below)
+                readings = {meaning: {"tags": f"{start}{field}={value}.{below}"} for meaning, value in chosen.items()}
+                yield sample.ask(
+                    path, f"joins records whose {quote(field)} is {quoted(lists)}", readings, ignorable=False
+                )
+                return

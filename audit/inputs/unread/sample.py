@@ -1,0 +1,139 @@
+"""The first rows of an input: the pairs of item and label that the config reads, and the columns that it does not."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from audit.common.names import Names
+from audit.common.questions import Keys, Question
+from audit.common.wording import quote
+from audit.inputs.cell_stats import CellKind
+from audit.inputs.chunks import Chunk, ChunkParser
+from audit.inputs.lists import flatten, lengths_of
+from audit.inputs.marks import read_marks
+from audit.inputs.nested import columns_behind, paths_in, with_paths
+from audit.inputs.sources import Input
+from audit.inputs.values import parse_truth
+from audit.readers.header import is_index
+
+ROWS_AS_PROOF = 20
+_MOST_COLUMNS = 50  # at either end of a table
+
+
+def follows_from(cells: pl.Series, *others: pl.Series, proof: int = ROWS_AS_PROOF) -> bool:
+    """Whether the cells are the same wherever the `others` are, which repeat at least `proof` times."""
+    frame = pl.DataFrame({str(at): column for at, column in enumerate([cells, *others])})
+    return frame.n_unique() == frame.drop("0").n_unique() <= frame.height - proof
+
+
+class Sample:
+    """Little is read until a rule asks for it."""
+
+    def __init__(self, source: Input) -> None:
+        self.input, self.options, self.table = source, source.options, source.chunks[0].table
+        self.section, self.keys, columns = source.options.section, source.options.source, source.chunks[0].columns
+        labels = columns.labels if self.keys.vector else _label_columns(source)
+        self.most_rows = (200_000 if source.role == "truth" else 10_000) // (1 + len(labels) // 20)
+        root = (self.keys.tags or "").partition(".")[0]
+        paths = [path for path in paths_in(self.table) if path.startswith(f"{root}.")] if root else []
+        chunks = [each for each in source.chunks if each.table.header == self.table.header]
+        tables = with_paths([each.table for each in chunks], paths)
+        self.columns, header = replace(columns, labels=labels), tables[0].header
+        self.chunks = [replace(each, table=own, columns=self.columns) for each, own in zip(chunks, tables, strict=True)]
+        used = {*columns.key, *columns.named.values(), *columns.where, *self.columns.of_labels}
+        used |= {part for at in columns.named.values() for part in columns_behind(header, header[at])}
+        used |= self.table.virtual_columns
+        taken = Names([*self.options.other_uses, *(self.options.labels or ())])
+        free = [at for at, name in enumerate(header) if at not in used and name not in taken]
+        self.unread = {header[at]: at for at in _at_the_ends(free) if at or not is_index(header[at])}
+
+    def first_chunks(self) -> Iterator[Chunk]:
+        """The chunks that the sample is taken from, cut to its size."""
+        for each in self.chunks:
+            if (left := self.most_rows - each.rows_before) >= each.rows or (self.columns.where and left > 0):
+                yield each
+            elif left > 0:
+                yield replace(each, span=left, rows=left)
+
+    def cells(self, name: str) -> pl.Series:
+        """An unread column's cells."""
+        return pl.concat(self.whole(name, self.first_chunks()), how="vertical").rechunk()
+
+    def whole(self, name: str, chunks: Iterator[Chunk] | None = None) -> Iterator[pl.Series]:
+        """Its cells in the whole input, chunk by chunk."""
+        for chunk in chunks or self.chunks:
+            cells = chunk.column(self.unread[name]).cast(self.chunks[0].table.dtypes[self.unread[name]], strict=False)
+            yield cells.filter(_counting_rows(chunk))
+
+    @cached_property
+    def _parsed(self) -> pl.DataFrame:
+        frames = []
+        for chunk in self.first_chunks():
+            parser = ChunkParser(chunk, self.options)
+            parser.keep(_counting_rows(chunk))
+            frames.append(pl.DataFrame({"id": parser.ids.fill_null(""), **self.input.layout.parse(parser)}))
+        return pl.concat(frames, how="diagonal_relaxed")
+
+    @property
+    def ids(self) -> pl.Series:
+        return self._parsed["id"]
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The `row`, `id`, `name` and `value` of each pair, in the order of any lists. A bare name has the value 1."""
+        frame = self._parsed.with_row_index("row")
+        if self.input.layout.is_dense:
+            slots = {slot: self.options.slots[int(slot)] for slot in frame.columns[2:]}
+            frame = frame.unpivot(list(slots), index=["row", "id"], variable_name="names", value_name="values")
+            frame = frame.with_columns(pl.col("names").replace(slots))
+        elif not self.input.layout.has_row_per_label:
+            lists = {name: flatten(frame[name]) for name in frame.columns[2:]}
+            frame = frame.select("row", "id")[np.repeat(frame["row"], lengths_of(frame["names"]))].with_columns(**lists)
+        value = pl.col("values").cast(pl.Float64) if "values" in frame.columns else 1.0
+        return frame.select("row", "id", name=pl.col("names").cast(pl.String), value=value)
+
+    @property
+    def has_values(self) -> bool:
+        return self.input.layout.is_dense or "values" in self._parsed.columns
+
+    def per_row(self, pairs: pl.DataFrame) -> pl.Series:
+        """The names of some pairs, as one text for each row, which is empty if it has none."""
+        texts = pairs.group_by("row").agg(pl.col("name").unique().sort().str.join("\n"))
+        return pl.repeat("", len(self.ids), eager=True).scatter(texts["row"], texts["name"])
+
+    def ask(
+        self, name: str, seems: str, readings: Mapping[str, Keys], *, is_evident: bool = False, ignorable: bool = True
+    ) -> Question:
+        """The question about an unread column. Its keys are those of this section unless they have a dot."""
+        readings = {**readings, "it is something else": {"ignore": [name]}} if ignorable else readings
+        dotted = {
+            meaning: {key if "." in key else f"{self.section}.{key}": value for key, value in keys.items()}
+            for meaning, keys in readings.items()
+        }
+        return Question(f"In {self.table.name}, {quote(name)} {seems}.", dotted, is_evident=is_evident)
+
+
+def _label_columns(source: Input) -> dict[str, list[int]]:
+    """Those of a wide input's candidates that hold scores or answers. Of many, only the outer ones are looked at."""
+    chunk, is_truth = source.chunks[0], source.role == "truth"
+    outer = _at_the_ends(chunk.columns.of_labels)
+    cells, others = chunk.table.read(outer, rows=1_000), set()
+    for at in outer:
+        kinds = parse_truth(
+            cells[at], chunk.table.decimal, getattr(source.options.source, "unknown", ()), source.options.source.words
+        ).kinds
+        odd = np.sum(kinds.get(CellKind.TEXT, 0)) + np.sum(kinds.get(CellKind.NUMBER, 0)) * is_truth
+        others |= {at} if 10 * odd > cells[at].count() else set()
+    return {name: own for name, own in chunk.columns.labels.items() if own[0] not in others}
+
+
+def _at_the_ends(positions: list[int]) -> list[int]:
+    return list(dict.fromkeys(positions[:_MOST_COLUMNS] + positions[-_MOST_COLUMNS:]))
+
+
+def _counting_rows(chunk: Chunk) -> pl.Series:
+    marks = chunk.columns.named.get("reviewed")
+    return pl.Series(np.ones(chunk.rows, bool) if marks is None else read_marks(chunk.column(marks))[0])

@@ -1,0 +1,170 @@
+"""Unread scores or answers beside names; and beside scores, the cut-offs or decisions of production."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from audit.common.arrays import Floats, Mask
+from audit.common.names import Names, fold
+from audit.common.wording import quote
+from audit.config.schema import DEFAULT_CUTOFF, DecisionSection
+from audit.inputs.cell_stats import CellKind
+from audit.inputs.ids import as_text
+from audit.inputs.lists import flatten, lengths_of
+from audit.inputs.unread.names import names_in
+from audit.inputs.unread.sample import ROWS_AS_PROOF, Sample, follows_from
+from audit.inputs.values import parse_numbers, parse_scores
+from audit.inputs.vectors import read_value_lists
+
+# A name counts only where the contents leave it open.
+_VALUE_LIKE = re.compile(r"(?i)value|score|prob|confiden|answer|applies|decision|verdict|status|outcome|action")
+_CUTOFF_LIKE = re.compile(r"(?i)thr|cut")
+_MOST_WORDS = 4
+
+
+def unread_values(decision: DecisionSection, sample: Sample) -> Iterator[str]:
+    """Columns that would say no to some names of a list or long input, which all count as a yes."""
+    is_truth, key = sample.section == "truth", "value"
+    if sample.keys.tags and not is_truth:
+        key = "scores"
+    if getattr(sample.keys, key, False) is not None or not sample.unread or sample.has_values:
+        return
+    kinds = {name: kind for name in sample.unread if (kind := _kind_of_values(decision, sample, name))}
+    if kinds:
+        names = sorted(kinds, key=lambda name: (kinds[name] == "scores") == is_truth)
+        pairs, first = sample.pairs, names[0]
+        has_every_pair = pairs.height == pairs["id"].n_unique() * pairs["name"].n_unique() > pairs["id"].n_unique()
+        is_plain = kinds[first] == "scores" and not is_truth
+        is_evident = [*kinds.values()].count(kinds[first]) == 1 and (
+            is_plain or has_every_pair or bool(_VALUE_LIKE.search(first))
+        )
+        readings = {f"{quote(name)} holds the {kinds[name]}": {key: name} for name in names[:4]}
+        seems = "seems to say no to some labels, and without it all count as a yes"
+        yield sample.ask(
+            first, seems, {**readings, "all are a yes": {key: False}}, is_evident=is_evident, ignorable=False
+        )
+
+
+def _kind_of_values(decision: DecisionSection, sample: Sample, name: str) -> str | None:
+    cells, pairs = _beside_names(sample, name), sample.pairs
+    if cells is None:
+        return None
+    is_named, others = bool(_VALUE_LIKE.search(name)), (pairs["id"], pairs["name"])
+    if not is_named and any(follows_from(cells, each) for each in others):
+        return None  # it describes the item or the label
+    varies = not any(follows_from(cells, each, proof=0) for each in others)
+    is_sure = is_named or varies or "." in name
+    parsed = parse_scores(cells, sample.table.decimal, sample.keys.words)
+    yes, no, numbers = (np.sum(parsed.kinds.get(kind, 0)) for kind in (CellKind.YES, CellKind.NO, CellKind.NUMBER))
+    is_answers = yes + no > 0.9 * (filled := as_text(cells).count()) and not numbers
+    if numbers > 0.5 * filled:
+        scores = parse_numbers(cells, sample.table.decimal)
+        are_fractions = (scores % 1 > 0).any() and (is_sure or 0 <= np.nanmin(scores) <= np.nanmax(scores) <= 1)
+        is_telling = is_named or (are_fractions and sample.section != "truth")
+        return "scores" if is_telling and _says_no(decision, sample, name) else None
+    if is_answers and (is_sure or sample.keys.label):
+        return "answers" if _says_no(decision, sample, name) else None
+    return "answers" if (is_named or varies) and 1 < cells.n_unique() <= _MOST_WORDS else None
+
+
+def _beside_names(sample: Sample, name: str) -> pl.Series | None:
+    """A column's value for each pair of a long or list input, if it has one for each."""
+    cells = sample.cells(name)
+    if sample.keys.label or isinstance(cells.dtype, pl.Struct):
+        return None if cells.dtype.is_nested() else cells
+    lists, lengths = read_value_lists(cells), np.bincount(sample.pairs["row"], minlength=len(cells))
+    fits = lengths_of(lists) == lengths
+    if fits.mean() <= 0.9 or not lengths.any() or flatten(lists).dtype.is_nested():
+        return None
+    places = pl.int_range(len(sample.pairs), eager=True)
+    return flatten(lists.filter(fits)).gather(
+        places.set(pl.Series(~np.repeat(fits, lengths)), None).rank().cast(int) - 1
+    )
+
+
+def _says_no(decision: DecisionSection, sample: Sample, name: str) -> bool:
+    """Whether some value in the whole input could miss a cut-off. Those on another scale than 0 to 1 always could."""
+    highest = max([_cutoff(decision), *(decision.cutoffs.cutoffs.values() if decision.cutoffs else ())])
+    for cells in sample.whole(name):
+        cells = cells if sample.keys.label else flatten(read_value_lists(cells))
+        scores = parse_scores(cells, sample.table.decimal, sample.keys.words).values.cast(pl.Float64).to_numpy()
+        is_low = scores < 1 if sample.section == "truth" else ~_reaches(decision, scores, highest)
+        if is_low.any() or (decision.cutoff is None and (scores > 1.001).any()):
+            return True
+    return False
+
+
+def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]:
+    """Columns that show cut-offs other than the config's: as a number for each label, or by a yes or no."""
+    if not (sample.unread and sample.has_values and sample.pairs.height >= ROWS_AS_PROOF):
+        return
+    pairs, ours = sample.pairs, is_tagged(decision, sample)
+    for name, cells in _beside_scores(sample):
+        numbers = parse_scores(cells, sample.table.decimal).values.cast(pl.Float64)
+        frame, score, theirs = pairs.with_columns(theirs=numbers, ours=ours), pl.col("value"), pl.col("theirs")
+        if numbers.is_in([0.0, 1.0]).all():
+            cutoff, tags = score.filter(theirs == 1).min(), theirs == 1
+        elif numbers.n_unique() > 1 or _CUTOFF_LIKE.search(name):
+            cutoff, tags = theirs.first(), score >= theirs
+            frame = frame.filter(
+                follows_from(numbers, pairs["name"]), theirs.is_between(score.min(), score.max()).all()
+            )
+        else:
+            continue
+        by_label = frame.group_by("name", maintain_order=True).agg(
+            cutoff=cutoff.round(7),
+            fits=(tags == (score >= cutoff)).all(),
+            differs=(tags != pl.col("ours")).any(),
+            tags=tags.any(),
+        )
+        moved = by_label.filter("differs", "tags")
+        if moved.height and by_label["fits"].all():
+            cutoffs = dict(decision.cutoffs.cutoffs if decision.cutoffs else {}) | dict(moved["name", "cutoff"].rows())
+            seems = "seems to show that production uses other cut-offs than the config"
+            yield sample.ask(name, seems, {"it does": {"decision.cutoffs": cutoffs}})
+            return
+
+
+def _beside_scores(sample: Sample) -> Iterator[tuple[str, pl.Series]]:
+    """What unread columns say about each pair: beside it, for its row, by naming it, or in a column of its own."""
+    pairs, siblings = sample.pairs, dict[str, dict[str, str]]()
+    for name in sample.unread:
+        if not sample.input.layout.is_dense and (cells := _beside_names(sample, name)) is not None:
+            yield name, cells
+        elif (named := names_in(sample, name, Names(pairs["name"].unique()))) is not None:
+            listed = named.select(pl.format("{} {}", "row", "name")).to_series().implode()
+            yield (
+                name,
+                pairs.select(pl.format("{} {}", "row", pl.col("name").str.to_lowercase()).is_in(listed)).to_series(),
+            )
+        elif _CUTOFF_LIKE.search(name) or sample.input.layout.is_dense:
+            label = max((each for each in sample.columns.labels if fold(each) in fold(name)), key=len, default="")
+            siblings.setdefault(fold(name).replace(fold(label), ""), {})[label] = name
+    for columns in siblings.values():
+        if "" in columns and _CUTOFF_LIKE.search(name := columns[""]):
+            yield name, sample.cells(name).gather(pairs["row"])
+        elif columns.keys() == sample.columns.labels.keys():
+            own = (as_text(sample.cells(columns[label])) for label in pairs["name"].unique(maintain_order=True))
+            yield next(iter(columns.values())), pl.concat(own)
+
+
+def is_tagged(decision: DecisionSection, sample: Sample) -> pl.Series:
+    """Which of a model's pairs the config would tag."""
+    own = (
+        {fold(sample.options.aliases[name]): each for name, each in decision.cutoffs.cutoffs.items()}
+        if decision.cutoffs
+        else {}
+    )
+    names, scores = sample.pairs["name"], sample.pairs["value"].to_numpy()
+    cutoffs = names.str.to_lowercase().replace_strict(own, default=_cutoff(decision), return_dtype=pl.Float64)
+    return pl.Series(_reaches(decision, scores.astype(np.float32), cutoffs.to_numpy().astype(np.float32)))
+
+
+def _cutoff(decision: DecisionSection) -> float:
+    return DEFAULT_CUTOFF if decision.cutoff is None else decision.cutoff
+
+
+def _reaches(decision: DecisionSection, scores: Floats, cutoffs: Floats | float) -> Mask:
+    return scores > cutoffs if decision.rule == ">" else scores >= cutoffs
