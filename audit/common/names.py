@@ -30,9 +30,14 @@ def label_in(column: str, pattern: str) -> str | None:
     """The label that a column's name holds under a pattern such as "prob_{label}", or None."""
     if pattern == "{label}":
         return column
-    before, after = (re.escape(part) for part in tidy(pattern).split("{label}"))
-    found = re.fullmatch(f"(?is){before}(.+){after}", tidy(column))
+    found = _as_regex(pattern).fullmatch(tidy(column))
     return found[1] if found else None
+
+
+@lru_cache
+def _as_regex(pattern: str) -> re.Pattern[str]:
+    before, after = (re.escape(part) for part in tidy(pattern).split("{label}"))
+    return re.compile(f"(?is){before}(.+){after}")
 
 
 class Names:

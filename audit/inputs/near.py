@@ -23,7 +23,13 @@ def near_pairs(ours: pl.Series, theirs: pl.Series) -> dict[str, str]:
     is_open = [~ours.is_in(theirs.implode()), ~theirs.is_in(ours.implode())]
     pairs: dict[str, str] = {}
     whole: _Form = pl.Series.clone
-    for forms in ((whole, whole), (whole, _trimmed), (_trimmed, whole), (whole, _last_step), (_last_step, whole)):
+    for forms in (
+        (whole, whole),
+        (whole, _less_affixes),
+        (_less_affixes, whole),
+        (whole, _last_step),
+        (_last_step, whole),
+    ):
         if not (fewest := min(mask.sum() for mask in is_open)):
             break
         left, right = (
@@ -48,7 +54,7 @@ def describe_difference(theirs: str, ours: str) -> str:
     return f"only in {how}, as {quote(theirs)} does from {quote(ours)}"
 
 
-def _trimmed(names: pl.Series) -> pl.Series:
+def _less_affixes(names: pl.Series) -> pl.Series:
     """Less the words with which all of them begin and end."""
     if len(names) < 2:
         return names

@@ -70,10 +70,9 @@ def _read_joined(positions: list[int], table: Table, first: int, rows: int) -> p
 def paths_in(table: Table, *, everywhere: bool = False) -> list[str]:
     """The paths to the values within records: the first few of the first rows, or all that are `everywhere`."""
     found: dict[str, None] = {}
-    for at, sample in table.read(range(len(table.header)), rows=_CELLS_TO_SAMPLE).items():
-        if sample.dtype.is_nested() or (
-            sample.dtype == pl.String and sample.str.contains(r"^(```\w*)?[\s\[]*\{").any()
-        ):
+    possible = (at for at, dtype in enumerate(table.dtypes) if dtype.is_nested() or dtype == pl.String)
+    for at, sample in table.read(possible, rows=_CELLS_TO_SAMPLE).items():
+        if sample.dtype.is_nested() or any(cell and "{" in cell[:20] for cell in sample.to_list()):
             is_whole = everywhere and sample.dtype == pl.String  # a typed record has all its keys in every row
             for cell in (table.read([at])[at] if is_whole else sample).to_list():
                 found |= dict.fromkeys(_leaves(as_nested(cell), (table.header[at],)))

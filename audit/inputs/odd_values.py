@@ -50,5 +50,5 @@ def ask_about_scale(found: Mapping[str, Occurrences], has_negatives: bool, other
     if is_some:
         no_label = f"{quote(next(iter(found)))} is no label" if len(found) == 1 else "those are no labels"
         readings = {no_label: {"labels": others}} | readings
-    is_evident = not is_some and (has_negatives or highest < _NEARLY_ONE)
+    is_evident = len(readings) == 1 and (has_negatives or highest <= 100)
     return Question("The cut-off of 0.5 may not suit them.", readings, is_evident=is_evident)

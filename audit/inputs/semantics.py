@@ -88,8 +88,12 @@ class _LabelCells:
     def find(self, kinds: list[CellKind], names: list[str] | None = None) -> dict[str, Occurrences]:
         """The cells of these kinds, for each label that has some."""
         names = self.names if names is None else names
-        found = {name: sum((self.cell_stats.seen(name, kind) for kind in kinds), Occurrences()) for name in names}
-        return {name: seen for name, seen in found.items() if seen}
+        present = {name for name, kind in self.cell_stats.cells if kind in kinds}
+        return {
+            name: sum((self.cell_stats.seen(name, kind) for kind in kinds), Occurrences())
+            for name in names
+            if name in present
+        }
 
     def refuse(self, found: Mapping[str, Occurrences], what: Callable[[int], str], fix: str) -> None:
         """Adds one problem about the cells of all these labels. If `fix` is a question, so is that."""
@@ -183,6 +187,13 @@ def prediction_semantics(
         outside = cells.find([CellKind.OUTSIDE], by_default)
         others = [name for name in cells.names if name not in outside] if side.is_dense else []
         scale = ask_about_scale(outside, cells.has(CellKind.NEGATIVE), others)
+        if (
+            len({seen.ids for seen in outside.values()})
+            == 1
+            == max(seen.count for seen in outside.values())
+            < side.input.rows / 4
+        ):
+            scale = Question("If that row holds totals, delete it. For scores on another scale, set [decision] cutoff.")
         cells.refuse(outside, lambda times: f"{count(times, 'score')} outside 0 to 1", scale)
     if decision.none_wins and NONE not in positions.values():
         problems.append(f"{side.input.name} has no scores for {quote(decision.none_label)}, which `none_wins` needs.")

@@ -22,7 +22,8 @@ def paired_by_index(arguments: dict[str, Any]) -> list[Any]:
         elif is_same_set or not counts_rows:
             raise AuditError(
                 f"{leader} and {name} have different indexes, so their rows could pair in two ways or none. "
-                f"To pair them by index, pass {name}.loc[{leader}.index]; by position, pass {name}.set_axis({leader}.index)."
+                f"Pass {name}.loc[{leader}.index] to pair them by index, or {name}.set_axis({leader}.index) to pair "
+                "them by position."
             )
     if plain := moved and [name for name, each in arguments.items() if each is not None and name not in indexed]:
         raise AuditError(

@@ -64,7 +64,7 @@ def _open_profiles(given: Config, staging: Staging) -> tuple[list[Profile], list
         if name in arrays and not (keys.names or given.labels):
             others = [each[0] for each in profiles.values()]
             columns = [own.header[at] for own in others for at in sorted(own.scores | own.answers - own.ids.keys())]
-            raise AuditError(_ask_for_names(f"column of {Path(keys.path).name}", name, columns))
+            raise AuditError(_ask_for_names(f"column of {Path(keys.path).name}", name, columns, has_order=True))
         profiles[name] = profiles_of(keys.path, ReadOptions(staging, name, labels=keys.names or given.labels), keys)
     Problems(_ask_for_header(own) for each in profiles.values() for own in each if own.lacks_a_header).raise_any()
     return profiles["predictions"], profiles.get("truth", [])
@@ -144,16 +144,23 @@ def _refuse_doubts(best: Guess, given: Config) -> None:
     for side in (side for side in best.nameless if not (side.layout.places and given.labels)):
         what = f"{'place' if side.layout.places else 'number'} of {quoted(side.layout.keys.values())}"
         names = [name for other in best.sides for bare, name in other.layout.names.items() if bare in best.shared]
-        names = names if len(best.nameless) < len(best.sides) else []
-        raise AuditError(_ask_for_names(f"{what} in {side.profile.table.name}", side.profile.section, names))
+        names, has_order = (
+            names if len(best.nameless) < len(best.sides) else [],
+            any(each.layout.by_column for each in best.sides),
+        )
+        raise AuditError(_ask_for_names(f"{what} in {side.profile.table.name}", side.profile.section, names, has_order))
 
 
-def _ask_for_names(what: str, section: str, names: list[str]) -> Question:
+def _ask_for_names(what: str, section: str, names: list[str], has_order: bool) -> Question:
     key, cause = f"{section}.names", f"Nothing says which label each {what} stands for."
     readings = {"their order is alphabetical": {key: sorted(names)}} if names else {}
-    if names != sorted(names):
+    if has_order and names != sorted(names):
         readings = {"they are in the other file's order": {key: names}} | readings
-    return Question(f"{cause} Any order can be given, as in {as_flags({key: ['first', 'second']})}.", readings)
+    return Question(
+        f"{cause} Any order can be given, as in {as_flags({key: ['first', 'second']})}.",
+        readings,
+        is_evident=has_order and len(readings) == 1,
+    )
 
 
 def _ask_for_header(profile: Profile) -> Question:

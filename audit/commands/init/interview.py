@@ -21,7 +21,7 @@ def settle(trials: Trials, given: list[Setting], ask: Ask | None) -> Attempt:
     while question := (attempt := trials.attempt(given)).question:
         place = 0
         if not question.is_evident:
-            outcomes = [_outcome(trials, given + answer) for answer in _answers(question)]
+            outcomes = [_outcome(trials, given + answer) for answer in _settings_of(question)]
             choices = [
                 f"If {meaning}: {outcome}." for meaning, outcome in zip(question.readings, outcomes, strict=True)
             ]
@@ -31,13 +31,13 @@ def settle(trials: Trials, given: list[Setting], ask: Ask | None) -> Attempt:
                 flags = map(as_flags, question.readings.values())
                 lines = ((f"  {choice}", f"    {own}") for choice, own in zip(choices, flags, strict=True))
                 unasked += ["", question.cause, *chain(*lines)]
-        given = given + _answers(question)[place]
+        given = given + _settings_of(question)[place]
     if unasked:
         raise UnansweredError(*unasked, *(line for problem in attempt.problems for line in ("", problem)))
     return attempt
 
 
-def _answers(question: Question) -> list[list[Setting]]:
+def _settings_of(question: Question) -> list[list[Setting]]:
     return [
         [Setting(key, value, f"as {meaning}" * question.is_evident) for key, value in keys.items()]
         for meaning, keys in question.readings.items()
@@ -46,5 +46,5 @@ def _answers(question: Question) -> list[list[Setting]]:
 
 def _outcome(trials: Trials, given: list[Setting]) -> str:
     while question := (attempt := trials.attempt(given)).question:
-        given = given + _answers(question)[0]
+        given = given + _settings_of(question)[0]
     return attempt.trial.figures if attempt.trial else "no figures yet"

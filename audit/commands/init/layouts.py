@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -106,16 +108,12 @@ def _are_serial_numbers(profile: Profile, at: int) -> bool:
 
 
 def _wide(profile: Profile, columns: list[int]) -> Iterator[LayoutGuess]:
-    patterns = {"{label}": None, profile.keys.columns: None}
-    for name in (tidy(profile.header[at]) for at in columns[:20] + columns[-20:]):
+    fits = Counter[str]()
+    for name in {tidy(profile.header[at]): None for at in columns[:20] + columns[-20:]}:
         cuts = list(re.finditer(r"[\s_.:/-]+", name))
-        starts, ends = ["", *(name[: cut.end()] for cut in cuts)], ["", *(name[cut.start() :] for cut in cuts)]
-        patterns |= {
-            f"{start}{{label}}{end}": None
-            for start in starts[:4]
-            for end in ends[:1] + ends[1:][-3:]
-            if len(start + end) < len(name)
-        }
+        starts, ends = ["", *(name[: cut.end()] for cut in cuts[:3])], ["", *(name[cut.start() :] for cut in cuts[-3:])]
+        fits.update(f"{start}{{label}}{end}" for start, end in product(starts, ends) if len(start + end) < len(name))
+    patterns = dict.fromkeys([profile.keys.columns, *(each for each in fits if fits[each] > (len(columns) > 40))])
     rows = {
         at: np.flatnonzero(is_yes(profile.cells[at])) for at in columns[:_MOST_COMPARED] if at not in profile.scores
     }
@@ -174,7 +172,8 @@ def _vector(profile: Profile, at: int, lists: LabelLists) -> LayoutGuess | None:
 def _long(profile: Profile, key: list[int], at: int, values: list[int]) -> LayoutGuess:
     """Which column holds the values, if any, is left to the trial run."""
     names = as_text(profile.cells[at])
-    evidence = Evidence.TEXT if profile.is_unique(key) else Evidence.LABELS
+    leaves_much = len(values) > 1 + (at not in profile.numeric)  # it may well be the second column of a wide file's id
+    evidence = Evidence.TEXT if profile.is_unique(key) or leaves_much else Evidence.LABELS
     if evidence and profile.section != "truth" and profile.scores & {*values}:
         evidence = Evidence.SCORES
     yeses = _NO_YESES if values else _yeses(np.arange(len(names)), names)

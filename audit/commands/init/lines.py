@@ -50,12 +50,12 @@ def _title_and_link(found: Guess) -> list[Setting]:
         for side in found.sides
         for name in (*side.layout.keys.values(), *(side.profile.header[at] for at in side.columns_of(found.shared)))
     }
-    columns = {
-        fold(name.rpartition(".")[2]): name
+    likely = {"text": "title", "name": "title", "title": "title", "url": "link", "link": "link"}  # the later wins
+    picks = {
+        key: name
+        for word, key in likely.items()
         for side in found.sides
-        for at, name in reversed(list(enumerate(side.profile.header)))
-        if fold(name) not in used and not side.profile.holds_lists(at)
+        for at, name in enumerate(side.profile.header)
+        if fold(name.rpartition(".")[2]) == word and fold(name) not in used and not side.profile.holds_lists(at)
     }
-    likely = {"title": ("title", "name", "text"), "link": ("link", "url")}
-    picks = {key: next((columns[name] for name in names if name in columns), None) for key, names in likely.items()}
-    return [Setting(f"items.{key}", column, "shown beside each mistake") for key, column in picks.items() if column]
+    return [Setting(f"items.{key}", column, "shown beside each mistake") for key, column in picks.items()]

@@ -64,14 +64,14 @@ class Profile:
     @cached_property
     def scores(self) -> set[int]:
         """The columns that hold fractions."""
-        return {at for at in self.numeric if (np.nan_to_num(self.numbers[at], posinf=0, neginf=0) % 1).any()}
+        return {at for at in self.numeric if (np.floor(self.numbers[at]) < self.numbers[at]).any()}
 
     @cached_property
     def answers(self) -> set[int]:
         """The columns that mostly hold yes and no, or nothing."""
 
         def are_answers(at: int) -> bool:
-            if np.isin(self.numbers[at], (0, 1)).all():
+            if (self.numbers[at] ** 2 == self.numbers[at]).all():  # only 0 and 1
                 return True
             kinds = parse_truth(self.cells[at], self.table.decimal, [-1], self.keys.words).kinds
             odd = np.sum(kinds.get(CellKind.TEXT, 0)) + np.sum(kinds.get(CellKind.NUMBER, 0))

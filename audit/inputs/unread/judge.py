@@ -23,7 +23,7 @@ def unread_problems(config: Config, inputs: Mapping[Role, Input]) -> list[str]:
         decision = (config.as_deployed() if role == "baseline" else config).decision
         known = Names(sample.options.whole_names)
         problems += [*mixed_records(sample), *further_labels(sample, known)]
-        problems += [*unread_values(decision, sample)] or several_sources(sample)
+        problems += [*several_sources(sample)] or unread_values(decision, sample)
     problems += unread_decisions(config.decision, model)
 
     @cache

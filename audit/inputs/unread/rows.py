@@ -23,7 +23,7 @@ _WEIGHT_LIKE = re.compile(r"(?i)\s*((sampl\w*?|design|survey|item|row)[ _.-]?)?(
 _STATE_LIKE = re.compile(r"(?i)(.*[._])?(answer|status)\s*")
 _SKIPPED = r"(?i)^(ignored?|reject|discarded|skipped|cancell?ed)$|^\[.*\b(discarded|draft)\b"
 _MOST_SOURCES, _MOST_STATES = 1_000, 6
-_UNLIKELY = 1e-6
+_BEYOND_CHANCE = 1e-6
 Tags = Callable[[], pl.DataFrame]  # gives the `id` and the `tags` of the model's first items
 
 
@@ -59,7 +59,7 @@ def doubtful_weights(truth: Sample, tags: Tags, corpus: int) -> Iterator[str]:
     if getattr(truth.keys, "weight", False) is not None or truth.input.has("reviewed"):
         return
     if (at := truth.columns.named.get("weight")) is not None:
-        weights, labels = pl.concat(each.column(at) for each in truth.first_chunks()), _labels_by_row(truth)
+        weights, labels = pl.concat(each.column(at) for each in truth.first_chunks()), _true_names(truth)
         if weights.filter(labels.is_duplicated()).n_unique() > 1 and follows_from(weights, labels):
             name, seems = truth.table.header[at], "follows from the labels, as weights for training do"
             readings: dict[str, Keys] = {
@@ -119,7 +119,7 @@ def unreviewed_rows(truth: Sample, tags: Tags) -> Iterator[str]:
         and not (truth.keys.blank or truth.input.has("reviewed"))
         and truth.input.rows <= truth.most_rows
     ):
-        is_last = (_labels_by_row(truth) != "").cum_sum(reverse=True) == 0
+        is_last = (_true_names(truth) != "").cum_sum(reverse=True) == 0
         if _is_blank(truth, is_last, tags):
             seems = f"is empty in the last {is_last.sum():,} rows, as in an unfinished export. If nobody has reviewed "
             seems += "them, delete them, or mark the others in a column `reviewed`"
@@ -128,11 +128,11 @@ def unreviewed_rows(truth: Sample, tags: Tags) -> Iterator[str]:
 
 def _is_blank(truth: Sample, rows: pl.Series, tags: Tags) -> bool:
     """Whether too many rows for chance have no label, although the model tags them much as it does the others."""
-    is_empty = _labels_by_row(truth) == ""
+    is_empty = _true_names(truth) == ""
     if (
         rows.all()
         or not is_empty.filter(rows).all()
-        or float(is_empty.to_numpy().mean()) ** int(rows.sum()) > _UNLIKELY
+        or float(is_empty.to_numpy().mean()) ** int(rows.sum()) > _BEYOND_CHANCE
     ):
         return False
     both = pl.DataFrame({"id": truth.ids, "own": rows}).join(tags(), on="id")
@@ -140,7 +140,7 @@ def _is_blank(truth: Sample, rows: pl.Series, tags: Tags) -> bool:
     return bool(2 * shares.get(True, 1) > shares.get(False, 0))
 
 
-def _labels_by_row(truth: Sample) -> pl.Series:
+def _true_names(truth: Sample) -> pl.Series:
     return truth.per_row(truth.pairs.filter(pl.col("value") == YES))
 
 
@@ -161,7 +161,7 @@ def lost_items(truth: Sample) -> Iterator[str]:
         )
         if lost.height and (says_no or is_about_pairs) and name not in truth.keys.ignore:
             yield (
-                f"[truth] where loses {count(lost['id'].n_unique(), 'item')} of {truth.table.name}, and their wrong tags "
-                f"with them: their {quote(name)} is {quote(lost['cell'][0])}. If that column holds the answers, set "
+                f"[truth] where loses {count(lost['id'].n_unique(), 'item')} of {truth.table.name}, and any wrong "
+                f"tags on them: their {quote(name)} is {quote(lost['cell'][0])}. If that column holds the answers, set "
                 f"[truth] value = {quote(name)} in place of `where`. If it does not, add ignore = [{quote(name)}]."
             )

@@ -21,7 +21,7 @@ from audit.inputs.vectors import read_value_lists
 # A name counts only where the contents leave it open.
 _VALUE_LIKE = re.compile(r"(?i)value|score|prob|confiden|answer|applies|decision|verdict|status|outcome|action")
 _CUTOFF_LIKE = re.compile(r"(?i)thr|cut")
-_MOST_WORDS = 4
+_MOST_ANSWERS = 4
 
 
 def unread_values(decision: DecisionSection, sample: Sample) -> Iterator[str]:
@@ -66,7 +66,7 @@ def _kind_of_values(decision: DecisionSection, sample: Sample, name: str) -> str
         return "scores" if is_telling and _says_no(decision, sample, name) else None
     if is_answers and (is_sure or sample.keys.label):
         return "answers" if _says_no(decision, sample, name) else None
-    return "answers" if (is_named or varies) and 1 < cells.n_unique() <= _MOST_WORDS else None
+    return "answers" if (is_named or varies) and 1 < cells.n_unique() <= _MOST_ANSWERS else None
 
 
 def _beside_names(sample: Sample, name: str) -> pl.Series | None:
@@ -86,7 +86,7 @@ def _beside_names(sample: Sample, name: str) -> pl.Series | None:
 
 def _says_no(decision: DecisionSection, sample: Sample, name: str) -> bool:
     """Whether some value in the whole input could miss a cut-off. Those on another scale than 0 to 1 always could."""
-    highest = max([_cutoff(decision), *(decision.cutoffs.cutoffs.values() if decision.cutoffs else ())])
+    highest = max([_general_cutoff(decision), *(decision.cutoffs.cutoffs.values() if decision.cutoffs else ())])
     for cells in sample.whole(name):
         cells = cells if sample.keys.label else flatten(read_value_lists(cells))
         scores = parse_scores(cells, sample.table.decimal, sample.keys.words).values.cast(pl.Float64).to_numpy()
@@ -104,7 +104,7 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
     for name, cells in _beside_scores(sample):
         numbers = parse_scores(cells, sample.table.decimal).values.cast(pl.Float64)
         frame, score, theirs = pairs.with_columns(theirs=numbers, ours=ours), pl.col("value"), pl.col("theirs")
-        if numbers.is_in([0.0, 1.0]).all():
+        if {*numbers.unique()} == {0, 1}:
             cutoff, tags = score.filter(theirs == 1).min(), theirs == 1
         elif numbers.n_unique() > 1 or _CUTOFF_LIKE.search(name):
             cutoff, tags = theirs.first(), score >= theirs
@@ -158,11 +158,11 @@ def is_tagged(decision: DecisionSection, sample: Sample) -> pl.Series:
         else {}
     )
     names, scores = sample.pairs["name"], sample.pairs["value"].to_numpy()
-    cutoffs = names.str.to_lowercase().replace_strict(own, default=_cutoff(decision), return_dtype=pl.Float64)
+    cutoffs = names.str.to_lowercase().replace_strict(own, default=_general_cutoff(decision), return_dtype=pl.Float64)
     return pl.Series(_reaches(decision, scores.astype(np.float32), cutoffs.to_numpy().astype(np.float32)))
 
 
-def _cutoff(decision: DecisionSection) -> float:
+def _general_cutoff(decision: DecisionSection) -> float:
     return DEFAULT_CUTOFF if decision.cutoff is None else decision.cutoff
 
 
