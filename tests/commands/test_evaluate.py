@@ -116,3 +116,43 @@ def test_a_report_is_short_in_a_terminal_and_safe_in_a_notebook():
 def test_labels_that_are_numbers_are_not_taken_for_positions(labels):
     sets = [{label for label, applies in zip(labels, row, strict=True) if applies} for row in TRUTH]
     assert list(counts_by_label(audit.evaluate(sets, SCORES, labels=labels)).values()) == list(EXPECTED.values())
+
+
+FRAMES = [pd.DataFrame(each, columns=[*"abc"], index=[f"item {n}" for n in range(500)]) for each in (TRUTH, SCORES)]
+
+
+def counts_of(*arguments, **options):
+    return list(counts_by_label(audit.evaluate(*arguments, **options)).values())
+
+
+def test_rows_pair_by_their_index():
+    assert counts_of(FRAMES[0], FRAMES[1][::-1]) == list(EXPECTED.values())
+    weights = pd.Series(1.0 + np.arange(500), FRAMES[0].index)
+    both = (audit.evaluate(*FRAMES, sample_weight=each).micro.recall.value for each in (weights, weights[::-1]))
+    assert next(both) == next(both)
+
+
+def test_a_frame_that_was_made_from_an_array_pairs_by_position_unless_its_index_could_match():
+    y_score = FRAMES[1].reset_index(drop=True)
+    assert counts_of(FRAMES[0], y_score) == list(EXPECTED.values())
+    with pytest.raises(audit.AuditError, match="by index, or"):
+        audit.evaluate(FRAMES[0].reset_index(drop=True)[::-1], y_score)
+
+
+def test_an_array_beside_frames_in_different_orders_is_refused():
+    with pytest.raises(audit.AuditError, match="which sample_weight follows"):
+        audit.evaluate(FRAMES[0], FRAMES[1][::-1], sample_weight=np.ones(500))
+
+
+def test_columns_that_are_named_by_numbers_pair_by_those():
+    report = audit.evaluate(pd.DataFrame(TRUTH), pd.DataFrame(SCORES)[[2, 0, 1]])
+    assert counts_by_label(report) == dict(zip("012", EXPECTED.values(), strict=True))
+
+
+def test_a_list_of_cutoffs_needs_one_order_of_columns():
+    with pytest.raises(audit.AuditError, match="which `cutoff` follows"):
+        audit.evaluate(FRAMES[0], FRAMES[1][[*"cab"]], cutoff=[0.3, 0.5, 0.7])
+
+
+def test_the_list_that_a_forest_predicts():
+    assert counts_of(TRUTH, [np.column_stack([1 - each, each]) for each in SCORES.T]) == list(EXPECTED.values())

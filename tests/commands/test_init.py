@@ -1,5 +1,8 @@
 import io
+import os
+import pty
 import shlex
+import subprocess
 import tomllib
 from contextlib import redirect_stdout
 
@@ -10,10 +13,12 @@ import pytest
 
 from audit.commands.curate.desk import Desk
 from audit.commands.init.command import write_starter_config
+from audit.commands.init.interview import UnansweredError
 from audit.commands.sample.command import write_sample
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
 from flows.cli.results import show_init
+from tests.support.processes import COMMAND
 from tests.support.reports import counts_by_label
 from tests.support.tables import as_lists, as_long, as_records, synthetic, table
 from tests.support.tools import NAMES, SHAPES
@@ -34,10 +39,10 @@ def start(project, scores, truth, *flags):
 
 def choices(project, scores, truth, *flags):
     """The values of --set in each choice that `init` offers as it stops."""
-    with pytest.raises(AuditError, match="Add one of") as caught:
+    with pytest.raises(UnansweredError) as caught:
         start(project, scores, truth, *flags)
     assert not (project.folder / "configs").exists()
-    return [shlex.split(choice)[1::2] for choice in caught.value.problems[1:]]
+    return [shlex.split(line)[1::2] for line in caught.value.problems if line.startswith("    --set")]
 
 
 def right_counts(project):
@@ -72,8 +77,9 @@ def test_the_config_runs_as_it_is(project, scores, truth):
     assert counts_by_label(start(project, scores, truth)[0]) == right_counts(project)
 
 
-def test_a_column_that_the_model_lacks_is_left_out_aloud(project):
-    _, config, said = start(project, SCORES, TRUTH | {"checked twice": np.arange(60) % 2})
+def test_a_label_that_the_model_lacks_is_left_out_only_on_the_users_word(project):
+    truth = TRUTH | {"checked twice": np.arange(60) % 2}
+    _, config, said = start(project, SCORES, truth, *choices(project, SCORES, truth)[0])
     assert config["labels"] == list(SCORES)
     assert 'Left out: "checked twice"' in said
 
@@ -88,24 +94,57 @@ def test_text_that_both_files_share_is_not_taken_for_labels(project, scores):
     assert ([each.label for each in report.labels], config["items"]) == (list(TRUTH), {"title": "title"})
 
 
-def test_a_none_label_is_one_that_never_joins_another(project):
-    scores = {"Heat": [0.9, 0.1], "No smoking": [0.8, 0.1], "Not EJ": [0.1, 0.9]}
-    report, config, said = start(project, scores, {"tags": ["Heat;No smoking", "Not EJ"]})
-    assert ([each.label for each in report.labels], config["decision"]) == (
-        ["Heat", "No smoking"],
-        {"none_label": "Not EJ"},
-    )
-    assert "none_label" in said
+def test_no_label_is_dropped_for_its_name(project):
+    report = start(project, {"Heat": [0.9, 0.1], "No smoking": [0.1, 0.9]}, {"tags": ["Heat", "No smoking"]})[0]
+    assert [each.label for each in report.labels] == ["Heat", "No smoking"]
 
 
-def test_open_questions_get_the_answer_that_assumes_least_and_are_pointed_out(project):
-    _, config, said = start(project, {"a": [2.5, -1.5, 0.5]}, {"a": [1, 0, None, 1]})
-    assert (config["truth"]["blank"], config["truth"]["unscored"], config["decision"]["cutoff"]) == (
-        "unreviewed",
-        "skip",
-        0,
-    )
-    assert said.count("Please check") == 3
+OPEN = {"a": [2.5, -1.5, 0.5]}, {"a": [1, 0, None, 1]}
+
+
+def test_all_open_questions_come_at_once_with_the_figures_of_each_reading(project):
+    with pytest.raises(UnansweredError, match=r"means no: .* precision 50.0%(?s:.*)nobody looked: .* precision 100.0%"):
+        start(project, *OPEN)
+    offers = choices(project, *OPEN)
+    assert offers == [
+        ["truth.blank=negative"],
+        ["truth.blank=unreviewed"],
+        ["truth.unscored=missed"],
+        ["truth.unscored=skip"],
+    ]
+    report, config, said = start(project, *OPEN, *offers[0], *offers[2])
+    assert (counts_by_label(report), config["decision"]["cutoff"]) == ({"a": (1, 1, 1, 1)}, 0)
+    assert "Please check decision.cutoff" in said
+
+
+def test_a_terminal_is_asked_until_it_gives_a_choice(project):
+    files = [project.file(name, each) for name, each in zip("st", OPEN, strict=True)]
+    ours, theirs = pty.openpty()
+    os.write(ours, b"\n7\n2\n1\n")
+    subprocess.run([*COMMAND, "init", *files], stdin=theirs, stderr=theirs, cwd=project.folder, check=True, timeout=120)
+    for end in (ours, theirs):
+        os.close(end)
+    truth = load_config(project.folder / "audit.toml").truth
+    assert (truth.blank, truth.unscored) == ("unreviewed", "missed")
+
+
+def test_long_files_with_the_same_columns(project):
+    scores, truth = (as_long(each, "Confidence") for each in (SCORES, TRUTH))
+    assert counts_by_label(start(project, scores, truth.cast({"Confidence": int}))[0]) == right_counts(project)
+
+
+def test_a_missing_header_does_not_eat_an_item(project):
+    lists = (as_lists(each).with_columns(pl.col("tags").list.join(",")) for each in (FLAGGED, TRUTH))
+    files = [each.write_csv(include_header=False, separator="\t") for each in lists]
+    first, _, second, _ = choices(project, *files)
+    assert counts_by_label(start(project, *files, *first, *second)[0]) == right_counts(project)
+
+
+def test_an_arrays_order_is_asked_for_where_it_could_be_either(project):
+    np.save(scores := project.folder / "scores.npy", np.array(list(SCORES.values())).T)
+    truth = pl.DataFrame(TRUTH).select(reversed(TRUTH))
+    _, alphabetical = choices(project, scores, truth)
+    assert counts_by_label(start(project, scores, truth, *alphabetical)[0]) == right_counts(project)
 
 
 def test_an_array_and_a_truth_without_ids(project):
@@ -165,9 +204,8 @@ def test_the_config_has_places_for_curators_answers(project):
 
 
 def test_answers_in_other_words_are_not_all_taken_for_yes(project):
-    truth = as_long(TRUTH).with_columns(value=pl.when("value").then(pl.lit("accepted")).otherwise(pl.lit("rejected")))
-    with pytest.raises(AuditError, match="neither yes nor no"):
-        start(project, SCORES, truth)
+    truth = as_long(TRUTH).with_columns(value=pl.when("value").then(pl.lit("oui")).otherwise(pl.lit("non")))
+    assert ['truth.words.no=["non"]', 'truth.words.yes=["oui"]'] in choices(project, SCORES, truth)
 
 
 def test_a_row_counter_is_the_last_choice_for_an_id(project):
@@ -179,7 +217,7 @@ def test_a_shuffled_index_is_matched_and_pointed_out(project):
     scores, truth = (pl.DataFrame(columns).with_row_index("") for columns in (SCORES, TRUTH))
     report, _, said = start(project, scores.write_csv(), truth.reverse().write_csv())
     assert counts_by_label(report) == right_counts(project)
-    assert "Please check `id`" in said
+    assert "Please check predictions.id" in said
 
 
 def test_scores_up_to_a_hundred_get_a_cutoff_of_fifty(project):
@@ -205,7 +243,7 @@ def test_names_tell_the_model_from_the_truth_in_one_file(project, theirs, ours):
 
 def test_one_long_file_with_both_values(project):
     both = project.file("both", as_long(TRUTH, "y_true").with_columns(y_pred=as_long(FLAGGED)["value"]))
-    assert counts_by_label(start(project, both, both)[0]) == right_counts(project)
+    assert counts_by_label(start(project, both, both, *choices(project, both, both)[1])[0]) == right_counts(project)
 
 
 def test_contents_tell_a_copy_of_the_truth_and_what_else_could_serve_is_said(project):
@@ -246,7 +284,7 @@ def test_two_ids_that_pair_the_rows_differently_are_left_to_the_user(project):
 
 
 def test_a_truth_that_holds_only_suggestions_needs_the_users_word(project):
-    with pytest.raises(AuditError, match=r"look like a model's output.*--set truth.tags=suggestion"):
+    with pytest.raises(AuditError, match=r"(?s)look like a model's output.*--set truth.tags=suggestion"):
         start(project, SCORES, {"suggestion": TRUE_LISTS})
     report = start(project, SCORES, {"suggestion": TRUE_LISTS}, "truth.tags=suggestion")[0]
     assert counts_by_label(report) == right_counts(project)
@@ -271,7 +309,8 @@ def test_labels_are_found_in_the_names_of_files_and_folders(project, name):
 def test_other_separators_are_found(project, separator):
     flagged = {name: column >= 0.5 for name, column in TOOLS_SCORES.items()}
     texts = (as_lists(each).with_columns(pl.col("tags").list.join(separator)) for each in (flagged, TOOLS_TRUTH))
-    assert [each.label for each in start(project, *texts)[0].labels] == NAMES
+    flags = ["predictions.separator= ", "truth.separator= "] * (separator == " ")
+    assert [each.label for each in start(project, *texts, *flags)[0].labels] == NAMES
 
 
 @pytest.mark.parametrize("scores", [renamed(SCORES, "prob_{}"), table(SCORES).with_columns(year=2020), as_long(SCORES)])
@@ -284,16 +323,18 @@ def test_predictions_alone_give_a_config_for_sample(project, scores):
 
 
 def test_a_lone_yes_or_no_whose_name_says_nothing_is_asked_about(project):
-    truth = as_long(TRUTH, "is_deleted")
-    with pytest.raises(AuditError, match='value = "is_deleted"'):
-        start(project, SCORES, truth)
-    assert counts_by_label(start(project, SCORES, truth, "truth.value=is_deleted")[0]) == right_counts(project)
+    truth = as_long(TRUTH).filter("value").select("id", "label", is_deleted=pl.int_range(pl.len()) % 9 == 0)
+    assert choices(project, SCORES, truth) == [
+        ["truth.value=is_deleted"],
+        ["truth.value=false"],
+        ["truth.blank=negative"],
+        ["truth.blank=unreviewed"],
+    ]
 
 
 def test_the_confidence_in_a_decision_is_not_taken_for_a_score(project):
     scores = as_long(FLAGGED, "predicted").with_columns(confidence=0.5 + (as_long(SCORES)["value"] - 0.5).abs())
-    decision, _ = choices(project, scores, TRUTH)
-    assert counts_by_label(start(project, scores, TRUTH, *decision)[0]) == right_counts(project)
+    assert counts_by_label(start(project, scores, TRUTH)[0]) == right_counts(project)
 
 
 def test_records_are_read_whole_rather_than_by_their_paths(project):

@@ -10,6 +10,8 @@ from audit.config.loading import load_config
         ("[minimums]\nprecison = 0.9", 'Did you mean "precision"'),
         ("[minimums]\nlabels.Heat = { recal = 0.9 }", 'Did you mean "recall"'),
         ("[minimums]\nprecision = 90", "For 90%, write 0.9"),
+        ("[minimums]\nprecision =\N{NO-BREAK SPACE}0.9", "There is a no-break space there"),
+        ("[truth]\nwords = { yes = 'a', no = 'A' }", "for both yes and no"),
         ("[minimums]\nprecision = nan", "finite"),
         ("[minimums]\nprecision = true", "should be a valid number"),
         (

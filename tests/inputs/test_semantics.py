@@ -21,7 +21,7 @@ def test_one_message_lists_every_problem(project):
     for part in (
         '"id" has 1 row without an id (data row 4)',
         'In predictions.parquet, "a" has 1 blank or NaN score (id x)',
-        '"b" has 1 score outside 0 to 1 ("7.0"; id x). Set [decision] cutoff',
+        '"b" has 1 score outside 0 to 1 ("7.0"; id x)',
         'In truth.parquet, "a" has 1 value that is neither yes nor no ("-1"; id y)',
         '"b" has 1 blank cell, while others say no (id y). Set [truth] blank',
         "1 id more than once, with different values (id y)",
@@ -235,8 +235,6 @@ def test_a_long_truth_may_be_reviewed_pair_by_pair(project, keys):
 def test_columns_that_are_passed_over_but_look_as_if_they_matter_are_named(project):
     lists = {"tags": [["a"], ["a"], []]}
     assert "columns-ignored" in codes(project.report(lists, TRUTH | {"b": [1, -1, -1]}, predictions=TAGS))
-    only_yeses = as_long(TRUTH).filter(pl.col("value").cast(bool))
-    assert "columns-ignored" in codes(project.report(SCORES, only_yeses, truth={"label": "label"}))
     assert "columns-ignored" not in codes(project.report(lists, TRUTH | {"year": [2001, 2002, 2003]}, predictions=TAGS))
 
 

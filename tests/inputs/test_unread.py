@@ -102,7 +102,7 @@ def test_a_yes_or_no_within_records(project, spell):
 
 def test_a_long_truth_from_several_sources_is_not_joined(project):
     truth = "id,label,source\nitem-0,a,team\nitem-0,a,model\nitem-1,,team\nitem-1,a,model\nitem-2,a,team\n"
-    assert 'where = { "source"' in project.refusal(SCORES, truth, truth={"label": "label"})
+    assert "where = { source" in project.refusal(SCORES, truth, truth={"label": "label"})
     keys = {"label": "label", "where": {"source": "team"}}
     assert counts_by_label(project.report(SCORES, truth, truth=keys)) == RIGHT
     agreeing = truth.replace("item-1,a,model\n", "")
@@ -113,4 +113,5 @@ def test_a_long_truth_from_several_sources_is_not_joined(project):
 def test_labels_that_spill_into_the_next_column(project, second):
     inputs = SCORES | {"b": [0.9] * 3}, f"id,label,{second}\nitem-0,a,b\nitem-1,b,\nitem-2,a,\n"
     assert "further labels" in project.refusal(*inputs, truth={"tags": "label"})
-    assert counts_by_label(project.report(*inputs, truth={"tags": "label", "separator": ";"}))["a"] == RIGHT["a"]
+    joined, ignored = project.readings(*inputs, truth={"tags": "label"})[1]
+    assert (joined["b"], ignored["b"]) == ((2, 1, 0, 0), (1, 2, 0, 0))

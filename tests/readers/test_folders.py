@@ -1,4 +1,7 @@
+import json
+import struct
 import sys
+import zlib
 
 import polars as pl
 import pytest
@@ -17,6 +20,21 @@ def test_a_delta_table_is_read_through_its_log(project, monkeypatch):
     assert "is a table of Delta" in project.refusal(SCORES, folder / "**" / "*.parquet")
     monkeypatch.setitem(sys.modules, "deltalake.exceptions", None)
     assert "label-audit[delta]" in project.refusal(SCORES, folder)
+
+
+@pytest.mark.parametrize("name", ["plain", "my données"])
+def test_rows_that_a_deletion_vector_removes_stay_deleted(project, name):
+    folder = project.folder / name / "delta"
+    table(TRUTH).write_delta(folder, delta_write_options={"configuration": {"delta.enableDeletionVectors": "true"}})
+    bitmap = struct.pack("<IQIIIHHI2H", 1681511377, 1, 0, 12346, 1, 0, 1, 16, 0, 1)  # of the rows 0 and 1
+    vector = struct.pack(">BI", 1, len(bitmap)) + bitmap + struct.pack(">I", zlib.crc32(bitmap))
+    (folder / "deletion_vector_00000000-0000-0000-0000-000000000000.bin").write_bytes(vector)
+    (log,) = folder.glob("_delta_log/*.json")
+    actions = [json.loads(line) for line in log.read_text().splitlines()]
+    place = {"storageType": "u", "pathOrInlineDv": "0" * 20, "offset": 1, "sizeInBytes": len(bitmap), "cardinality": 2}
+    next(each["add"] for each in actions if "add" in each)["deletionVector"] = place
+    log.write_text("\n".join(map(json.dumps, actions)))
+    assert counts_by_label(project.report(SCORES, folder)) == counts_by_label(project.report(SCORES, table(TRUTH)[2:]))
 
 
 @pytest.mark.parametrize(

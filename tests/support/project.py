@@ -1,7 +1,9 @@
 """A folder of inputs, and the engine run on them without writing any report."""
 
 from contextlib import contextmanager
+from copy import deepcopy
 from datetime import UTC, datetime
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from audit.common.sizes import DEFAULT_SIZES
 from audit.compute.workspace import open_workspace
 from audit.config.loading import load_config
 from audit.model.report import Run
+from tests.support.reports import counts_by_label
 from tests.support.tables import table
 
 LENIENT = {"min_count": 0, "recall": 0.01}
@@ -68,6 +71,23 @@ class Project:
         with pytest.raises(AuditError) as caught:
             self.report(*inputs, **sections)
         return str(caught.value)
+
+    def readings(self, *inputs, **sections):
+        """The first question that the audit stops with, and the counts that the keys of each reading give."""
+        with pytest.raises(AuditError) as caught:
+            self.report(*inputs, **sections)
+        question = next(each for each in caught.value.problems if getattr(each, "readings", None))
+        counts = []
+        for keys in question.readings.values():
+            settings = deepcopy(sections)
+            for key, value in keys.items():
+                *tables, last = key.split(".")
+                reduce(lambda inner, name: inner.setdefault(name, {}), tables, settings)[last] = value
+            try:
+                counts.append(counts_by_label(self.report(*inputs, **settings)))
+            except AuditError:
+                counts.append(None)
+        return question, counts
 
     def stored(self, *inputs, **sections):
         """A whole run, which later ones remember."""
