@@ -82,6 +82,24 @@ def read_lists(
     return _from_text(text, separator, whole_names)
 
 
+def read_joined_lists(
+    column: pl.Series, separator: str | None, whole_names: Sequence[str], is_saved_as_text: bool
+) -> LabelLists:
+    """Parses a column that lists each row's cells of several others, each of which may hold a list itself."""
+    parts = read_lists(flatten(column), separator, whole_names, is_saved_as_text)
+    rows = np.repeat(np.arange(len(column)), lengths_of(column))
+
+    def per_row(values: Ints | Mask | None) -> Ints:
+        return np.bincount(rows, np.zeros(len(rows)) if values is None else values, len(column)).astype(np.int64)
+
+    lengths = per_row(lengths_of(parts.names))
+    names, scores = (
+        regroup(flatten(parts.names), lengths),
+        None if parts.scores is None else regroup(flatten(parts.scores), lengths),
+    )
+    return LabelLists(names, scores, per_row(parts.is_scored) > 0, per_row(parts.unreadable) > 0, parts.typed_names)
+
+
 def unwrapped(text: pl.Series) -> pl.Series:
     """The cells without code fences, and with names in quotes as JSON."""
     odd = text.filter(text.str.contains(WRAPPED)).unique()

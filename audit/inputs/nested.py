@@ -13,6 +13,7 @@ from audit.common.names import Names
 from audit.config.values import COLUMN_JOINER
 from audit.inputs.ids import id_text
 from audit.inputs.list_text import one_answer, parse_nested, unwrap
+from audit.inputs.values import parse_numbers
 from audit.readers.json_document import json_text
 from audit.readers.table import Table
 
@@ -28,9 +29,9 @@ class _Crossed(list[Any]):
 
 
 def with_paths(tables: Sequence[Table], names: Iterable[str]) -> list[Table]:
-    """Adds a column for each name that no table has, but that joins columns, or is a path to a value in some table."""
+    """Adds a column for each name that no table has, but that joins columns, inverts one, or is a path to a value."""
     names = list(names)
-    tables = [reduce(_with_joined_columns, names, table) for table in tables]
+    tables = [reduce(_with_derived_column, names, table) for table in tables]
     for name in dict.fromkeys(name for name in names if "." in name):
         if any(name in Names(table.header) for table in tables):
             continue
@@ -53,17 +54,28 @@ def columns_behind(header: Sequence[str], name: str) -> list[int]:
     return list(dict.fromkeys(at for own in found for at in own)) if all(found) else []
 
 
-def _with_joined_columns(table: Table, name: str) -> Table:
-    positions = columns_behind(table.header, name)
-    if not positions or name in table.header:
+def _with_derived_column(table: Table, name: str) -> Table:
+    if name in table.header:
         return table
-    return table.with_column(name, pl.List(pl.String), partial(_read_joined, positions))
+    if name.startswith("1/") and (at := Names(table.header).find(name[2:])) is not None:
+        return table.with_column(name, pl.Float64(), partial(_read_inverse, at))
+    positions = columns_behind(table.header, name)
+    return table.with_column(name, pl.List(pl.String), partial(_read_joined, positions)) if positions else table
+
+
+def _read_inverse(at: int, table: Table, first: int, rows: int) -> pl.Series:
+    return 1 / pl.Series(parse_numbers(table.read([at], first, rows)[at], table.decimal))
+
+
+def _part_as_text(cells: pl.Series, table: Table) -> pl.Series:
+    is_nested = cells.dtype.is_nested()
+    return pl.Series(map(json_text, cells.to_list()), dtype=pl.String) if is_nested else id_text(cells, table.is_text)
 
 
 def _read_joined(positions: list[int], table: Table, first: int, rows: int) -> pl.Series:
     cells = table.read(positions, first, rows)
     return pl.select(
-        pl.concat_list(pl.lit(id_text(cells[at], table.is_text)) for at in positions).list.drop_nulls()
+        pl.concat_list(pl.lit(_part_as_text(cells[at], table)) for at in positions).list.drop_nulls()
     ).to_series()
 
 

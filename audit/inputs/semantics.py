@@ -139,7 +139,9 @@ def truth_semantics(
     cells.refuse(
         odd,
         lambda times: f"{count(times, 'value')} that {'is' if times == 1 else 'are'} neither yes nor no",
-        ask_about_words(odd, truth, cells.has(CellKind.YES), cells.has(CellKind.NO)),
+        ask_about_words(
+            odd, truth, *(any(cells.has(kind, name) for name in odd) for kind in (CellKind.YES, CellKind.NO))
+        ),
     )
     blank: BlankMeaning | None = "negative" if side.input.has("reviewed") else truth.blank
     says_no = cells.has(CellKind.NO)

@@ -128,6 +128,13 @@ def test_a_terminal_is_asked_until_it_gives_a_choice(project):
     assert (truth.blank, truth.unscored) == ("unreviewed", "missed")
 
 
+def test_ids_that_nearly_match_are_not_given_up_for_the_rows_positions(project):
+    truth = table(TRUTH).reverse().with_columns(pl.col("id").str.to_uppercase()).rename({"id": "Dataset"})
+    assert counts_by_label(start(project, SCORES, truth, *choices(project, SCORES, truth)[0])[0]) == right_counts(
+        project
+    )
+
+
 def test_long_files_with_the_same_columns(project):
     scores, truth = (as_long(each, "Confidence") for each in (SCORES, TRUTH))
     assert counts_by_label(start(project, scores, truth.cast({"Confidence": int}))[0]) == right_counts(project)

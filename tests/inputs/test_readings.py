@@ -145,7 +145,15 @@ def test_further_labels_and_their_scores(project):
     for place, labels in enumerate(order):
         scores = [SCORES[NAMES[label]][row] for row, label in enumerate(labels)]
         columns |= {f"thema {place}": np.array(NAMES)[labels], f"p {place}": scores}
-    assert project.readings(columns, TRUTH, predictions={"tags": "thema 0", "scores": "p 0"})[1][0] == RIGHT
+    for keys in ({"tags": "thema 0", "scores": "p 0"}, {"tags": ["thema 0", "thema 1", "thema 2"]}):
+        assert project.readings(columns, TRUTH, predictions=keys)[1][0] == RIGHT
+
+
+def test_each_of_several_columns_may_hold_a_list(project):
+    lists = as_lists(TRUTH).select(
+        "id", first=pl.col("tags").list.head(2).list.join(";"), last=pl.col("tags").list.slice(2)
+    )
+    assert counts_by_label(project.report(SCORES, lists, truth={"tags": ["first", "last"]})) == RIGHT
 
 
 CUTOFFS = {"Flood": 0.5, "Heat wave": 0.5, "Smoke": 0.8}
@@ -158,6 +166,13 @@ DECIDED = {name: SCORES[name] >= CUTOFFS[name] for name in NAMES}
         (as_long(SCORES).with_columns(grenze=pl.col("label").replace_strict(CUTOFFS)), LONG | {"value": "value"}),
         (as_long(SCORES).with_columns(live=as_long(DECIDED)["value"]), LONG | {"value": "value"}),
         (table(SCORES).join(as_lists(DECIDED), on="id"), {}),
+        (table(SCORES).with_columns(smoke_limit=0.8), {}),
+        (
+            table(SCORES).select(
+                "id", scores=pl.struct(NAMES), limits=pl.struct(**{k: pl.lit(v) for k, v in CUTOFFS.items()})
+            ),
+            {"tags": "scores"},
+        ),
         (
             {f"p_{name}": SCORES[name] for name in NAMES} | {f"{name}?": DECIDED[name] for name in NAMES},
             {"columns": "p_{label}"},
@@ -165,7 +180,7 @@ DECIDED = {name: SCORES[name] >= CUTOFFS[name] for name in NAMES}
     ],
 )
 def test_productions_own_cutoffs_and_decisions(project, scores, keys):
-    assert project.readings(scores, TRUTH, predictions=keys)[1][0] == counted(DECIDED)
+    assert project.readings(scores, TRUTH, predictions=keys, labels=NAMES)[1][0] == counted(DECIDED)
 
 
 def test_cutoffs_as_json(project):
@@ -200,6 +215,15 @@ def test_weights_that_follow_from_the_labels(project):
 )
 def test_weights_whatever_their_name(project, truth):
     assert 'weight = "w"' in project.refusal(SCORES, truth)
+
+
+def test_chances_of_being_drawn_are_inverted(project):
+    weights = 1 + 9 * ~FLAGGED["Smoke"]
+    assert 'weight = "1/p"' in project.refusal(SCORES, TRUTH | {"p": 1 / weights})
+    by_chance = project.report(SCORES, TRUTH | {"p": 1 / weights}, truth={"weight": "1/p"})
+    assert by_chance.micro.recall.value == pytest.approx(
+        project.report(SCORES, TRUTH | {"sample_weight": weights}).micro.recall.value
+    )
 
 
 def annotated(results):

@@ -15,7 +15,7 @@ from tests.support.reports import codes, counts_by_label
 
 SCORES = {"id": ["x", "y", "z"], "a": [0.9, 0.9, 0.1]}
 RIGHT = {"a": (1, 1, 1, 0)}
-TEXTS = st.text('a,"\n\\\t\x01é', max_size=4)
+TEXTS = st.text('a,"\n\\\t✓é', max_size=4)
 
 
 def cells_of(project, name, content):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from audit.common.errors import AuditError
 
 
@@ -35,4 +37,4 @@ def paired_by_index(arguments: dict[str, Any]) -> list[Any]:
 
 def _only_counts(index: Any) -> bool:
     """Such an index may be what a frame gets when it is made from an array."""
-    return bool(index.dtype.kind == "i" and (index == range(len(index))).all())
+    return bool(index.dtype.kind == "i" and (index == np.arange(len(index))).all())

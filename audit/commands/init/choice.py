@@ -51,7 +51,8 @@ def choose(given: Config, staging: Staging) -> Choice:
     likely = [each for each in guesses if 2 * len(each.shared) > len(best.shared) and merits[each][0]]
     _refuse_rivals(best, [each for each in likely if merits[each] == merits[best]])
     _refuse_doubts(best, given)
-    return Choice(best, _other_readings(best, likely), best.predictions in copies)
+    others = _other_readings(best, [each for each in likely if not each.nameless])
+    return Choice(best, others, best.predictions in copies)
 
 
 def _open_profiles(given: Config, staging: Staging) -> tuple[list[Profile], list[Profile]]:
@@ -167,6 +168,7 @@ def _ask_for_header(profile: Profile) -> Question:
     key, first_row = f"{profile.section}.header", profile.header[: profile.first_path]
     names = [f"column {at + 1}" for at in range(len(first_row))]
     cause = f"{profile.table.name} seems to have no header: its first row is {quoted(first_row)}."
+    cause += " If it has a column for each label, give their real names."
     return Question(cause, {"that is an item": {key: names}, "it names the columns": {key: first_row}})
 
 

@@ -11,6 +11,7 @@ from audit.common.errors import AuditError
 from audit.common.names import Names, fold
 from audit.common.questions import Question
 from audit.common.wording import quote, suggestion
+from audit.inputs.near import near_pairs
 
 _ID_LIKE = re.compile(r"(?i:(^|[^a-z])(id|key|uuid|index))$|[a-z](Id|ID)$")
 _ROW_COUNTERS = ("index", "level_0")
@@ -57,6 +58,12 @@ def shared_keys(model: Profile, truth: Profile) -> Iterator[tuple[Key, Key]]:
         if could_be_key and (has_id or model.is_unique(left_key) or truth.is_unique(right_key)):
             yield left_key, right_key
     if not has_id:
+        for (ours, left), (theirs, right) in product(model.ids.items(), truth.ids.items()):
+            if model.is_unique([ours]) and truth.is_unique([theirs]):
+                left, right = left.drop_nulls().unique(), right.drop_nulls().unique()
+                if 2 * len(near_pairs(left, right)) > min(len(left), len(right)):
+                    yield [ours], [theirs]  # the trial run asks about them
+                    return
         if model.index is not None and truth.index is not None and not truth.only_counts_rows:
             yield [model.index], [truth.index]
         if model.rows == truth.rows:

@@ -39,7 +39,9 @@ def _reading(side: InputGuess, found: Guess) -> list[Setting]:
         settings.insert(
             0, Setting(f"{section}.id", side.key_names[0] if len(side.key) == 1 else side.key_names or False, doubt)
         )
-    if counts := [profile.header[at] for at in side.layout.by_column if at not in side.likely_columns]:
+    if counts := [
+        profile.header[at] for at in sorted(side.layout.by_column.keys() & profile.numeric - side.likely_columns)
+    ]:
         settings.append(Setting(f"{section}.ignore", counts, "whole numbers, and so no labels"))
     return settings
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,12 +11,23 @@ from audit.common.arrays import Mask
 from audit.common.names import Names
 from audit.common.wording import quote, quoted
 from audit.config.schema import TruthSection
+from audit.config.values import COLUMN_JOINER
 from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.layouts.protocol import Layout
 from audit.inputs.list_text import DISAGREEMENT
-from audit.inputs.lists import LabelLists, are_vectors, find_separator, flatten, lengths_of, read_lists, regroup
+from audit.inputs.lists import (
+    LabelLists,
+    are_vectors,
+    find_separator,
+    flatten,
+    lengths_of,
+    read_joined_lists,
+    read_lists,
+    regroup,
+)
 from audit.inputs.options import ParseOptions
 from audit.inputs.vectors import read_value_lists
+from audit.readers.table import Table
 
 
 class ListLayout(Layout):
@@ -25,14 +37,18 @@ class ListLayout(Layout):
     takes_lists = True
 
     def prepare(self, options: ParseOptions, chunks: Sequence[Chunk]) -> ParseOptions:
-        places = ((chunk, chunk.columns.named["tags"]) for chunk in chunks)
-        texts = (chunk.column(at) for chunk, at in places if not chunk.table.dtypes[at].is_nested())
+        places = [(chunk, chunk.columns.named["tags"]) for chunk in chunks]
+        texts = chain(
+            (chunk.column(at) for chunk, at in places if not chunk.table.dtypes[at].is_nested()),
+            (flatten(chunk.column(at)) for chunk, at in places if _is_joined(chunk.table, at)),
+        )
         prefix = options.source.columns.partition("{label}")[0]
         return replace(options, separator=options.source.separator or find_separator(texts, prefix))
 
     def parse(self, parser: ChunkParser) -> dict[str, pl.Series]:
         at, options, cell_stats = parser.columns.named["tags"], parser.options, parser.cell_stats
-        lists = read_lists(parser.cells[at], options.separator, options.whole_names, parser.table.is_text)
+        read = read_joined_lists if _is_joined(parser.table, at) else read_lists
+        lists = read(parser.cells[at], options.separator, options.whole_names, parser.table.is_text)
         is_null = lists.names.is_null().to_numpy()
         is_readable = np.ones(len(is_null), bool) if lists.unreadable is None else ~lists.unreadable
         fix = 'Write names as a;b or ["a", "b"]. For records, give `tags` as a path, like "labels.name".'
@@ -96,6 +112,10 @@ class ListLayout(Layout):
             f"The lists in {name} were split at {quote(separator)}, which also splits {quoted(broken)}. "
             f"Name the labels in `labels`, or set [{options.section}] separator."
         ]
+
+
+def _is_joined(table: Table, at: int) -> bool:
+    return at in table.made_columns and COLUMN_JOINER in table.header[at]
 
 
 def _with_scores(lists: LabelLists, parser: ChunkParser, at: int) -> LabelLists:

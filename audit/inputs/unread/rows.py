@@ -31,27 +31,23 @@ def several_sources(sample: Sample) -> Iterator[str]:
     """A column which shows that several people, or models, each labelled the same items, and differently."""
     if not sample.unread or sample.input.has("curator") or getattr(sample.keys, "curator", None) is False:
         return
-    if not sample.ids.is_duplicated().any() or sample.pairs.n_unique(["id", "name"]) == sample.pairs.height:
-        return
-    columns = {name: as_text(cells) for name in sample.unread if not (cells := sample.cells(name)).dtype.is_nested()}
+    repeats = sample.pairs.height - sample.pairs.n_unique(["id", "name"]) if sample.ids.is_duplicated().any() else 0
+    columns = {name: sample.cells(name) for name in sample.unread} if repeats else {}
+    columns = {name: as_text(cells) for name, cells in columns.items() if not cells.dtype.is_nested()}
     for name, by in sorted(columns.items(), key=lambda column: (not has_curator([column[0]]), column[1].n_unique())):
-        pairs = sample.pairs.with_columns(by=by.gather(sample.pairs["row"])).unique(["id", "name", "value", "by"])
+        pairs = sample.pairs.with_columns(by=by.gather(sample.pairs["row"])).unique(["id", "name", "by"])
+        if 2 * (sample.pairs.height - pairs.height) >= repeats or by.n_unique() > min(_MOST_SOURCES, len(by) / 2):
+            continue  # it does not explain why pairs repeat
         sources = pl.DataFrame({"id": sample.ids, "by": by}).group_by("id").agg(sources=pl.col("by").n_unique())
         votes = pairs.drop_nulls("name").group_by("id", "name", "value").len().join(sources, on="id")
-        is_each_once = pairs.n_unique(["id", "name", "by"]) == pairs.height
-        if (
-            is_each_once
-            and by.n_unique() <= min(_MOST_SOURCES, len(by) / 2)
-            and (votes["len"] < votes["sources"]).any()
-        ):
+        if (votes["len"] < votes["sources"]).any():
             values, is_truth = by.drop_nulls().unique(maintain_order=True).to_list(), sample.section == "truth"
             readings: dict[str, Keys] = {"they are curators": {"curator": name}} if is_truth else {}
-            for value in values if len(values) <= _MOST_STATES or not is_truth else ():
-                readings |= {f"{quote(value)} alone counts": {"where": {name: value}}} if len(readings) < 9 else {}
+            readings |= {f"{quote(value)} alone counts": {"where": {name: value}} for value in values[:_MOST_STATES]}
             seems = f"has {count(len(values), 'value')}, under which the same items have different labels"
             is_evident, can_join = is_truth and has_curator([name]), sample.keys.label and not sample.has_values
             yield sample.ask(name, seems, readings, is_evident=is_evident, ignorable=bool(can_join))
-            return
+        return
 
 
 def doubtful_weights(truth: Sample, tags: Tags, corpus: int) -> Iterator[str]:
@@ -72,16 +68,18 @@ def doubtful_weights(truth: Sample, tags: Tags, corpus: int) -> Iterator[str]:
         weights = pl.Series(parse_weights(truth.cells(name), truth.table.decimal), nan_to_null=True)
         if weights.filter(weights > 0).n_unique() < 2:
             continue
-        is_first = truth.ids.is_first_distinct()
-        own = pl.DataFrame({"id": truth.ids, "weight": weights}).filter(is_first)
-        adds_up = own.height < 0.8 * corpus and abs(own["weight"].fill_null(0).to_numpy().sum() / corpus - 1) < 0.02
-        if _WEIGHT_LIKE.fullmatch(name) or (
-            (weights > 0).all(ignore_nulls=False) and (adds_up or _follows_tags(own, tags()))
-        ):
-            seems = "would change every rate if it says how many items each row stands for"
-            yield truth.ask(
-                name, seems, {"it does": {"weight": name}, "it does not": {"weight": False}}, ignorable=False
+        readings = {"it does": {"weight": name}, "it does not": {"weight": False}}
+        if (weights <= 1).all():
+            readings, weights = (
+                {"it is each row's chance of being drawn": {"weight": f"1/{name}"}} | readings,
+                1 / weights,
             )
+        own = pl.DataFrame({"id": truth.ids, "weight": weights}).unique("id")
+        adds_up = own.height < 0.8 * corpus and abs(own["weight"].fill_null(0).to_numpy().sum() / corpus - 1) < 0.02
+        is_sound = (weights > 0).fill_null(False).all()
+        if _WEIGHT_LIKE.fullmatch(name) or (is_sound and (adds_up or _follows_tags(own, tags()))):
+            seems = "would change every rate if it says how many items each row stands for"
+            yield truth.ask(name, seems, readings, ignorable=False)
 
 
 def _follows_tags(weights: pl.DataFrame, tags: pl.DataFrame) -> bool:

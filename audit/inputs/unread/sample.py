@@ -10,6 +10,7 @@ import polars as pl
 from audit.common.names import Names
 from audit.common.questions import Keys, Question
 from audit.common.wording import quote
+from audit.config.values import COLUMN_JOINER
 from audit.inputs.cell_stats import CellKind
 from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.lists import flatten, lengths_of
@@ -37,10 +38,8 @@ class Sample:
         self.section, self.keys, columns = source.options.section, source.options.source, source.chunks[0].columns
         labels = columns.labels if self.keys.vector else _label_columns(source)
         self.most_rows = (200_000 if source.role == "truth" else 10_000) // (1 + len(labels) // 20)
-        root = (self.keys.tags or "").partition(".")[0]
-        paths = [path for path in paths_in(self.table) if path.startswith(f"{root}.")] if root else []
         chunks = [each for each in source.chunks if each.table.header == self.table.header]
-        tables = with_paths([each.table for each in chunks], paths)
+        tables = with_paths([each.table for each in chunks], self._further_columns())
         self.columns, header = replace(columns, labels=labels), tables[0].header
         self.chunks = [replace(each, table=own, columns=self.columns) for each, own in zip(chunks, tables, strict=True)]
         used = {*columns.key, *columns.named.values(), *columns.where, *self.columns.of_labels}
@@ -49,6 +48,18 @@ class Sample:
         taken = Names([*self.options.other_uses, *(self.options.labels or ())])
         free = [at for at, name in enumerate(header) if at not in used and name not in taken]
         self.unread = {header[at]: at for at in _at_the_ends(free) if at or not is_index(header[at])}
+
+    def _further_columns(self) -> Iterator[str]:
+        """The fields of the records that are read, and a model's by label; and for several `tags`, their neighbours."""
+        tags, header, labels = self.keys.tags or "", self.table.header, Names(self.options.whole_names)
+        for path in paths_in(self.table) if tags or self.section != "truth" else ():
+            is_by_label = self.section != "truth" and path.rpartition(".")[2] in labels
+            if is_by_label or path.startswith(f"{tags.partition('.')[0]}."):
+                yield path
+        if parts := columns_behind(header, tags):
+            for step in range(-min(parts), len(header) - 1 - max(parts)):
+                if not {at + step for at in parts} & {*parts}:
+                    yield COLUMN_JOINER.join(header[at + step] for at in parts)
 
     def first_chunks(self) -> Iterator[Chunk]:
         """The chunks that the sample is taken from, cut to its size."""
@@ -118,16 +129,15 @@ class Sample:
 
 def _label_columns(source: Input) -> dict[str, list[int]]:
     """Those of a wide input's candidates that hold scores or answers. Of many, only the outer ones are looked at."""
-    chunk, is_truth = source.chunks[0], source.role == "truth"
+    chunk, keys, is_truth = source.chunks[0], source.options.source, source.role == "truth"
     outer = _at_the_ends(chunk.columns.of_labels)
     cells, others = chunk.table.read(outer, rows=1_000), set()
     for at in outer:
-        kinds = parse_truth(
-            cells[at], chunk.table.decimal, getattr(source.options.source, "unknown", ()), source.options.source.words
-        ).kinds
+        kinds = parse_truth(cells[at], chunk.table.decimal, getattr(keys, "unknown", ()), keys.words).kinds
         odd = np.sum(kinds.get(CellKind.TEXT, 0)) + np.sum(kinds.get(CellKind.NUMBER, 0)) * is_truth
         others |= {at} if 10 * odd > cells[at].count() else set()
-    return {name: own for name, own in chunk.columns.labels.items() if own[0] not in others}
+    listed = Names(source.options.labels or chunk.columns.labels)
+    return {name: own for name, own in chunk.columns.labels.items() if name in listed and own[0] not in others}
 
 
 def _at_the_ends(positions: list[int]) -> list[int]:

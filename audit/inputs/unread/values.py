@@ -1,6 +1,7 @@
 """Unread scores or answers beside names; and beside scores, the cut-offs or decisions of production."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,8 +20,8 @@ from audit.inputs.values import parse_numbers, parse_scores
 from audit.inputs.vectors import read_value_lists
 
 # A name counts only where the contents leave it open.
-_VALUE_LIKE = re.compile(r"(?i)value|score|prob|confiden|answer|applies|decision|verdict|status|outcome|action")
-_CUTOFF_LIKE = re.compile(r"(?i)thr|cut")
+_VALUE_LIKE = re.compile(r"(?i)value|score|prob(?!l)|confiden|answer|applies|decision|verdict|status|outcome|\baction")
+_CUTOFF_LIKE = re.compile(r"(?i)thr(?!ee|ead)|cut.?off")
 _MOST_ANSWERS = 4
 
 
@@ -66,7 +67,9 @@ def _kind_of_values(decision: DecisionSection, sample: Sample, name: str) -> str
         return "scores" if is_telling and _says_no(decision, sample, name) else None
     if is_answers and (is_sure or sample.keys.label):
         return "answers" if _says_no(decision, sample, name) else None
-    return "answers" if (is_named or varies) and 1 < cells.n_unique() <= _MOST_ANSWERS else None
+    is_each_once = pairs.n_unique(["id", "name"]) == pairs.height  # or else it says who gave each
+    is_about_pairs = varies or (is_named and sample.keys.label)
+    return "answers" if is_about_pairs and is_each_once and 1 < cells.n_unique() <= _MOST_ANSWERS else None
 
 
 def _beside_names(sample: Sample, name: str) -> pl.Series | None:
@@ -102,15 +105,15 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
         return
     pairs, ours = sample.pairs, is_tagged(decision, sample)
     for name, cells in _beside_scores(sample):
-        numbers = parse_scores(cells, sample.table.decimal).values.cast(pl.Float64)
-        frame, score, theirs = pairs.with_columns(theirs=numbers, ours=ours), pl.col("value"), pl.col("theirs")
-        if {*numbers.unique()} == {0, 1}:
+        score, theirs = pl.col("value"), pl.col("theirs")
+        frame = pairs.with_columns(theirs=parse_scores(cells, sample.table.decimal).values.cast(pl.Float64), ours=ours)
+        frame = frame.filter(theirs.is_finite())
+        if {*(numbers := frame["theirs"]).unique()} == {0, 1}:
             cutoff, tags = score.filter(theirs == 1).min(), theirs == 1
         elif numbers.n_unique() > 1 or _CUTOFF_LIKE.search(name):
             cutoff, tags = theirs.first(), score >= theirs
-            frame = frame.filter(
-                follows_from(numbers, pairs["name"]), theirs.is_between(score.min(), score.max()).all()
-            )
+            is_in_range = numbers.is_between(pairs["value"].min(), pairs["value"].max()).all()
+            frame = frame.filter(follows_from(numbers, frame["name"]) and is_in_range)
         else:
             continue
         by_label = frame.group_by("name", maintain_order=True).agg(
@@ -129,25 +132,23 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
 
 def _beside_scores(sample: Sample) -> Iterator[tuple[str, pl.Series]]:
     """What unread columns say about each pair: beside it, for its row, by naming it, or in a column of its own."""
-    pairs, siblings = sample.pairs, dict[str, dict[str, str]]()
+    pairs, siblings = sample.pairs, defaultdict[str, dict[str, str]](dict)
+    labels = Names(pairs["name"].drop_nulls().unique())
     for name in sample.unread:
+        if label := max((each for each in labels.names if fold(each) in fold(name)), key=len, default=""):
+            siblings[fold(name).replace(fold(label), "")][label] = name
         if not sample.input.layout.is_dense and (cells := _beside_names(sample, name)) is not None:
             yield name, cells
-        elif (named := names_in(sample, name, Names(pairs["name"].unique()))) is not None:
-            listed = named.select(pl.format("{} {}", "row", "name")).to_series().implode()
-            yield (
-                name,
-                pairs.select(pl.format("{} {}", "row", pl.col("name").str.to_lowercase()).is_in(listed)).to_series(),
-            )
-        elif _CUTOFF_LIKE.search(name) or sample.input.layout.is_dense:
-            label = max((each for each in sample.columns.labels if fold(each) in fold(name)), key=len, default="")
-            siblings.setdefault(fold(name).replace(fold(label), ""), {})[label] = name
-    for columns in siblings.values():
-        if "" in columns and _CUTOFF_LIKE.search(name := columns[""]):
+        elif (named := names_in(sample, name, labels)) is not None:
+            pair = pl.format("{} {}", "row", pl.col("name").str.to_lowercase())
+            yield name, pairs.select(pair).to_series().is_in(named.select(pair).to_series().implode())
+        elif _CUTOFF_LIKE.search(name) and not label:
             yield name, sample.cells(name).gather(pairs["row"])
-        elif columns.keys() == sample.columns.labels.keys():
-            own = (as_text(sample.cells(columns[label])) for label in pairs["name"].unique(maintain_order=True))
-            yield next(iter(columns.values())), pl.concat(own)
+    for columns in siblings.values():
+        own = {label: cells for label, name in columns.items() if not (cells := sample.cells(name)).dtype.is_nested()}
+        if own:
+            firsts = pairs["name"].replace_strict(list(own), np.arange(len(own)) * len(sample.ids), default=None)
+            yield columns[next(iter(own))], pl.concat(map(as_text, own.values())).gather(firsts + pairs["row"])
 
 
 def is_tagged(decision: DecisionSection, sample: Sample) -> pl.Series:
