@@ -3,7 +3,7 @@ import io
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from audit.common.sizes import DEFAULT_SIZES, Sizes
@@ -15,7 +15,7 @@ from tests.support.reports import codes, counts_by_label
 
 SCORES = {"id": ["x", "y", "z"], "a": [0.9, 0.9, 0.1]}
 RIGHT = {"a": (1, 1, 1, 0)}
-TEXTS = st.text('a,"\n\\\t✓é', max_size=4)
+TEXTS = st.text('a,"\n\\\t\x01é', max_size=4)
 
 
 def cells_of(project, name, content):
@@ -28,12 +28,13 @@ def cells_of(project, name, content):
 def test_a_csv_gives_back_its_cells_whatever_lines_are_empty(project, rows, is_ended):
     text = io.StringIO()
     for cell, empty_lines in rows:
-        csv.writer(text, lineterminator="\n" * (1 + empty_lines)).writerow(["x", cell, "end"])
+        csv.writer(text, lineterminator="\n" * (1 + empty_lines)).writerow(["x" * 400, cell, "end"])
     content = "id,note,more\n" + text.getvalue().rstrip("\n") + "\n" * is_ended
-    assert cells_of(project, "t.csv", content) == [["x", cell or None, "end"] for cell, _ in rows]
+    assert cells_of(project, "t.csv", content) == [["x" * 400, cell or None, "end"] for cell, _ in rows]
 
 
 @given(st.lists(st.dictionaries(TEXTS, st.lists(TEXTS, max_size=2), max_size=2), min_size=1, max_size=3))
+@example([{'a"': []}])
 def test_json_lines_give_back_their_records(project, records):
     content = "".join(json.dumps({"id": "x", "record": record}) + "\n" for record in records)
     assert [json.loads(cell) for _, cell in cells_of(project, "t.jsonl", content)] == records

@@ -106,14 +106,14 @@ def _merit(guess: Guess, is_copy: bool, most_labels: int) -> tuple[int, ...]:
     is_stray = any(side.layout.leaning == 0 for side in guess.nameless)
     naming = model.layout.leaning - (truth.layout.leaning if guess.truth else 0)
     truth_evidence = min(truth.layout.evidence, Evidence.LABELS)
-    return explains, -len(guess.misnamed), not is_copy, not is_stray, evidence, naming, truth_evidence
+    has_words = not all(name.isdecimal() for name in guess.shared)
+    return explains, -len(guess.misnamed), not is_copy, not is_stray, evidence, naming, truth_evidence, has_words
 
 
 def _neatness(guess: Guess) -> tuple[int, ...]:
     repeating = sum(side.layout.is_dense and not side.profile.is_unique(side.key) for side in guess.sides)
     patterns = sum("columns" in side.layout.keys for side in guess.sides)
-    are_numbers = all(name.isdecimal() for name in guess.shared)
-    return -len(guess.nameless), len(guess.shared), -repeating, -are_numbers, -patterns
+    return -len(guess.nameless), len(guess.shared), -repeating, -patterns
 
 
 def _other_readings(best: Guess, guesses: list[Guess]) -> list[InputGuess]:

@@ -28,7 +28,7 @@ from audit.measure.tally import TallyOptions
 from audit.stats.forecast import chosen_reviews_to_prove, random_reviews_to_prove
 from audit.stats.rates import RateTable
 
-_CHOOSING_KEYS = {*LAYOUT_KEYS, "id", "sheet", "header", "names", "labels"}
+_CHOOSING_KEYS = {*LAYOUT_KEYS, "id", "sheet", "header", "where", "names", "labels"}
 _MOST_SETTINGS = 40
 
 
@@ -86,7 +86,7 @@ class Trials:
             choice, settings = None, given
             try:
                 if (
-                    hints := repr([each for each in given if each.key.rpartition(".")[2] in _CHOOSING_KEYS])
+                    hints := repr([each for each in given if _CHOOSING_KEYS & {*each.key.split(".")}])
                 ) not in self._choices:
                     self._choices[hints] = choose(self._partial_config(given), staging_in(self.workspace))
                 choice = self._choices[hints]

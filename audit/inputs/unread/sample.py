@@ -58,7 +58,7 @@ class Sample:
                 yield path
         if parts := columns_behind(header, tags):
             for step in range(-min(parts), len(header) - 1 - max(parts)):
-                if not {at + step for at in parts} & {*parts}:
+                if not {at + step for at in parts} & {*parts, *self.input.chunks[0].columns.key}:
                     yield COLUMN_JOINER.join(header[at + step] for at in parts)
 
     def first_chunks(self) -> Iterator[Chunk]:

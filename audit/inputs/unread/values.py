@@ -110,7 +110,11 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
         frame = frame.filter(theirs.is_finite())
         if {*(numbers := frame["theirs"]).unique()} == {0, 1}:
             cutoff, tags = score.filter(theirs == 1).min(), theirs == 1
-        elif numbers.n_unique() > 1 or _CUTOFF_LIKE.search(name):
+        elif (
+            numbers.n_unique() > 1
+            or _CUTOFF_LIKE.search(name)
+            or any(fold(own) in fold(name) for own in frame["name"][:1].drop_nulls())
+        ):
             cutoff, tags = theirs.first(), score >= theirs
             is_in_range = numbers.is_between(pairs["value"].min(), pairs["value"].max()).all()
             frame = frame.filter(follows_from(numbers, frame["name"]) and is_in_range)
