@@ -51,15 +51,15 @@ class ParsedInput:
         """How many of a label's cells are of these kinds."""
         return sum(self.cell_stats.seen(name, kind).count for kind in kinds)
 
-    def looks_like_a_label(self, name: str) -> bool:
-        """Whether a candidate column mostly holds what a label's would. A name in a list always does."""
-        if not self.is_dense:
-            return True
-        if self.input.role == "truth":
-            return self.total(name, *_TRUTH_VALUES) >= max(1, self.total(name, *_NOT_TRUTH_VALUES))
-        return self.total(name, *_TRUTH_VALUES, CellKind.NUMBER, CellKind.INFINITE) >= max(
-            1, self.total(name, CellKind.TEXT)
-        )
+    @cached_property
+    def likely_labels(self) -> dict[str, None]:
+        """The `names` whose columns mostly hold what a label's would, in order. A name in a list always is one."""
+        fitting, odd = (*_TRUTH_VALUES, CellKind.NUMBER, CellKind.INFINITE), (CellKind.TEXT,)
+        kinds = (_TRUTH_VALUES, _NOT_TRUTH_VALUES) if self.input.role == "truth" else (fitting, odd)
+        names = self.names
+        if self.is_dense:
+            names = [name for name in names if self.total(name, *kinds[0]) >= max(1, self.total(name, *kinds[1]))]
+        return dict.fromkeys(names)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class LabelSet:
         return {
             name: position[pairs[name]] if name in pairs else LEFT_OUT
             for name in side.names
-            if name in pairs or side.looks_like_a_label(name)
+            if name in pairs or name in side.likely_labels
         }
 
     def keyed(self, table: Mapping[str, Value], place: str, problems: Problems) -> dict[int, Value]:
@@ -142,7 +142,7 @@ def _every_label(sides: list[ParsedInput]) -> list[str]:
     """In the order of the wide files' columns, then of the alphabet, and spelled as the predictions do."""
     found = Names()
     for side in (side for side in sides if side.is_dense):
-        columns = [name for name in side.names if side.looks_like_a_label(name)]
+        columns = list(side.likely_labels)
         known = found.pair_with(Names(columns))
         for name in columns:
             if name not in known:
@@ -162,7 +162,7 @@ def _every_label(sides: list[ParsedInput]) -> list[str]:
 
 def _garbled(side: ParsedInput) -> list[str]:
     """A name that was decoded wrongly would pass for a label of its own."""
-    names = [name for name in side.names if _GARBLED.search(name) and side.looks_like_a_label(name)]
+    names = list(filter(_GARBLED.search, side.likely_labels))
     if not names or not side.input.opened.notices:
         return []
     return [

@@ -23,9 +23,9 @@ def with_respellings(sides: Mapping[Role, ParsedInput], problems: Problems) -> d
     declared = [*sides["predictions"].input.options.whole_names]
     declared += (name for side in sides.values() for name in side.names if not _is_open(side, name))
     alone = [name for side in sides.values() for name in side.names if not _PUNCTUATION.search(name)]
-    sides = {
-        role: _with_splits(side, Names(declared), Names([*declared, *alone]), problems) for role, side in sides.items()
-    }
+    if any(side.cell_stats.typed_names for side in sides.values()):
+        known, seen = Names(declared), Names([*declared, *alone])
+        sides = {role: _with_splits(side, known, seen, problems) for role, side in sides.items()}
     if "truth" in sides:
         problems += _numbers_beside_words(sides["predictions"], sides["truth"])
         problems += _numbers_beside_words(sides["truth"], sides["predictions"])

@@ -14,8 +14,7 @@ from audit.inputs.near import describe_difference, near_pairs
 
 def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput]) -> list[str]:
     """The problems of labels that are spelled in two ways, or else of those that a dense input has no column for."""
-    names = [[name for name in side.names if side.looks_like_a_label(name)] for side in sides]
-    ours, theirs = names[0], names[-1]
+    ours, theirs = list(sides[0].likely_labels), list(sides[-1].likely_labels)
     if near := _spelled_two_ways(config, labels, sides, ours, theirs):
         return [near]
     own, problems = Names(labels.names), []

@@ -15,8 +15,7 @@ from audit.readers.table import Table
 from audit.readers.text import TextFile, open_as_text
 
 _LINES_TO_SAMPLE = 100
-_ESCAPE_IN_KEY = r'\\.[^"]*"\s*:'
-_RARE_ESCAPE = r'\\[\\bft]|\\u00[01]|[{,]\s*"[^"\\]*\\[^u]([^"\\]|\\.)*"\s*:'  # or any in a key
+_RARE_ESCAPE = r'\\[\\bft]|\\u00[01]|\\[^u][^"]*"\s*:'  # or any in a key
 
 
 def _open_json(text: TextFile, options: ReadOptions) -> list[Table]:
@@ -77,8 +76,8 @@ def _add_keys(name: str, lines: pl.DataFrame, rows: int, schema: dict[str, type[
 
 
 def _may_be_garbled(lines: pl.Series, frame: pl.DataFrame) -> bool:
-    """Polars gives a list or a record back as JSON text, escaping only common characters, and none in keys."""
-    rare = frame.filter(lines.str.contains(f"{_RARE_ESCAPE}|{_ESCAPE_IN_KEY}")).select(pl.col(pl.String))
+    """Polars gives a list or a record back as JSON text, in which it escapes only the commonest characters."""
+    rare = frame.filter(lines.str.contains(_RARE_ESCAPE)).select(pl.col(pl.String))
     return any(column.str.contains(r"^[\[{]").any() for column in rare)
 
 

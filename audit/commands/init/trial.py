@@ -122,9 +122,10 @@ def _try_dataset(dataset: Dataset, workspace: Workspace) -> Trial:
         tally = count_dataset(dataset, TallyOptions(), workspace)
         tags, scored = tally.tags[0].tolist(), tally.join_stats["predictions", JoinTopic.ITEMS].count
         reviewed, rates = tally.join_stats.shared("truth"), RateTable(tally.counts.whole, len(tags))
-        values = {metric: rates.estimates["label", metric].value for metric in ("precision", "recall")}
-        lowest = (f"the lowest {name} {percent(float(np.nan_to_num(own).min()))}" for name, own in values.items())
-        figures = f"{count(len(tags), 'label')} on {count(rates.audited, 'item')}, {', '.join(lowest)}"
+        figures = f"{count(len(tags), 'label')} on {count(rates.audited, 'item')}"
+        for metric in ("precision", "recall"):
+            whole, lowest = (np.nan_to_num(rates.estimates[scope, metric].value).min() for scope in ("micro", "label"))
+            figures += f", {metric} {percent(whole)}" + f" (at worst {percent(lowest)})" * (len(tags) > 1)
     else:
         parts = map_batches(dataset, "Counting", _count_tags, partial(np.sum, axis=0), workspace)
         *tags, scored = np.sum([part for _, part in parts if part is not None], axis=0).tolist()

@@ -19,9 +19,9 @@ def unread_problems(config: Config, inputs: Mapping[Role, Input]) -> list[str]:
     """A problem for each thing that is not read, although it would change the counts."""
     samples = {role: Sample(inputs[role]) for role in ("predictions", "truth", "baseline") if role in inputs}
     model, problems = samples["predictions"], list[str]()
+    known = Names(model.options.whole_names)
     for role, sample in samples.items():
         decision = (config.as_deployed() if role == "baseline" else config).decision
-        known = Names(sample.options.whole_names)
         problems += [*mixed_records(sample), *further_labels(sample, known)]
         problems += [*several_sources(sample)] or unread_values(decision, sample)
     problems += unread_decisions(config.decision, model)

@@ -51,8 +51,10 @@ class Sample:
 
     def _further_columns(self) -> Iterator[str]:
         """The fields of the records that are read, and a model's by label; and for several `tags`, their neighbours."""
-        tags, header, labels = self.keys.tags or "", self.table.header, Names(self.options.whole_names)
-        for path in paths_in(self.table) if tags or self.section != "truth" else ():
+        tags, header = self.keys.tags or "", self.table.header
+        paths = paths_in(self.table) if tags or self.section != "truth" else []
+        labels = Names(self.options.whole_names if paths else ())
+        for path in paths:
             is_by_label = self.section != "truth" and path.rpartition(".")[2] in labels
             if is_by_label or path.startswith(f"{tags.partition('.')[0]}."):
                 yield path

@@ -108,13 +108,10 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
         score, theirs = pl.col("value"), pl.col("theirs")
         frame = pairs.with_columns(theirs=parse_scores(cells, sample.table.decimal).values.cast(pl.Float64), ours=ours)
         frame = frame.filter(theirs.is_finite())
-        if {*(numbers := frame["theirs"]).unique()} == {0, 1}:
+        numbers, is_labels_own = frame["theirs"], any(fold(own) in fold(name) for own in frame["name"][:1].drop_nulls())
+        if {*numbers.unique()} == {0, 1}:
             cutoff, tags = score.filter(theirs == 1).min(), theirs == 1
-        elif (
-            numbers.n_unique() > 1
-            or _CUTOFF_LIKE.search(name)
-            or any(fold(own) in fold(name) for own in frame["name"][:1].drop_nulls())
-        ):
+        elif numbers.n_unique() > 1 or _CUTOFF_LIKE.search(name) or is_labels_own:
             cutoff, tags = theirs.first(), score >= theirs
             is_in_range = numbers.is_between(pairs["value"].min(), pairs["value"].max()).all()
             frame = frame.filter(follows_from(numbers, frame["name"]) and is_in_range)
