@@ -82,6 +82,9 @@ class Scores(Protocol):
     def at(self, cells: Cells) -> Floats:
         """The scores of these cells."""
 
+    def count_between(self, low: float, high: float) -> Ints:
+        """How many of each row's scores lie from `low` to under `high`."""
+
     def highest(self) -> Floats:
         """Each label's highest score."""
 
@@ -101,6 +104,12 @@ class DenseScores:
 
     def at(self, cells: Cells) -> Floats:
         return np.concatenate([column[rows] for column, rows in zip(self.columns, self.grid.split(cells), strict=True)])
+
+    def count_between(self, low: float, high: float) -> Ints:
+        counts = np.zeros(self.grid.rows, np.min_scalar_type(self.grid.labels))
+        for column in self.columns:
+            counts += ((column >= low) & (column < high)).view(np.uint8)
+        return counts
 
     def highest(self) -> Floats:
         return np.array([column.max() for column in self.columns])
@@ -137,6 +146,9 @@ class SparseScores:
         scores = np.full(len(cells), -np.inf, self.values.dtype)
         scores[is_present] = self.values[at[is_present]]
         return scores
+
+    def count_between(self, low: float, high: float) -> Ints:
+        return self.grid.per_row(self.cells[(self.values >= low) & (self.values < high)])
 
     def highest(self) -> Floats:
         highest = np.full(self.grid.labels, -np.inf, self.values.dtype)

@@ -11,17 +11,18 @@ _IN_DOUBT = (0.3, 0.7)
 
 def sum_doubts(batch: Batch) -> BandSums:
     """With h an item's number of such labels, the last axis has the sums of 1, h and h²."""
-    grid, model, design = batch.grid, batch.spec.model, batch.design_weights
-    if not batch.is_scored or model.is_yes_no.all():
+    design = batch.design_weights
+    if not batch.is_scored or batch.spec.model.is_yes_no.all():
         return BandSums(*np.zeros((len(BandSums._fields), 3)))
-    low, high = (grid.per_row(batch.scores.at_least(np.full(grid.labels, edge, model.dtype))) for edge in _IN_DOUBT)
-    doubts = low - high
+    doubts = batch.scores.count_between(*_IN_DOUBT)
 
     def add(by_row: Floats | None, rows: slice | np.ndarray = slice(None)) -> Floats:
         items = np.bincount(doubts[rows], None if by_row is None else by_row[rows])
         return items @ np.vander(np.arange(len(items), dtype=np.float64), 3, increasing=True)
 
-    corpus, reviewed = add(None if design is None else np.sign(design)), add(None, batch.reviewed_rows)
+    corpus = add(None if design is None else np.sign(design))
+    is_whole = design is None and len(batch.reviewed_rows) == batch.grid.rows
+    reviewed = corpus if is_whole else add(None, batch.reviewed_rows)
     if batch.weights is None:
         return BandSums(corpus, corpus, reviewed, reviewed, reviewed)
     weights, squares = (add(batch.weights**power, batch.reviewed_rows) for power in (1, 2))

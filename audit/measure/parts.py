@@ -37,7 +37,7 @@ def count_parts(batch: Batch, slices: Sequence[pl.Series], rows_in_all: int) -> 
     """The counts of one batch. `rows_in_all` is the length of the predictions."""
     if not batch.is_scored:
         return PartCounts(np.zeros((2, _STRETCHES), np.int64), Counter(), Counter())
-    reviewed = np.flatnonzero(batch.uncorrected.known_per_row)
+    reviewed = np.flatnonzero(batch.uncorrected.known_per_row) if len(batch.corrected) else batch.reviewed_rows
     places, edges = batch.places(np.arange(batch.grid.rows)), np.arange(_STRETCHES + 1) * rows_in_all // _STRETCHES
     first_rows = np.searchsorted(places, edges)
     return PartCounts(

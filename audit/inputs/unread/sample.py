@@ -54,7 +54,7 @@ class Sample:
         tags, header = self.keys.tags or "", self.table.header
         paths = paths_in(self.table) if tags or self.section != "truth" else []
         labels = Names(self.options.whole_names if paths else ())
-        for path in paths:
+        for path in (path for path in paths if path not in Names([f"{tags}.label", f"{tags}.score"])):  # which are read
             is_by_label = self.section != "truth" and path.rpartition(".")[2] in labels
             if is_by_label or path.startswith(f"{tags.partition('.')[0]}."):
                 yield path
