@@ -50,14 +50,10 @@ def _spelled_two_ways(
     other, own = next(iter(pairs.items()))
     same: Keys = {"aliases": dict((own, [other]) if own in audited else (other, [own]) for other, own in pairs.items())}
     for side, names, long, short in ((sides[1], theirs, other, own), (sides[0], ours, own, other)):
-        pattern, known = long.replace(short, "{label}", 1), {*pairs, *pairs.values()}
-        is_common = short in long and all(label_in(name, pattern) in known for name in names if name in known)
-        if is_common and len(pairs) == len(names) and side.input.options.source.columns == "{label}":
-            same = (
-                {f"{side.input.options.section}.columns": pattern}
-                if side.input.options.source.layout != "vector"
-                else same
-            )
+        options, pattern = side.input.options, long.replace(short, "{label}", 1)
+        takes_a_pattern = options.source.columns == "{label}" and not options.source.vector
+        if takes_a_pattern and short in long and {label_in(name, pattern) for name in names} <= {*ours, *theirs}:
+            same = {f"{options.section}.columns": pattern}
     return Question(
         f"In {sides[1].input.name}, {count(len(pairs), 'label differs', 'labels differ')} from those of "
         f"{sides[0].input.name} {describe_difference(other, own)}.",

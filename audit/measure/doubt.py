@@ -12,7 +12,8 @@ _IN_DOUBT = (0.3, 0.7)
 def sum_doubts(batch: Batch) -> BandSums:
     """With h an item's number of such labels, the last axis has the sums of 1, h and h²."""
     design = batch.design_weights
-    if not batch.is_scored or batch.spec.model.is_yes_no.all():
+    is_exact = batch.answers.knows_all and batch.weights is None  # and so has nothing to compare
+    if is_exact or not batch.is_scored or batch.spec.model.is_yes_no.all():
         return BandSums(*np.zeros((len(BandSums._fields), 3)))
     doubts = batch.scores.count_between(*_IN_DOUBT)
 
@@ -20,9 +21,7 @@ def sum_doubts(batch: Batch) -> BandSums:
         items = np.bincount(doubts[rows], None if by_row is None else by_row[rows])
         return items @ np.vander(np.arange(len(items), dtype=np.float64), 3, increasing=True)
 
-    corpus = add(None if design is None else np.sign(design))
-    is_whole = design is None and len(batch.reviewed_rows) == batch.grid.rows
-    reviewed = corpus if is_whole else add(None, batch.reviewed_rows)
+    corpus, reviewed = add(None if design is None else np.sign(design)), add(None, batch.reviewed_rows)
     if batch.weights is None:
         return BandSums(corpus, corpus, reviewed, reviewed, reviewed)
     weights, squares = (add(batch.weights**power, batch.reviewed_rows) for power in (1, 2))

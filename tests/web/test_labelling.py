@@ -78,7 +78,7 @@ def test_a_workbook_keeps_its_formulas_styles_and_other_tabs(studio, sign_in):
     ann, bo = sign_in("Ann").open(SAMPLE), sign_in("Bo").open(SAMPLE)
     card = ann.card
     ann.answer(applies="Floods", note="_x0041_")
-    assert "has a formula where this answer goes" in bo.answer(applies="Floods").text
+    assert "has a formula where a value must go" in bo.answer(applies="Floods").text
     assert "_x0041_" in sign_in("Ann").open(SAMPLE, item=card["item"]).text
     bo.open(SAMPLE).answer(card=card, applies="Heat")
     book = openpyxl.load_workbook(path)
@@ -201,4 +201,4 @@ def test_ten_curators_and_a_kill_lose_no_saved_answer(studio):
     assert [each.exception() for each in curators] == [None] * 10 and has_enough
     rows = csv.DictReader(io.StringIO(sheet.read_text(encoding="utf-8-sig")))
     assert saved <= {(row["id"], row["reviewed_by"], row["note"]) for row in rows if row["reviewed"]}
-    assert studio.audit().report.items.reviewed >= 60
+    assert studio.audit().report.items.reviewed >= len({item for item, _, _ in saved})  # two may be dealt one item

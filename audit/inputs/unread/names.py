@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from audit.inputs.nested import columns_behind, first_step, flat, follow_path, h
 from audit.inputs.unread.sample import Sample
 
 _CELLS_TO_WALK = 2_000
+_MOST_CONTROLS = 4
 
 
 def names_in(sample: Sample, column: str, labels: Names) -> pl.DataFrame | None:
@@ -54,26 +56,29 @@ def further_labels(sample: Sample, known: Names) -> Iterator[str]:
 def mixed_records(sample: Sample) -> Iterator[str]:
     """Records that list the same labels, and differ in a field within one item, as an annotation tool's controls do."""
     path, header = sample.keys.tags or "", sample.table.header[: min(sample.table.made_columns, default=None)]
-    if "=" in path or not (step := first_step(header, path)):
+    if "=" in path or not (step := first_step(header, path)) or "." not in step[1]:
         return
     steps, cells = step[1].split("."), sample.table.read([step[0]], rows=_CELLS_TO_WALK)[step[0]].to_list()
     for depth in range(1, len(steps)):
         above, below = ".".join(steps[:depth]), ".".join(steps[depth:])
-        labels, is_mixed = defaultdict[str, dict[str, set[object]]](lambda: defaultdict(set)), set[str]()
-        for cell in cells:
-            records = [each for each in flat(follow_path(cell, above)) if isinstance(follow_path(each, below), list)]
-            for field in (field for field in records[0] if not has_curator(records[0])) if records else ():
-                values = [each[field] for each in records if isinstance(each.get(field), str)]
-                is_mixed |= {field} if len({*values}) > 1 else set()
-                for value, record in zip(values, records, strict=False):
-                    labels[field][value] |= {*map(str, flat(follow_path(record, below)))}
-        for field in sorted(is_mixed):
-            lists = labels[field]
-            if len(lists) <= 4 and sum(map(len, lists.values())) > len(set().union(*lists.values())):
+        for field, lists in _labels_by_field([flat(follow_path(cell, above)) for cell in cells], below).items():
+            if len(lists) <= _MOST_CONTROLS and sum(map(len, lists.values())) > len(set().union(*lists.values())):
                 chosen = {f"{quote(value)} alone counts": value for value in lists} | {"all count": "|".join(lists)}
-                start = path.removesuffix(below)
+                start, seems = path.removesuffix(below), f"joins records whose {quote(field)} is {quoted(lists)}"
                 readings = {meaning: {"tags": f"{start}{field}={value}.{below}"} for meaning, value in chosen.items()}
-                yield sample.ask(
-                    path, f"joins records whose {quote(field)} is {quoted(lists)}", readings, ignorable=False
-                )
+                yield sample.ask(path, seems, readings, ignorable=False)
                 return
+
+
+def _labels_by_field(items: list[list[Any]], path: str) -> dict[str, dict[str, set[str]]]:
+    """For each field that differs among one item's records: the labels that each of its values comes with."""
+    labels, mixed = defaultdict[str, dict[str, set[str]]](lambda: defaultdict(set)), set()
+    for records in items:
+        values = defaultdict(set)
+        for record in (each for each in records if isinstance(each, dict) and not has_curator(each)):
+            if isinstance(names := follow_path(record, path), list):
+                for field, value in ((field, value) for field, value in record.items() if isinstance(value, str)):
+                    values[field].add(value)
+                    labels[field][value] |= {*map(str, flat(names))}
+        mixed |= {field for field, own in values.items() if len(own) > 1}
+    return {field: labels[field] for field in sorted(mixed)}
