@@ -1,6 +1,7 @@
 """Labels that one input has and the other lacks, and what could be behind that."""
 
 import difflib
+from collections import defaultdict
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from audit.common.questions import Keys, Question
 from audit.common.wording import count, quote, quoted, suggestion
 from audit.config.schema import Config
 from audit.inputs.labels import LabelSet, ParsedInput, missing_from_some_files
-from audit.inputs.near import describe_difference, near_pairs
+from audit.inputs.near import bare, describe_difference, near_pairs
 
 
 def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput]) -> list[str]:
@@ -36,29 +37,40 @@ def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput])
 def _spelled_two_ways(
     config: Config, labels: LabelSet, sides: list[ParsedInput], ours: list[str], theirs: list[str]
 ) -> Question | None:
-    if not (_only(ours, theirs) and _only(theirs, ours)):
+    if not (unmatched := _only(ours, theirs) + _only(theirs, ours)):
         return None
     audited, listed, aliased = Names(labels.names), Names(config.labels or ()), Names(config.aliases)
+    near = near_pairs(*(pl.Series(each, dtype=pl.String) for each in (ours, theirs)))
     pairs = {
         other: own
-        for other, own in near_pairs(*(pl.Series(each, dtype=pl.String) for each in (ours, theirs))).items()
+        for other, own in (near | _second_spellings(unmatched, _only(ours, unmatched))).items()
         if fold(other) != fold(own) and (own in audited or other in audited)
         if not (own in listed and other in listed) and other not in aliased
     }
     if not pairs:
         return None
     other, own = next(iter(pairs.items()))
-    same: Keys = {"aliases": dict((own, [other]) if own in audited else (other, [own]) for other, own in pairs.items())}
+    aliases = defaultdict(list)
+    for label, alias in (pair[::-1] if pair[1] in audited else pair for pair in pairs.items()):
+        aliases[label].append(alias)
+    same: Keys = {"aliases": dict(aliases)}
     for side, names, long, short in ((sides[1], theirs, other, own), (sides[0], ours, own, other)):
         options, pattern = side.input.options, long.replace(short, "{label}", 1)
         takes_a_pattern = options.source.columns == "{label}" and not options.source.vector
         if takes_a_pattern and short in long and {label_in(name, pattern) for name in names} <= {*ours, *theirs}:
             same = {f"{options.section}.columns": pattern}
     return Question(
-        f"In {sides[1].input.name}, {count(len(pairs), 'label differs', 'labels differ')} from those of "
-        f"{sides[0].input.name} {describe_difference(other, own)}.",
+        f"Between {sides[0].input.name} and {sides[1].input.name}, "
+        f"{count(len(pairs), 'label differs', 'labels differ')} {describe_difference(other, own)}.",
         {"they are the same": same, "they are not": {"aliases": {name: [name] for name in pairs}}},
     )
+
+
+def _second_spellings(unmatched: list[str], shared: list[str]) -> dict[str, str]:
+    """The unmatched names that nearly are a label which both inputs have. In a code, a point or a zero counts."""
+    own, others = (bare(pl.Series(each, dtype=pl.String)) for each in (unmatched, shared))
+    by_bare = dict(zip(others, shared, strict=True))
+    return {name: by_bare[key] for name, key in zip(unmatched, own, strict=True) if key in by_bare and key.isalpha()}
 
 
 def _only(names: list[str], others: list[str]) -> list[str]:

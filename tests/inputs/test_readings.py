@@ -94,6 +94,13 @@ def test_labels_that_nearly_match(project, respell, how, is_list):
     assert (how in question, counts[0]) == (True, RIGHT)
 
 
+def test_a_second_spelling_beside_the_right_one(project):
+    spellings = ["Heat wave", "**Heat wave**", "Heatwave", "Heat\N{NO-BREAK SPACE}wave"] * 50
+    pairs = zip(as_lists(TRUTH)["tags"].list.join(";"), spellings, strict=True)
+    truth = {"tags": [cell.replace("Heat wave", spelling) for cell, spelling in pairs]}
+    assert project.readings(SCORES, truth, truth=TAGS)[1][0] == RIGHT
+
+
 def test_labels_that_only_look_alike_are_left_alone(project):
     lists = [{"tags": [["a"], [name]]} for name in ("C++", "C#")]
     assert len(project.report(*lists, predictions=TAGS, truth=TAGS).labels) == 3
