@@ -110,6 +110,6 @@ def run_demo(folder: Path, prefect: bool) -> int:
         return EXIT_CODES["error"]
     say(f"History: {RunStore.of(newest.load()).history_page}")
     configs = shlex.join([str(demo.config), str(draw_waiting_sample(demo))])
-    say("A sample is waiting for curators, as are this model's mistakes. To work on them in a browser, run:")
+    say("A sample is waiting for curators, as are this model's doubtful items. To work on them in a browser, run:")
     say(f"label-audit ui {configs}")
     return 0

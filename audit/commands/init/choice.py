@@ -51,7 +51,7 @@ def choose(given: Config, staging: Staging) -> Choice:
     likely = [each for each in guesses if 2 * len(each.shared) > len(best.shared) and merits[each][0]]
     _refuse_rivals(best, [each for each in likely if merits[each] == merits[best]])
     _refuse_doubts(best, given)
-    others = _other_readings(best, [each for each in likely if not each.nameless])
+    others = _other_readings(best, [each for each in likely if not (each.nameless or each.has_only_numbers)])
     return Choice(best, others, best.predictions in copies)
 
 
@@ -106,7 +106,7 @@ def _merit(guess: Guess, is_copy: bool, most_labels: int) -> tuple[int, ...]:
     is_stray = any(side.layout.leaning == 0 for side in guess.nameless)
     naming = model.layout.leaning - (truth.layout.leaning if guess.truth else 0)
     truth_evidence = min(truth.layout.evidence, Evidence.LABELS)
-    has_words = not all(name.isdecimal() for name in guess.shared)
+    has_words = not guess.has_only_numbers
     return explains, -len(guess.misnamed), not is_copy, not is_stray, evidence, naming, truth_evidence, has_words
 
 

@@ -120,6 +120,10 @@ class Guess:
         ]
 
     @property
+    def has_only_numbers(self) -> bool:
+        return all(name.isdecimal() for name in self.shared)
+
+    @property
     def _has_dense_names(self) -> bool:
         return any(side.layout.is_dense for side in self.sides if side not in self.nameless)
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from audit.common.arrays import Floats, Mask
 from audit.common.names import Names, fold
-from audit.common.wording import quote
+from audit.common.questions import Keys
+from audit.common.wording import quote, quoted
 from audit.config.schema import DEFAULT_CUTOFF, DecisionSection
 from audit.inputs.cell_stats import CellKind
 from audit.inputs.ids import as_text
@@ -104,7 +105,7 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
     if not (sample.unread and sample.has_values and sample.pairs.height >= ROWS_AS_PROOF):
         return
     pairs, ours = sample.pairs, is_tagged(decision, sample)
-    for name, cells in _beside_scores(sample):
+    for (name, *others), cells in _beside_scores(sample):
         score, theirs = pl.col("value"), pl.col("theirs")
         frame = pairs.with_columns(theirs=parse_scores(cells, sample.table.decimal).values.cast(pl.Float64), ours=ours)
         frame = frame.filter(theirs.is_finite())
@@ -127,11 +128,16 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
         if moved.height and by_label["fits"].all():
             cutoffs = dict(decision.cutoffs.cutoffs if decision.cutoffs else {}) | dict(moved["name", "cutoff"].rows())
             seems = "seems to show that production uses other cut-offs than the config"
-            yield sample.ask(name, seems, {"it does": {"decision.cutoffs": cutoffs}})
+            seems = f"with {quoted(others, 3)} {seems}" if others else seems
+            readings: dict[str, Keys] = {
+                "it does": {"decision.cutoffs": cutoffs},
+                "it does not": {"ignore": [name, *others]},
+            }
+            yield sample.ask(name, seems, readings, ignorable=False)
             return
 
 
-def _beside_scores(sample: Sample) -> Iterator[tuple[str, pl.Series]]:
+def _beside_scores(sample: Sample) -> Iterator[tuple[list[str], pl.Series]]:
     """What unread columns say about each pair: beside it, for its row, by naming it, or in a column of its own."""
     pairs, siblings = sample.pairs, defaultdict[str, dict[str, str]](dict)
     labels = Names(pairs["name"].drop_nulls().unique())
@@ -139,17 +145,17 @@ def _beside_scores(sample: Sample) -> Iterator[tuple[str, pl.Series]]:
         if label := max((each for each in labels.names if fold(each) in fold(name)), key=len, default=""):
             siblings[fold(name).replace(fold(label), "")][label] = name
         if not sample.input.layout.is_dense and (cells := _beside_names(sample, name)) is not None:
-            yield name, cells
+            yield [name], cells
         elif (named := names_in(sample, name, labels)) is not None:
             pair = pl.format("{} {}", "row", pl.col("name").str.to_lowercase())
-            yield name, pairs.select(pair).to_series().is_in(named.select(pair).to_series().implode())
+            yield [name], pairs.select(pair).to_series().is_in(named.select(pair).to_series().implode())
         elif _CUTOFF_LIKE.search(name) and not label:
-            yield name, sample.cells(name).gather(pairs["row"])
+            yield [name], sample.cells(name).gather(pairs["row"])
     for columns in siblings.values():
         own = {label: cells for label, name in columns.items() if not (cells := sample.cells(name)).dtype.is_nested()}
         if own:
             firsts = pairs["name"].replace_strict(list(own), np.arange(len(own)) * len(sample.ids), default=None)
-            yield columns[next(iter(own))], pl.concat(map(as_text, own.values())).gather(firsts + pairs["row"])
+            yield [columns[label] for label in own], pl.concat(map(as_text, own.values())).gather(firsts + pairs["row"])
 
 
 def is_tagged(decision: DecisionSection, sample: Sample) -> pl.Series:
