@@ -192,6 +192,11 @@ class DecisionSection(Section):
     none_label: Name | None = None
     none_wins: bool = False
 
+    @property
+    def general_cutoff(self) -> float:
+        """That of the labels that have none of their own."""
+        return DEFAULT_CUTOFF if self.cutoff is None else self.cutoff
+
     @model_validator(mode="after")
     def _veto_needs_a_label(self) -> Self:
         if self.none_wins and not self.none_label:

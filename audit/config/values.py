@@ -19,8 +19,9 @@ COLUMN_JOINER = " + "
 
 def joined_columns(value: object) -> object:
     """A list of columns, as the name of the one that holds all their cells."""
-    is_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
-    return COLUMN_JOINER.join(value) if isinstance(value, list) and is_list else value
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        return COLUMN_JOINER.join(value)
+    return value
 
 
 def _share(value: float) -> float:

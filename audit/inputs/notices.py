@@ -24,7 +24,7 @@ def note_ignored_columns(side: ParsedInput, positions: dict[str, int], notices: 
 def note_ignored_cells(side: ParsedInput, problems: Problems, notices: Notices) -> None:
     """Warns of names that do not fit the pattern, and of a model's failures."""
     name, options, stats = side.input.name, side.input.options, side.cell_stats
-    if options.failures_are_missed and stats.failures:
+    if stats.failures:
         cells = f"{count(stats.failures.count, 'cell')} that cannot be read ({stats.failures.examples})"
         notices.add("unscored", f"{name} has {cells}. Their labels count as missed.")
     if stats.unfit_names:

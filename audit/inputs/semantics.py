@@ -11,7 +11,7 @@ from audit.common.arrays import Floats, Mask
 from audit.common.errors import Problems
 from audit.common.questions import Question
 from audit.common.wording import count, quote
-from audit.config.schema import DEFAULT_CUTOFF, DecisionSection, TruthSection
+from audit.config.schema import DecisionSection, TruthSection
 from audit.inputs.cell_stats import FAILED_CALLS, CellKind, Occurrences
 from audit.inputs.labels import LEFT_OUT, NONE, UNSURE, LabelSet, ParsedInput
 from audit.inputs.layouts.protocol import Layout
@@ -189,12 +189,9 @@ def prediction_semantics(
         outside = cells.find([CellKind.OUTSIDE], by_default)
         others = [name for name in cells.names if name not in outside] if side.is_dense else []
         scale = ask_about_scale(outside, cells.has(CellKind.NEGATIVE), others)
-        if (
-            len({seen.ids for seen in outside.values()})
-            == 1
-            == max(seen.count for seen in outside.values())
-            < side.input.rows / 4
-        ):
+        rows = {(seen.count, seen.ids) for seen in outside.values()}
+        is_one_row = len(rows) == 1 and all(times == 1 for times, _ in rows)
+        if is_one_row and side.input.rows > 4:
             scale = Question("If that row holds totals, delete it. For scores on another scale, set [decision] cutoff.")
         cells.refuse(outside, lambda times: f"{count(times, 'score')} outside 0 to 1", scale)
     if decision.none_wins and NONE not in positions.values():
@@ -204,7 +201,6 @@ def prediction_semantics(
         name: at for name, at in positions.items() if at >= 0 or (decision.none_wins and _is_rival(cells, name, at))
     }
     doubles = {name: at for name, at in positions.items() if cells.has(CellKind.DOUBLE, name)}
-    default = DEFAULT_CUTOFF if decision.cutoff is None else decision.cutoff
     return PredictionSemantics(
         side.input.layout,
         cells.frame_positions(positions),
@@ -214,7 +210,7 @@ def prediction_semantics(
         has_label=_mask(labels, positions),
         is_yes_no=_mask(labels, {name: positions[name] for name in yes_no & positions.keys()}) | (not has_scores),
         is_double=_mask(labels, doubles) if side.is_dense else np.full(len(labels.names), cells.has(CellKind.DOUBLE)),
-        cutoffs=np.array([cutoffs.get(at, default) for at in range(len(labels.names))], np.float64),
+        cutoffs=np.array([cutoffs.get(at, decision.general_cutoff) for at in range(len(labels.names))], np.float64),
         is_strict=decision.rule == ">",
         none_wins=decision.none_wins,
     )

@@ -85,17 +85,19 @@ class Trials:
         if (text := as_toml(given)) not in self._attempts:
             choice, settings = None, given
             try:
-                if (
-                    hints := repr([each for each in given if _CHOOSING_KEYS & {*each.key.split(".")}])
-                ) not in self._choices:
-                    self._choices[hints] = choose(self._partial_config(given), staging_in(self.workspace))
-                choice = self._choices[hints]
+                choice = self._choose(given)
                 settings = settings_for(choice, self.locations, self.folder) + given
                 dataset = load_dataset(self._config(settings), self.workspace, with_truth="truth" in self.locations)
                 self._attempts[text] = Attempt(settings, choice, _try_dataset(dataset, self.workspace))
             except AuditError as error:
                 self._attempts[text] = Attempt(settings, choice, problems=error.problems)
         return self._attempts[text]
+
+    def _choose(self, given: list[Setting]) -> Choice:
+        hints = repr([each for each in given if _CHOOSING_KEYS & {*each.key.split(".")}])
+        if hints not in self._choices:
+            self._choices[hints] = choose(self._partial_config(given), staging_in(self.workspace))
+        return self._choices[hints]
 
     def _config(self, settings: list[Setting]) -> Config:
         try:

@@ -15,7 +15,7 @@ from audit.inputs.chunks import ChunkParser, is_among
 from audit.inputs.ids import as_text
 from audit.inputs.nested import has_curator
 from audit.inputs.unread.sample import ROWS_AS_PROOF, Sample, follows_from
-from audit.inputs.values import YES, parse_truth, parse_weights
+from audit.inputs.values import parse_truth, parse_weights
 from audit.readers.json_document import json_text
 
 # A name counts only where the contents leave it open.
@@ -55,7 +55,7 @@ def doubtful_weights(truth: Sample, tags: Tags, corpus: int) -> Iterator[str]:
     if getattr(truth.keys, "weight", False) is not None or truth.input.has("reviewed"):
         return
     if (at := truth.columns.named.get("weight")) is not None:
-        weights, labels = pl.concat(each.column(at) for each in truth.first_chunks()), _true_names(truth)
+        weights, labels = pl.concat(each.column(at) for each in truth.first_chunks()), truth.true_names
         if weights.filter(labels.is_duplicated()).n_unique() > 1 and follows_from(weights, labels):
             name, seems = truth.table.header[at], "follows from the labels, as weights for training do"
             readings: dict[str, Keys] = {
@@ -117,7 +117,7 @@ def unreviewed_rows(truth: Sample, tags: Tags) -> Iterator[str]:
         and not (truth.keys.blank or truth.input.has("reviewed"))
         and truth.input.rows <= truth.most_rows
     ):
-        is_last = (_true_names(truth) != "").cum_sum(reverse=True) == 0
+        is_last = (truth.true_names != "").cum_sum(reverse=True) == 0
         if _is_blank(truth, is_last, tags):
             seems = f"is empty in the last {is_last.sum():,} rows, as in an unfinished export. If nobody has reviewed "
             seems += "them, delete them, or mark the others in a column `reviewed`"
@@ -126,7 +126,7 @@ def unreviewed_rows(truth: Sample, tags: Tags) -> Iterator[str]:
 
 def _is_blank(truth: Sample, rows: pl.Series, tags: Tags) -> bool:
     """Whether too many rows for chance have no label, although the model tags them much as it does the others."""
-    is_empty = _true_names(truth) == ""
+    is_empty = truth.true_names == ""
     if (
         rows.all()
         or not is_empty.filter(rows).all()
@@ -136,10 +136,6 @@ def _is_blank(truth: Sample, rows: pl.Series, tags: Tags) -> bool:
     both = pl.DataFrame({"id": truth.ids, "own": rows}).join(tags(), on="id")
     shares = dict(both.group_by("own").agg((pl.col("tags").list.len() > 0).mean()).rows())
     return bool(2 * shares.get(True, 1) > shares.get(False, 0))
-
-
-def _true_names(truth: Sample) -> pl.Series:
-    return truth.per_row(truth.pairs.filter(pl.col("value") == YES))
 
 
 def lost_items(truth: Sample) -> Iterator[str]:

@@ -17,7 +17,7 @@ from audit.inputs.lists import flatten, lengths_of
 from audit.inputs.marks import read_marks
 from audit.inputs.nested import columns_behind, paths_in, with_paths
 from audit.inputs.sources import Input
-from audit.inputs.values import parse_truth
+from audit.inputs.values import YES, parse_truth
 from audit.readers.header import is_index
 
 ROWS_AS_PROOF = 20
@@ -48,13 +48,15 @@ class Sample:
         taken = Names([*self.options.other_uses, *(self.options.labels or ())])
         free = [at for at, name in enumerate(header) if at not in used and name not in taken]
         self.unread = {header[at]: at for at in _at_the_ends(free) if at or not is_index(header[at])}
+        self._cells: dict[str, pl.Series] = {}
 
     def _further_columns(self) -> Iterator[str]:
         """The fields of the records that are read, and a model's by label; and for several `tags`, their neighbours."""
         tags, header = self.keys.tags or "", self.table.header
         paths = paths_in(self.table) if tags or self.section != "truth" else []
         labels = Names(self.options.whole_names if paths else ())
-        for path in (path for path in paths if path not in Names([f"{tags}.label", f"{tags}.score"])):  # which are read
+        already_read = Names([f"{tags}.label", f"{tags}.score"])
+        for path in (path for path in paths if path not in already_read):
             is_by_label = self.section != "truth" and path.rpartition(".")[2] in labels
             if is_by_label or path.startswith(f"{tags.partition('.')[0]}."):
                 yield path
@@ -72,8 +74,10 @@ class Sample:
                 yield replace(each, span=left, rows=left)
 
     def cells(self, name: str) -> pl.Series:
-        """An unread column's cells."""
-        return pl.concat(self.whole(name, self.first_chunks()), how="vertical").rechunk()
+        """An unread column's cells, which are read once for all rules."""
+        if name not in self._cells:
+            self._cells[name] = pl.concat(self.whole(name, self.first_chunks())).rechunk()
+        return self._cells[name]
 
     def whole(self, name: str, chunks: Iterator[Chunk] | None = None) -> Iterator[pl.Series]:
         """Its cells in the whole input, chunk by chunk."""
@@ -112,9 +116,11 @@ class Sample:
     def has_values(self) -> bool:
         return self.input.layout.is_dense or "values" in self._parsed.columns
 
-    def per_row(self, pairs: pl.DataFrame) -> pl.Series:
-        """The names of some pairs, as one text for each row, which is empty if it has none."""
-        texts = pairs.group_by("row").agg(pl.col("name").unique().sort().str.join("\n"))
+    @cached_property
+    def true_names(self) -> pl.Series:
+        """The labels that each row of a truth says yes to, as one text, which is empty for none."""
+        yeses = self.pairs.filter(pl.col("value") == YES)
+        texts = yeses.group_by("row").agg(pl.col("name").unique().sort().str.join("\n"))
         return pl.repeat("", len(self.ids), eager=True).scatter(texts["row"], texts["name"])
 
     def ask(

@@ -11,7 +11,7 @@ from audit.common.arrays import Floats, Mask
 from audit.common.names import Names, fold
 from audit.common.questions import Keys
 from audit.common.wording import quote, quoted
-from audit.config.schema import DEFAULT_CUTOFF, DecisionSection
+from audit.config.schema import DecisionSection
 from audit.inputs.cell_stats import CellKind
 from audit.inputs.ids import as_text
 from audit.inputs.lists import flatten, lengths_of
@@ -90,7 +90,7 @@ def _beside_names(sample: Sample, name: str) -> pl.Series | None:
 
 def _says_no(decision: DecisionSection, sample: Sample, name: str) -> bool:
     """Whether some value in the whole input could miss a cut-off. Those on another scale than 0 to 1 always could."""
-    highest = max([_general_cutoff(decision), *(decision.cutoffs.cutoffs.values() if decision.cutoffs else ())])
+    highest = max([decision.general_cutoff, *(decision.cutoffs.cutoffs.values() if decision.cutoffs else ())])
     for cells in sample.whole(name):
         cells = cells if sample.keys.label else flatten(read_value_lists(cells))
         scores = parse_scores(cells, sample.table.decimal, sample.keys.words).values.cast(pl.Float64).to_numpy()
@@ -166,12 +166,8 @@ def is_tagged(decision: DecisionSection, sample: Sample) -> pl.Series:
         else {}
     )
     names, scores = sample.pairs["name"], sample.pairs["value"].to_numpy()
-    cutoffs = names.str.to_lowercase().replace_strict(own, default=_general_cutoff(decision), return_dtype=pl.Float64)
+    cutoffs = names.str.to_lowercase().replace_strict(own, default=decision.general_cutoff, return_dtype=pl.Float64)
     return pl.Series(_reaches(decision, scores.astype(np.float32), cutoffs.to_numpy().astype(np.float32)))
-
-
-def _general_cutoff(decision: DecisionSection) -> float:
-    return DEFAULT_CUTOFF if decision.cutoff is None else decision.cutoff
 
 
 def _reaches(decision: DecisionSection, scores: Floats, cutoffs: Floats | float) -> Mask:
