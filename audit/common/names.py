@@ -44,10 +44,10 @@ class Names:
     """Finds a name whatever its case, outer spaces and Unicode form, unless those tell two names apart."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
-        self.names: list[str] = []
+        self.names = list(names)
         self._by_folded: dict[str, list[int]] = defaultdict(list)
-        for name in names:
-            self.add(name)
+        for at, folded in enumerate(map(fold, self.names)):
+            self._by_folded[folded].append(at)
 
     def add(self, name: str) -> int:
         """Appends a name, and returns its position."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -28,6 +29,7 @@ class Workspace:
     workers: Workers
     progress: Progress | None = None
     sizes: Sizes = DEFAULT_SIZES
+    opened: dict[str, Any] | None = None  # for a command that reads the same files again and again
 
     def subfolder(self, name: str) -> Path:
         """Makes a folder in scratch, to which the same accounts may write."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ def distinct_examples(cells: pl.Series) -> tuple[str, ...]:
     return tuple(dict.fromkeys(shorten(str(cell)) for cell in cells.to_list()))[:EXAMPLES]
 
 
-class CellKind(Enum):
+class CellKind(IntEnum):
     """What a cell of scores or answers was found to hold."""
 
     YES = auto()

@@ -25,7 +25,7 @@ from audit.inputs.cell_stats import (
 )
 from audit.inputs.list_text import parse_list
 from audit.inputs.options import ParseOptions
-from audit.inputs.values import ParsedColumn, merge_values, parse_scores, parse_truth
+from audit.inputs.values import ParsedColumn, count_of, merge_values, parse_scores, parse_truth
 from audit.readers.file import File, explaining_errors
 from audit.readers.json_document import json_text
 from audit.readers.table import Table
@@ -141,11 +141,11 @@ class ChunkParser:
 
     def _parse_column(self, name: str, heading: str, written: pl.Series) -> pl.Series:
         parsed, words = self._parse(written, self.options.source.words), self.options.source.words
-        if np.any(parsed.kinds.get(CellKind.TEXT, 0)):  # a form repeats the option that was ticked
+        if count_of(parsed.kinds.get(CellKind.TEXT, 0)):  # a form repeats the option that was ticked
             parsed = self._parse(written, words.model_copy(update={"yes": [*words.yes, name, heading]}))
         for kind, found in parsed.kinds.items():
             if isinstance(found, int) or kind not in _NEEDS_EXAMPLES:
-                self.cell_stats.note(name, kind, Occurrences(int(np.sum(found)), self.table.name))
+                self.cell_stats.note(name, kind, Occurrences(count_of(found), self.table.name))
             else:
                 self.cell_stats.note(name, kind, self.occurrences(found, None if kind is CellKind.BLANK else written))
         return parsed.values
@@ -157,7 +157,7 @@ class ChunkParser:
         is_truth = isinstance(self.options.source, TruthSection)
         for kind, found in parsed.kinds.items():
             found = found if isinstance(found, int) else found & has_name
-            self.cell_stats.note(None, kind, Occurrences(int(np.sum(found)), self.table.name))
+            self.cell_stats.note(None, kind, Occurrences(count_of(found), self.table.name))
             # Cells that may be at fault are also noted by name, as their label may not be audited.
             is_suspect = kind in _NEEDS_EXAMPLES and (kind is not CellKind.NUMBER or is_truth)
             if is_suspect and not isinstance(found, int) and found.any():

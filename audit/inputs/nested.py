@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial, reduce
+from itertools import compress
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from audit.common.names import Names
@@ -79,15 +81,22 @@ def _read_joined(positions: list[int], table: Table, first: int, rows: int) -> p
     ).to_series()
 
 
-def paths_in(table: Table, *, everywhere: bool = False) -> list[str]:
-    """The paths to the values within records: the first few of the first rows, or all that are `everywhere`."""
+def paths_in(table: Table, *, everywhere: bool = False, plain: Container[int] = ()) -> list[str]:
+    """The paths to the values within records: the first few of the first rows, or all that are `everywhere`.
+
+    The columns that are known to be `plain` are not read.
+    """
     found: dict[str, None] = {}
-    possible = (at for at, dtype in enumerate(table.dtypes) if dtype.is_nested() or dtype == pl.String)
-    for at, sample in table.read(possible, rows=_CELLS_TO_SAMPLE).items():
-        if sample.dtype.is_nested() or any(cell and "{" in cell[:20] for cell in sample.to_list()):
-            is_whole = everywhere and sample.dtype == pl.String  # a typed record has all its keys in every row
-            for cell in (table.read([at])[at] if is_whole else sample).to_list():
-                found |= dict.fromkeys(_leaves(as_nested(cell), (table.header[at],)))
+    nested = [at for at, dtype in enumerate(table.dtypes) if dtype.is_nested()]
+    texts = [at for at, dtype in enumerate(table.dtypes) if at not in plain and dtype == pl.String]
+    samples = table.read([*nested, *texts], rows=_CELLS_TO_SAMPLE)
+    if texts:
+        has_brace = pl.concat(samples[at] for at in texts).str.contains(r"(?s)^.{0,19}\{").fill_null(False)
+        nested += compress(texts, np.ravel(has_brace.to_numpy().reshape(len(texts), -1).any(axis=1)))
+    for at in sorted(nested):
+        is_whole = everywhere and table.dtypes[at] == pl.String  # a typed record has all its keys in every row
+        for cell in (table.read([at]) if is_whole else samples)[at].to_list():
+            found |= dict.fromkeys(_leaves(as_nested(cell), (table.header[at],)))
     return list(found)[: None if everywhere else _MOST_PATHS]
 
 

@@ -215,7 +215,7 @@ def _parse_options(config: Config, section: str, source: SourceSection, extras: 
 
 def staging_in(workspace: Workspace) -> Staging:
     """A fresh budget for the tables of one location."""
-    return Staging(workspace.scratch, workspace.sizes)
+    return Staging(workspace.scratch, workspace.sizes, workspace.opened)
 
 
 def _with_loose_ids(own: Input, predictions: Input) -> Input:

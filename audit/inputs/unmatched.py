@@ -1,6 +1,7 @@
 """Labels that one input has and the other lacks, and what could be behind that."""
 
 import difflib
+import re
 from collections import defaultdict
 
 import polars as pl
@@ -29,7 +30,8 @@ def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput])
                 readings |= {"what either file lacks need not be audited, nor published": {"labels": kept}}
             if len(absent) == 1 and not (labels.none_label or config.labels):
                 readings |= {'it stands for "no label"': {"decision.none_label": absent[0]}}
-            problems.append(_no_column(side, absent, [name for name in side.names if name not in found], readings))
+            spare = [name for name in side.names if name not in found]
+            problems.append(_no_column(side, absent, spare, readings, kept))
         problems += missing_from_some_files(side.input, list(found))
     return problems
 
@@ -84,12 +86,20 @@ def _renamings(ours: list[str], theirs: list[str]) -> dict[str, Keys]:
     return {f"{quote(theirs[0])} was renamed to that": {"aliases": {own: theirs}} for own in likeliest}
 
 
-def _no_column(side: ParsedInput, absent: list[str], spare: list[str], readings: dict[str, Keys]) -> str:
+def _no_column(
+    side: ParsedInput, absent: list[str], spare: list[str], readings: dict[str, Keys], kept: list[str]
+) -> str:
     what = f"the label {quote(absent[0])}" if len(absent) == 1 else f"{count(len(absent), 'label')}: {quoted(absent)}"
     hint = f" {suggestion(absent[0], spare).replace('The choices', 'Its other columns')}" if spare else ""
     cause = f"{side.input.name} has no column for {what}.{hint}"
     if len(spare) == len(side.names):
         keys = f"[{side.input.options.section}] columns, tags, label or vector"
         return f"{cause} Say how the labels are laid out with {keys}, and check `labels` and [aliases]."
+    is_about = (each for each in kept if re.search(rf"(?i)(^|[\W_]){re.escape(each)}($|[\W_])", absent[0]))
+    if side.input.role == "predictions" and (label := next(is_about, None)):
+        cause += (
+            f" If {quote(absent[0])} corrects {quote(label)}, copy its answers over those: left out, it would hide the "
+            "mistakes that it shows."
+        )
     fix = "Add it, with an answer in every row" if side.input.role == "truth" else "Add it"
     return Question(f"{cause} {fix}, or give a label's other names under [aliases].", readings)

@@ -10,7 +10,7 @@ import polars as pl
 
 from audit.common.arrays import Floats, Mask
 from audit.common.names import fold
-from audit.config.schema import Words
+from audit.config.schema import SourceSection, Words
 from audit.inputs.cell_stats import CellKind
 from audit.readers.table import DecimalMark
 
@@ -39,6 +39,11 @@ class ParsedColumn:
     kinds: dict[CellKind, Mask | int]
 
 
+def count_of(cells: Mask | int) -> int:
+    """How many cells are of a kind."""
+    return cells if isinstance(cells, int) else int(np.count_nonzero(cells))
+
+
 def parse_scores(column: pl.Series, decimal: DecimalMark = "unknown", words: Words = _NO_WORDS) -> ParsedColumn:
     """Parses a model's values, which keep their own precision. A yes is 1, a no is 0, and a blank is below all."""
     if column.dtype == pl.Boolean:
@@ -58,12 +63,15 @@ def parse_truth(
     column: pl.Series, decimal: DecimalMark = "unknown", unknown: Sequence[float | str] = (), words: Words = _NO_WORDS
 ) -> ParsedColumn:
     """Parses a truth's values to Booleans, or else to NO, YES, UNKNOWN and BLANK."""
-    if column.dtype.is_integer() and not (unknown or words.yes or words.no) and column.is_between(0, 1).all():
+    is_usual = not (unknown or words.yes or words.no)
+    if is_usual and column.dtype.is_integer() and {column.min(), column.max()} <= {0, 1}:
         column = column.cast(pl.Boolean)
     if column.dtype == pl.Boolean and not unknown:
         values = column.cast(pl.Int8).fill_null(BLANK) if column.has_nulls() else column
         return ParsedColumn(values, _boolean_kinds(column))
     numbers, kinds = _to_numbers(column, decimal)
+    if is_usual and (numbers == (is_yes := numbers == 1)).all():
+        return ParsedColumn(pl.Series(is_yes), kinds | {CellKind.YES: is_yes, CellKind.NO: ~is_yes})
     is_unknown = _listed(column, numbers, unknown)
     numbers, kinds = _with_words(column, numbers, kinds, words)
     kinds = _number_kinds(numbers, kinds)
@@ -71,6 +79,15 @@ def parse_truth(
     kinds[CellKind.UNKNOWN] = is_unknown
     codes = np.select([is_unknown, numbers == 1, numbers == 0], [UNKNOWN, YES, NO], BLANK)
     return ParsedColumn(pl.Series(codes.astype(np.int8)), kinds)
+
+
+def holds_values(column: pl.Series, decimal: DecimalMark, keys: SourceSection, *, or_scores: bool = False) -> bool:
+    """Whether nine in ten of the filled cells are answers. -1 is a common way to say "unsure"."""
+    kinds = parse_truth(column, decimal, [-1, *getattr(keys, "unknown", ())], keys.words).kinds
+    odd = count_of(kinds.get(CellKind.TEXT, 0))
+    if not or_scores:
+        odd += count_of(kinds.get(CellKind.NUMBER, 0))
+    return 10 * odd <= len(column) - count_of(kinds[CellKind.BLANK])
 
 
 def parse_numbers(column: pl.Series, decimal: DecimalMark = "unknown") -> Floats:
@@ -140,15 +157,16 @@ def _number_kinds(numbers: Floats, known: dict[CellKind, Mask | int]) -> dict[Ce
 
 
 def _to_numbers(column: pl.Series, decimal: DecimalMark) -> tuple[Floats, dict[CellKind, Mask | int]]:
-    if column.dtype == pl.Float16:
+    dtype = column.dtype
+    if dtype == pl.Float16:
         return _half_floats()[column.cast(pl.Float32).to_numpy().astype(np.float16).view(np.uint16)], {}
-    if column.dtype.is_float():
+    if dtype.is_float():
         return column.to_numpy(), {}
-    if column.dtype.is_integer() or column.dtype == pl.Boolean:
+    if dtype.is_integer() or dtype == pl.Boolean:
         return column.cast(pl.Float64).to_numpy(), {}
-    if column.dtype != pl.String and not column.dtype.is_decimal():
+    if dtype != pl.String and not dtype.is_decimal():
         return np.full(len(column), np.nan), {CellKind.TEXT: column.is_not_null().to_numpy()}
-    text = column.cast(pl.String)
+    text = column.cast(pl.String) if dtype.is_decimal() else column
     if decimal in _GROUPED:
         is_grouped = text.str.contains(_GROUPED[decimal]).fill_null(False)
         text = text.str.replace_all("," if decimal == "." else ".", "", literal=True).zip_with(is_grouped, text)

@@ -19,6 +19,7 @@ from audit.readers.table import DecimalMark, Table
 from audit.readers.text import TextFile, open_as_text
 
 _DELIMITERS = (",", ";", "\t", "|")
+_CELLS_TO_SEARCH = 20_000
 _UNIT_SEPARATOR = "\x1f"  # a delimiter that no table uses
 
 
@@ -96,12 +97,15 @@ def _sniff(text: TextFile, options: ReadOptions) -> _Dialect:
 def _try_delimiter(name: str, lines: list[str], skip: int, delimiter: str, options: ReadOptions) -> _Dialect | None:
     quote_mark = None if options.keys.quotes is False else '"'
     reader = csv.reader(lines[skip:], delimiter=delimiter, skipinitialspace=delimiter != "\t", quotechar=quote_mark)
-    rows, ends = [], [skip]
+    rows, ends, cells = [], [skip], 0
     with suppress(csv.Error):  # the rows so far will do; reading the whole file reports the fault
         for row in islice(reader, ROWS_TO_SEARCH):
             refuse_too_many_columns(name, len(row))
             rows.append(row)
             ends.append(skip + reader.line_num)
+            cells += len(row)
+            if cells > _CELLS_TO_SEARCH and len(rows) > 3:
+                break
     header, wanted = options.keys.header, options.wanted
     at = rows_of_given_header(rows, header) - 1 if header else find_header(rows, wanted)
     if at is None:
@@ -119,7 +123,7 @@ def _try_delimiter(name: str, lines: list[str], skip: int, delimiter: str, optio
     if options.keys.header:
         # Nothing but the rows' width tells the delimiters apart, and a tab is the least likely in text.
         fit = delimiter != " " or regular == 1, True, regular, delimiter == "\t"
-    has_commas = delimiter == ";" or any(re.fullmatch(r"0,[0-9]+", cell) for row in data for cell in row)
+    has_commas = delimiter == ";" or any(re.fullmatch(r"0,[0-9]+", cell) for row in data for cell in row if "," in cell)
     start = len("".join(lines[: ends[at + 1]]).encode())
     return _Dialect(delimiter, header, start, fit, "likely comma" if has_commas else "unknown")
 
@@ -141,7 +145,7 @@ def _trimmed(frame: pl.DataFrame, width: int, text: TextFile) -> pl.DataFrame:
                 f"{text.name} has a row of {count(int(column.name) + 1, 'cell')} under a header of {width:,}: the one "
                 f"that starts with {quote(long.item(0, 0) or '')}. Put quotes around cells that hold the delimiter."
             )
-    return frame[:, :width]
+    return frame[:, :width] if frame.width > width else frame
 
 
 def _refuse_if_cut_short(text: TextFile, delimiter: str, width: int) -> None:

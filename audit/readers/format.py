@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -20,8 +21,10 @@ from audit.readers.table import Table, from_frame
 class Staging:
     """Keeps tables that were read whole in memory up to a budget, and moves the rest to scratch."""
 
-    def __init__(self, scratch: Path, sizes: Sizes) -> None:
-        self.scratch, self.sizes = scratch, sizes
+    def __init__(self, scratch: Path, sizes: Sizes, opened: dict[str, Any] | None = None) -> None:
+        self.scratch = scratch
+        self.sizes = sizes
+        self.opened = {} if opened is None else opened  # the files that need not be opened again
         self._held_bytes = 0.0
 
     def new_path(self, suffix: str) -> Path:
@@ -39,10 +42,10 @@ class Staging:
 
     def keep_text(self, name: str, header: Sequence[str], frame: pl.DataFrame) -> Table:
         """The same for cells that were saved as text, whose length is limited."""
-        sizes = frame.select(pl.col(pl.String).str.len_bytes().max())
-        for column, size in zip(sizes.columns, sizes.row(0) if sizes.width else (), strict=True):
-            if (size or 0) > limits.CELL_CHARACTERS and (frame[column].str.len_chars() > limits.CELL_CHARACTERS).any():
-                raise too_long(f"{name}, column {quote(header[frame.get_column_index(column)])},")
+        for at, column in enumerate(frame):
+            is_large = column.dtype == pl.String and column.estimated_size() > limits.CELL_CHARACTERS
+            if is_large and (column.str.len_chars() > limits.CELL_CHARACTERS).any():
+                raise too_long(f"{name}, column {quote(header[at])},")
         return replace(self.keep(name, header, frame), is_text=True)
 
 

@@ -52,6 +52,16 @@ def open_table_in_memory(name: str, table: object) -> OpenedFiles:
 
 def open_files(location: str, options: ReadOptions, *, copy_sheets: bool = False) -> OpenedFiles:
     """Opens every file that a path, folder, glob or URL stands for."""
+    keys, known = options.keys, options.staging.opened
+    how = repr((location, options.labels, keys.sheet, keys.header, keys.encoding, keys.quotes, keys.decimal))
+    # The wanted columns help to find the header, so one that lacks some may be the wrong one.
+    if how not in known or not all({*options.wanted} <= {*table.header} for table in known[how].tables):
+        known[how] = _open_afresh(location, options, copy_sheets)
+    opened: OpenedFiles = known[how]
+    return opened
+
+
+def _open_afresh(location: str, options: ReadOptions, copy_sheets: bool) -> OpenedFiles:
     located, problems = locate(location), Problems()
     scratch = options.staging.scratch
     files = fetch(snapshots(located.files, scratch) if copy_sheets else located.files, scratch)

@@ -60,10 +60,8 @@ class Table:
         rows = min(self.rows - first, self.rows if rows is None else rows)
         wanted = sorted(set(positions))
         stored = [at for at in wanted if at not in self.made_columns]
-        frame = self.scan()
-        frame = frame.rename({name: str(at) for at, name in enumerate(frame.collect_schema())})
-        cells = frame.slice(first, rows).select(map(str, stored)).collect()
-        columns = {at: _plain(column) for at, column in zip(stored, cells, strict=True)}
+        cells = self.scan().slice(first, rows).select(pl.nth(stored)).collect()
+        columns = {at: _plain(column.alias(str(at))) for at, column in zip(stored, cells, strict=True)}
         return columns | {at: _plain(self.made_columns[at](self, first, rows)) for at in wanted if at not in columns}
 
 
@@ -87,6 +85,8 @@ def _repeated(runs: Sequence[tuple[str | None, int]], table: Table, first: int, 
 
 
 def _plain(column: pl.Series) -> pl.Series:
+    if not isinstance(column.dtype, pl.BaseExtension | pl.Binary | pl.Categorical | pl.Enum | pl.Null):
+        return column
     if isinstance(column.dtype, pl.BaseExtension):
         column = column.ext.storage()
     if column.dtype == pl.Binary:

@@ -99,7 +99,7 @@ def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: AnyPath | No
 
 def show_init(result: InitResult) -> None:
     """Prints what `init` chose, what else could have served, and which of its guesses to check."""
-    from audit.commands.init.settings import as_flags
+    from audit.config.writing import as_flags
 
     trial, choice, config = result.trial, result.choice, shlex.quote(str(result.config))
     labels = trial.labels
@@ -112,9 +112,9 @@ def show_init(result: InitResult) -> None:
         say(f"{trial.reviewed:,} of {count(trial.scored, 'scored item')} have been reviewed.")
     if trial.reviewed == trial.scored:
         say("A pass is then exact for these items alone. If they stand for others, set [minimums] confidence = 0.975.")
-    elif trial.reviewed < trial.needed:
-        rarest = f", most of all for {quote(trial.rarest)}" if labels.names[1:] else ""
-        say(f"Proving the minimums for a good model takes about {count(trial.needed, 'review')}{rarest}.")
+    elif trial.reviewed < trial.need.reviews:
+        rarest = f", most of all for {quote(trial.need.label)}" if labels.names[1:] else ""
+        say(f"Proving the minimums for a good model takes about {count(trial.need.reviews, 'review')}{rarest}.")
     if choice.is_copy:
         say("Please check the predictions: they say exactly what the truth says, so they may be a copy of it.")
     say(
@@ -123,7 +123,8 @@ def show_init(result: InitResult) -> None:
             for each in result.to_check
         )
     )
-    next_step = f"run {config}" if choice.guess.truth else f"sample {config} --size {trial.needed} --out sample.csv"
+    first_sample = f"sample {config} --size {trial.need.reviews} --out sample.csv"
+    next_step = f"run {config}" if choice.guess.truth else first_sample
     say(f"Wrote {result.config}. Set your own minimums in it, then run: label-audit {next_step}")
 
 

@@ -17,6 +17,7 @@ from audit.commands.init.interview import UnansweredError
 from audit.commands.sample.command import write_sample
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
+from audit.config.writing import parse_flag
 from flows.cli.results import show_init
 from tests.support.processes import COMMAND
 from tests.support.reports import counts_by_label
@@ -371,3 +372,15 @@ def test_it_says_what_a_proof_will_take(portal, truth, says):
     files = [portal.file("scores", items.with_columns(pl.col("common", "rare") * 0.8 + 0.1))]
     files += [portal.file("answers", items[truth])] if truth else []
     assert says in portal.call("init", *files).stdout
+
+
+def test_a_column_that_corrects_a_label_is_not_left_out_unawares(project):
+    with pytest.raises(UnansweredError, match='If "label 0 corrected" corrects "label 0", copy its answers'):
+        start(project, SCORES, TRUTH | {"label 0 corrected": [0, None, None] * 20})
+
+
+@pytest.mark.parametrize(
+    ("flag", "value"), [("truth.max_new=0.2", 0.2), ("truth.tags=2024", "2024"), ("decision.cutoff=50", 50)]
+)
+def test_digits_in_a_flag_are_a_number_only_where_the_key_takes_one(flag, value):
+    assert parse_flag(flag).value == value

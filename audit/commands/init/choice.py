@@ -9,11 +9,11 @@ from audit.commands.init.guess import Guess, InputGuess
 from audit.commands.init.keys import Key, own_keys, shared_keys
 from audit.commands.init.layouts import Evidence, layouts_of
 from audit.commands.init.profile import Profile, profiles_of
-from audit.commands.init.settings import as_flags
 from audit.common.errors import AuditError, Problems
 from audit.common.questions import Question
 from audit.common.wording import count, quoted
 from audit.config.schema import Config
+from audit.config.writing import as_flags
 from audit.readers.file import File
 from audit.readers.format import ReadOptions, Staging
 from audit.readers.npy import NPY, NPZ

@@ -1,17 +1,17 @@
 """The `init` command: a short commented config that fits the files, tried out before it is written."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audit.commands.curate.places import make_corrections_folder
 from audit.commands.init.choice import Choice
 from audit.commands.init.interview import Ask, settle
-from audit.commands.init.settings import Setting, as_toml, parse_flag
 from audit.commands.init.trial import Trial, Trials
 from audit.common.errors import AuditError
 from audit.compute.workspace import open_workspace
 from audit.config.schema import ComputeSection
+from audit.config.writing import Setting, as_toml, parse_flag
 from audit.files.locations import absolute_location, real_location
 
 
@@ -39,7 +39,8 @@ def write_starter_config(
         raise AuditError(f"{out} exists. Choose another name with --out, or overwrite it with --force.")
     locations = {section: absolute_location(path, Path.cwd()) for section, path in paths.items()}
     with open_workspace(ComputeSection()) as workspace:
-        attempt = settle(Trials(locations, out.absolute().parent, workspace), [*map(parse_flag, flags)], ask)
+        trials = Trials(locations, out.absolute().parent, replace(workspace, opened={}))
+        attempt = settle(trials, [*map(parse_flag, flags)], ask)
     if attempt.choice is None:
         raise AuditError(*attempt.problems)
     places = [each for each in _places_for_answers(out, locations) if each.key not in attempt.keys]

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from itertools import chain
 
-from audit.commands.init.settings import Setting, as_flags
 from audit.commands.init.trial import Attempt, Trials
 from audit.common.errors import AuditError
 from audit.common.questions import Question
+from audit.config.writing import Setting, as_flags
 
 Ask = Callable[[str, Sequence[str]], int]  # is given a question and its choices, and returns the place of one
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from audit.commands.init.choice import Choice
 from audit.commands.init.guess import Guess, InputGuess
 from audit.commands.init.profile import FILE_COLUMN
-from audit.commands.init.settings import Setting
 from audit.common.names import fold
 from audit.common.redaction import is_url
+from audit.config.writing import Setting
 
 _MINIMUMS = [
     Setting("minimums.precision", 0.9, "the share of tags that must be right; choose your own"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,11 @@ from audit.common.errors import AuditError
 from audit.common.names import Names
 from audit.common.redaction import redact
 from audit.config.schema import SourceSection
-from audit.inputs.cell_stats import CellKind
 from audit.inputs.chunks import is_among
 from audit.inputs.ids import id_text
 from audit.inputs.nested import paths_in, with_paths
 from audit.inputs.sources import with_file_columns
-from audit.inputs.values import parse_numbers, parse_truth
+from audit.inputs.values import holds_values, parse_numbers
 from audit.readers.excel import EXCEL, sheet_names
 from audit.readers.file import File
 from audit.readers.format import ReadOptions
@@ -54,7 +54,13 @@ class Profile:
     @cached_property
     def numbers(self) -> dict[int, Floats]:
         """Each column as numbers, with NaN for anything else."""
-        return {at: parse_numbers(column, self.table.decimal) for at, column in self.cells.items()}
+        numbers: dict[int, Floats] = {}
+        width = 1 + len(self.cells) // 100  # a call for each of thousands of columns is slow
+        for _, group in groupby(self.cells, lambda at: (at // width, self.table.dtypes[at])):
+            alike = list(group)
+            stacked = parse_numbers(pl.concat(self.cells[at] for at in alike), self.table.decimal)
+            numbers.update(zip(alike, stacked.reshape(len(alike), -1), strict=True))
+        return numbers
 
     @cached_property
     def numeric(self) -> set[int]:
@@ -69,15 +75,9 @@ class Profile:
     @cached_property
     def answers(self) -> set[int]:
         """The columns that mostly hold yes and no, or nothing."""
-
-        def are_answers(at: int) -> bool:
-            if (self.numbers[at] ** 2 == self.numbers[at]).all():  # only 0 and 1
-                return True
-            kinds = parse_truth(self.cells[at], self.table.decimal, [-1], self.keys.words).kinds
-            odd = np.sum(kinds.get(CellKind.TEXT, 0)) + np.sum(kinds.get(CellKind.NUMBER, 0))
-            return bool(10 * odd <= np.sum(kinds[CellKind.YES]) + np.sum(kinds[CellKind.NO]))
-
-        return set(filter(are_answers, self.cells.keys() - self.scores))
+        others = self.cells.keys() - self.scores
+        binary = {at for at in others if (self.numbers[at] ** 2 == self.numbers[at]).all()}  # quick to tell
+        return binary | {at for at in others - binary if holds_values(self.cells[at], self.table.decimal, self.keys)}
 
     @cached_property
     def worded(self) -> set[int]:
@@ -152,10 +152,10 @@ class Profile:
         filters = {at: values for at, values in where.items() if at is not None}
         wanted = {*positions, *filters}
         parts = [table.read(wanted, rows=None if filters else max(20, rows // len(tables))) for table in tables]
-        frame = pl.DataFrame({str(at): pl.concat(part[at] for part in parts) for at in sorted(wanted)})
-        for at, values in filters.items():
-            frame = frame.filter(is_among(frame[str(at)], values))
-        return {at: frame[str(at)].head(rows if filters else frame.height) for at in positions}
+        frame = pl.concat(pl.DataFrame({str(at): part[at] for at in sorted(wanted)}) for part in parts)
+        if filters:
+            frame = frame.filter(*(is_among(frame[str(at)], values) for at, values in filters.items())).head(rows)
+        return {at: frame.get_column(str(at)) for at in positions}
 
 
 def profiles_of(location: str, options: ReadOptions, keys: SourceSection) -> list[Profile]:

@@ -2,30 +2,26 @@
 
 import tomllib
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from audit.commands.init.choice import LAYOUT_KEYS, Choice, choose
 from audit.commands.init.lines import settings_for
-from audit.commands.init.settings import Setting, as_toml
-from audit.common.arrays import Ints
+from audit.commands.sample.needs import Need, count_tags, reviews_needed
 from audit.common.errors import AuditError
 from audit.common.questions import Question
-from audit.common.wording import count, percent, round_up
+from audit.common.wording import count, percent
 from audit.compute.workspace import Workspace
 from audit.config.loading import load_config
 from audit.config.schema import Config
-from audit.dataset.batch import Batch
+from audit.config.writing import Setting, as_toml
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset, load_dataset
-from audit.dataset.passes import map_batches
 from audit.inputs.labels import LabelSet
 from audit.inputs.opening import staging_in
 from audit.measure.counting import count_dataset
 from audit.measure.tally import TallyOptions
-from audit.stats.forecast import chosen_reviews_to_prove, random_reviews_to_prove
 from audit.stats.rates import RateTable
 
 _CHOOSING_KEYS = {*LAYOUT_KEYS, "id", "sheet", "header", "where", "names", "labels"}
@@ -39,8 +35,7 @@ class Trial:
     labels: LabelSet
     scored: int
     reviewed: int
-    needed: int  # reviews that can prove a good model; random ones, unless `sample` chooses them
-    rarest: str  # the label that needs the most
+    need: Need
     figures: str
 
 
@@ -129,19 +124,6 @@ def _try_dataset(dataset: Dataset, workspace: Workspace) -> Trial:
             whole, lowest = (np.nan_to_num(rates.estimates[scope, metric].value).min() for scope in ("micro", "label"))
             figures += f", {metric} {percent(whole)}" + f" (at worst {percent(lowest)})" * (len(tags) > 1)
     else:
-        parts = map_batches(dataset, "Counting", _count_tags, partial(np.sum, axis=0), workspace)
-        *tags, scored = np.sum([part for _, part in parts if part is not None], axis=0).tolist()
+        tags, scored = count_tags(dataset, workspace)
         reviewed, figures = 0, f"{count(sum(tags), 'tag')} on {count(scored, 'item')}"
-    if spec.truth and not dataset.is_weighted:
-        pairs = zip(spec.minimums, tags, strict=True)
-        needs = [random_reviews_to_prove(own, number, scored) if own and number else 0 for own, number in pairs]
-    else:
-        needs = chosen_reviews_to_prove(spec.minimums, tags, scored)
-    rarest = max(range(len(needs)), key=lambda at: (needs[at], -tags[at]))
-    needed = min(round_up(needs[rarest]) or scored, scored)
-    return Trial(spec.labels, scored, reviewed, needed, spec.labels.names[rarest], figures)
-
-
-def _count_tags(batch: Batch) -> Ints:
-    """Each label's tags, and last the number of items."""
-    return np.append(batch.grid.per_label(batch.flagged), batch.grid.rows)
+    return Trial(spec.labels, scored, reviewed, reviews_needed(dataset, tags, scored), figures)

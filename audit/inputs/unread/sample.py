@@ -11,13 +11,12 @@ from audit.common.names import Names
 from audit.common.questions import Keys, Question
 from audit.common.wording import quote
 from audit.config.values import COLUMN_JOINER
-from audit.inputs.cell_stats import CellKind
 from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.lists import flatten, lengths_of
 from audit.inputs.marks import read_marks
 from audit.inputs.nested import columns_behind, paths_in, with_paths
 from audit.inputs.sources import Input
-from audit.inputs.values import YES, parse_truth
+from audit.inputs.values import YES, holds_values
 from audit.readers.header import is_index
 
 ROWS_AS_PROOF = 20
@@ -39,7 +38,7 @@ class Sample:
         labels = columns.labels if self.keys.vector else _label_columns(source)
         self.most_rows = (200_000 if source.role == "truth" else 10_000) // (1 + len(labels) // 20)
         chunks = [each for each in source.chunks if each.table.header == self.table.header]
-        tables = with_paths([each.table for each in chunks], self._further_columns())
+        tables = with_paths([each.table for each in chunks], self._further_columns({own[0] for own in labels.values()}))
         self.columns, header = replace(columns, labels=labels), tables[0].header
         self.chunks = [replace(each, table=own, columns=self.columns) for each, own in zip(chunks, tables, strict=True)]
         used = {*columns.key, *columns.named.values(), *columns.where, *self.columns.of_labels}
@@ -50,10 +49,10 @@ class Sample:
         self.unread = {header[at]: at for at in _at_the_ends(free) if at or not is_index(header[at])}
         self._cells: dict[str, pl.Series] = {}
 
-    def _further_columns(self) -> Iterator[str]:
+    def _further_columns(self, of_labels: set[int]) -> Iterator[str]:
         """The fields of the records that are read, and a model's by label; and for several `tags`, their neighbours."""
         tags, header = self.keys.tags or "", self.table.header
-        paths = paths_in(self.table) if tags or self.section != "truth" else []
+        paths = paths_in(self.table, plain=of_labels) if tags or self.section != "truth" else []
         labels = Names(self.options.whole_names if paths else ())
         already_read = Names([f"{tags}.label", f"{tags}.score"])
         for path in (path for path in paths if path not in already_read):
@@ -137,13 +136,10 @@ class Sample:
 
 def _label_columns(source: Input) -> dict[str, list[int]]:
     """Those of a wide input's candidates that hold scores or answers. Of many, only the outer ones are looked at."""
-    chunk, keys, is_truth = source.chunks[0], source.options.source, source.role == "truth"
-    outer = _at_the_ends(chunk.columns.of_labels)
-    cells, others = chunk.table.read(outer, rows=1_000), set()
-    for at in outer:
-        kinds = parse_truth(cells[at], chunk.table.decimal, getattr(keys, "unknown", ()), keys.words).kinds
-        odd = np.sum(kinds.get(CellKind.TEXT, 0)) + np.sum(kinds.get(CellKind.NUMBER, 0)) * is_truth
-        others |= {at} if 10 * odd > cells[at].count() else set()
+    chunk, keys = source.chunks[0], source.options.source
+    cells = chunk.table.read(_at_the_ends(chunk.columns.of_labels), rows=1_000)
+    or_scores = source.role != "truth"
+    others = {at for at in cells if not holds_values(cells[at], chunk.table.decimal, keys, or_scores=or_scores)}
     listed = Names(source.options.labels or chunk.columns.labels)
     return {name: own for name, own in chunk.columns.labels.items() if name in listed and own[0] not in others}
 

@@ -1,4 +1,4 @@
-"""The lines of the config that `init` writes, and the flag `--set` with which a user gives some."""
+"""A config's keys as the lines of a file, with comments, and as the flag `--set`."""
 
 import shlex
 import tomllib
@@ -6,12 +6,20 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from pydantic import TypeAdapter, ValidationError
+
 from audit.common.errors import AuditError
 from audit.common.questions import Keys, toml_key, toml_value
 from audit.common.wording import printable, quote
+from audit.config.schema import ItemsSection, PredictionsSection, TableSection, TruthSection
 
 _COMMENT_COLUMN = 32
 _SECTIONS = ("", "predictions", "truth", "items", "decision", "minimums")  # in the order in which they are written
+_TABLES: dict[str, type[TableSection]] = {
+    "predictions": PredictionsSection,
+    "truth": TruthSection,
+    "items": ItemsSection,
+}
 
 
 class Setting(NamedTuple):
@@ -37,11 +45,21 @@ def parse_flag(text: str) -> Setting:
     if not equals:
         raise AuditError(f"--set takes a key and its value, as in --set truth.tags=labels, not {quote(text)}.")
     with suppress(tomllib.TOMLDecodeError):
-        if not (key.startswith(_SECTIONS[1:4]) and written[:1].isdigit()) or key.endswith(
-            "max_new"
-        ):  # a column may be called 2024
-            return Setting(key, tomllib.loads(f"value = {written}")["value"])
+        value = tomllib.loads(f"value = {written}")["value"]
+        if not written[:1].isdigit() or _takes(key, value):  # a column may be called 2024
+            return Setting(key, value)
     return Setting(key, written)
+
+
+def _takes(key: str, number: Any) -> bool:
+    section, _, name = key.partition(".")
+    if section not in _TABLES:
+        return True
+    with suppress(KeyError, ValidationError):
+        annotation: Any = _TABLES[section].model_fields[name].annotation
+        TypeAdapter(annotation).validate_python(number, strict=True)
+        return True
+    return False
 
 
 def as_toml(settings: Iterable[Setting]) -> str:
