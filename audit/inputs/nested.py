@@ -96,11 +96,12 @@ def paths_in(table: Table, *, everywhere: bool = False, plain: Container[int] = 
     for at in sorted(nested):
         is_whole = everywhere and table.dtypes[at] == pl.String  # a typed record has all its keys in every row
         for cell in (table.read([at]) if is_whole else samples)[at].to_list():
-            found |= dict.fromkeys(_leaves(as_nested(cell), (table.header[at],)))
+            found |= dict.fromkeys(_leaves(cell, (table.header[at],)))
     return list(found)[: None if everywhere else _MOST_PATHS]
 
 
 def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[str]:
+    value = as_nested(value)
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, (*keys, key))

@@ -38,6 +38,11 @@ def _open_workbook(file: File, options: ReadOptions) -> list[Table]:
         "Open it in a spreadsheet and save it again."
         for at, cell in xml.stale_formulas.items()
     }
+    faults |= {
+        at - left: f"{file.name} has cells that are struck through, as in {cell}, and would count like any other. "
+        "Delete them, or remove the line."
+        for at, cell in xml.struck_through.items()
+    }
     return [replace(options.staging.keep_text(file.name, header, frame), sheet=sheet, faults=faults)]
 
 

@@ -1,4 +1,4 @@
-"""What a workbook's own XML says and its reader does not: how far sheets reach, merged cells, and stale formulas."""
+"""What a workbook's own XML says and its reader does not: how far sheets reach, merges, stale formulas and strikes."""
 
 import re
 import zipfile
@@ -15,6 +15,7 @@ _BARE_ROW = re.compile(rb"""\br\s*=\s*["']([0-9]+)["'][^<>]*>\s*<(?:\w+:)?c(?![^
 _FORMULA_CELL = re.compile(
     rb'<c r="([A-Z]+)([0-9]+)"([^<>]*)><f\b[^<>]*(?:/>|>[^<>]*</f>)(?:<v ?/>|<v>([^<>]*)</v>)?</c>'
 )
+_STYLED_CELL = re.compile(rb'<c r="([A-Z]+)([0-9]+)"[^<>]*? s="([0-9]+)"[^<>]*(?<!/)><(?!/c>)')
 _MERGE = re.compile(rb"""mergeCell\s+ref\s*=\s*["']([A-Z]+)([0-9]+):([A-Z]+)([0-9]+)""")
 _SPANNED_ROWS = re.compile(rb'number-rows-spanned="(?!1")')  # OpenDocument's merges
 _OVERLAP = 10_000  # bytes that are searched twice, so that no cell is cut in two
@@ -26,6 +27,7 @@ class SheetXml:
 
     merges: set[tuple[int, int, int, int]] = field(default_factory=set)  # first row and column, and last
     stale_formulas: dict[int, str] = field(default_factory=dict)  # by column: the first such cell
+    struck_through: dict[int, str] = field(default_factory=dict)  # likewise
 
 
 def inspect_workbook(file: File) -> dict[str, SheetXml]:
@@ -42,8 +44,17 @@ def inspect_workbook(file: File) -> dict[str, SheetXml]:
             return {}
         settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}calcPr")
         is_uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
-        parts = sheet_parts(archive)
-        return {name: _inspect_sheet(file, archive.open(part), is_uncalculated) for name, part in parts.items()}
+        parts, struck = sheet_parts(archive), _struck_styles(archive)
+        return {name: _inspect_sheet(file, archive.open(part), is_uncalculated, struck) for name, part in parts.items()}
+
+
+def _struck_styles(archive: zipfile.ZipFile) -> set[bytes]:
+    if "xl/styles.xml" not in archive.namelist():
+        return set()
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    strikes = [font.find("{*}strike") for font in styles.findall("{*}fonts/{*}font")]
+    fonts = {str(at) for at, each in enumerate(strikes) if each is not None and each.get("val") not in ("0", "false")}
+    return {b"%d" % at for at, style in enumerate(styles.findall("{*}cellXfs/{*}xf")) if style.get("fontId") in fonts}
 
 
 def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -60,7 +71,7 @@ def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     }
 
 
-def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool) -> SheetXml:
+def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool, struck: set[bytes]) -> SheetXml:
     found, text = SheetXml(), b""
     rows, columns = {0}, {0}
     zeros: dict[int, str] = {}
@@ -72,6 +83,9 @@ def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool) -> Shee
         columns |= {column_number(letters) for letters in {letters for letters, _ in cells}}
         for left, top, right, bottom in _MERGE.findall(text):
             found.merges.add((int(top) - 1, column_number(left), int(bottom) - 1, column_number(right)))
+        for letters, row, style in _STYLED_CELL.findall(text) if struck else ():
+            if style in struck:
+                found.struck_through.setdefault(column_number(letters), (letters + row).decode())
         for letters, row, attributes, result in _FORMULA_CELL.findall(text):
             # A library that cannot calculate writes no result, or 0 and asks the spreadsheet to calculate on opening.
             at, cell = column_number(letters), (letters + row).decode()

@@ -2,8 +2,10 @@
 
 import json
 
+import openpyxl
 import polars as pl
 import pytest
+from openpyxl.styles import Font
 
 from tests.support.reports import codes, counts_by_label
 from tests.support.tables import table
@@ -115,3 +117,43 @@ def test_labels_that_spill_into_the_next_column(project, second):
     assert "further labels" in project.refusal(*inputs, truth={"tags": "label"})
     joined, ignored = project.readings(*inputs, truth={"tags": "label"})[1]
     assert (joined["b"], ignored["b"]) == ((2, 1, 0, 0), (1, 2, 0, 0))
+
+
+def test_a_models_own_answers_beside_its_confidence(project):
+    rows = [("item-0", "yes", 0.9), ("item-1", "no", 0.3), ("item-2", "no", 0.9), ("item-3", "no", 0.2)]
+    scores = "id,label,said,sure\n" + "".join(f"{item},a,{said},{sure}\n{item},b,no,0.1\n" for item, said, sure in rows)
+    truth, keys = {"a": [1, 0, 1, 0], "b": [0] * 4}, {"label": "label", "value": "sure"}
+    by_answers, by_confidence = project.readings(scores, truth, predictions=keys)[1]
+    assert (by_answers["a"], by_confidence["a"]) == ((1, 0, 1, 2), (2, 0, 0, 2))
+    assert project.report(scores, truth | {"a": [1, 0, 0, 0]}, predictions=keys)  # a copy of the truth is no rival
+
+
+def test_a_yes_or_no_within_json_text_within_a_record(project):
+    texts = [json.dumps({"labels": [{"name": "a", "holds": holds}]}) for holds in (True, False, True)]
+    records = {"reply": [{"content": text} for text in texts]}
+    refusal = project.refusal(records, TRUTH, predictions={"tags": "reply.content.labels.name"})
+    assert 'scores = "reply.content.labels.holds"' in refusal
+
+
+@pytest.mark.parametrize(
+    ("truth", "keys", "says"),
+    [
+        ("id,tags,out\nitem-0,a,\nitem-1,a,a\nitem-2,a,\n", {"tags": "tags"}, "removes or replaces"),
+        ("id,tag,gone\nitem-0,a,\nitem-1,a,2026-03-01 10:00\nitem-2,a,\n", {"label": "tag"}, "taken back"),
+    ],
+)
+def test_a_column_that_takes_labels_back(project, truth, keys, says):
+    assert says in project.refusal(SCORES, truth, truth=keys)
+    assert project.report(SCORES, truth, truth=keys | {"ignore": ["out", "gone"]}).labels[0].fn == 1
+
+
+def test_a_row_that_is_struck_through_is_not_counted(project):
+    book = openpyxl.Workbook()
+    for row in (["id", "a", "note"], ["item-0", 1, "old"], ["item-1", 1], ["item-2", 1]):
+        book.active.append(row)
+    book.active["C2"].font = book.active["B9"].font = Font(strike=True)
+    book.save(path := project.folder / "truth.xlsx")
+    assert project.report(SCORES, path).items.audited == 3
+    book.active["B3"].font = Font(strike=True)
+    book.save(path)
+    assert "struck through, as in B3" in project.refusal(SCORES, path)

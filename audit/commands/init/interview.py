@@ -17,6 +17,7 @@ class UnansweredError(AuditError):
 
 def settle(trials: Trials, given: list[Setting], ask: Ask | None) -> Attempt:
     """The attempt that leaves no question open. Without `ask`, the first reading of each leads on to the next."""
+    first = given
     unasked = []
     while question := (attempt := trials.attempt(given)).question:
         place = 0
@@ -33,7 +34,9 @@ def settle(trials: Trials, given: list[Setting], ask: Ask | None) -> Attempt:
                 unasked += ["", question.cause, *chain(*lines)]
         given = given + _settings_of(question)[place]
     if unasked:
-        raise UnansweredError(*unasked, *(line for problem in attempt.problems for line in ("", problem)))
+        garbling = (each for each in trials.attempt(first).problems if "] encoding" in each)  # which may explain all
+        problems = dict.fromkeys([*attempt.problems, *garbling])
+        raise UnansweredError(*unasked, *(line for problem in problems for line in ("", problem)))
     return attempt
 
 

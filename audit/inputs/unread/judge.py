@@ -11,7 +11,7 @@ from audit.inputs.sources import Input
 from audit.inputs.unread.names import further_labels, mixed_records
 from audit.inputs.unread.rows import doubtful_weights, lost_items, several_sources, unreviewed_rows
 from audit.inputs.unread.sample import Sample
-from audit.inputs.unread.values import is_tagged, unread_decisions, unread_values
+from audit.inputs.unread.values import is_tagged, rival_answers, unread_decisions, unread_values, withdrawn_pairs
 from audit.model.terms import Role
 
 
@@ -24,7 +24,9 @@ def unread_problems(config: Config, inputs: Mapping[Role, Input]) -> list[str]:
         decision = (config.as_deployed() if role == "baseline" else config).decision
         problems += [*mixed_records(sample), *further_labels(sample, known)]
         problems += [*several_sources(sample)] or unread_values(decision, sample)
-    problems += unread_decisions(config.decision, model)
+    problems += [*unread_decisions(config.decision, model)] or rival_answers(
+        config.decision, model, samples.get("truth")
+    )
 
     @cache
     def tags() -> pl.DataFrame:
@@ -33,5 +35,6 @@ def unread_problems(config: Config, inputs: Mapping[Role, Input]) -> list[str]:
 
     if truth := samples.get("truth"):
         corpus = 0 if model.keys.label else model.input.rows
-        problems += [*lost_items(truth), *doubtful_weights(truth, tags, corpus), *unreviewed_rows(truth, tags)]
+        problems += [*lost_items(truth), *withdrawn_pairs(truth)]
+        problems += [*doubtful_weights(truth, tags, corpus), *unreviewed_rows(truth, tags)]
     return problems

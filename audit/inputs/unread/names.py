@@ -35,13 +35,16 @@ def further_labels(sample: Sample, known: Names) -> Iterator[str]:
         return
     own = sample.pairs.select("row", pl.col("name").str.strip_chars().str.to_lowercase())
     labels, header = Names([*known.names, *own["name"].drop_nulls().unique()]), sample.table.header
-    further = [
-        name
-        for name, at in sample.unread.items()
-        if at < len(header) and (named := names_in(sample, name, labels)) is not None
-        if 10 * named.join(own, on=["row", "name"]).height <= named.height
-        and not named["name"].str.contains(r"^\d+$").all()
-    ]
+    further = []
+    for name in (name for name, at in sample.unread.items() if at < len(header)):
+        named = names_in(sample, name, labels)
+        if named is None or named["name"].str.contains(r"^\d+$").all():
+            continue
+        if 10 * named.join(own, on=["row", "name"]).height <= named.height:
+            further.append(name)
+        elif sample.section == "truth" and named["row"].n_unique() < 0.8 * own["row"].n_unique():
+            seems = f"names labels in some rows. If it removes or replaces those of {quote(sample.keys.tags)}, change "
+            yield sample.ask(name, seems + "that column to match, or the mistakes that it shows stay hidden", {})
     if further:
         read = [header[at] for at in columns_behind(header, sample.keys.tags)] or [sample.keys.tags]
         readings = {"they are": {"tags": read + further}, "they are something else": {"ignore": further}}

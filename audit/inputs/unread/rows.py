@@ -103,6 +103,8 @@ def unreviewed_rows(truth: Sample, tags: Tags) -> Iterator[str]:
             pl.Series(map(json_text, cells.to_list()), dtype=pl.String) if cells.dtype.is_nested() else as_text(cells)
         )
         marks = marks.fill_null("")
+        if (marks == "[]").any() and not _STATE_LIKE.fullmatch(name):
+            continue  # a field of the labels' own records
         said = marks.filter(marks.str.contains(_SKIPPED)).unique() if _STATE_LIKE.fullmatch(name) else marks.clear()
         if skipped := sorted(
             {*said, *(mark for mark in marks.unique()[:_MOST_STATES] if _is_blank(truth, marks == mark, tags))}

@@ -17,12 +17,13 @@ from audit.inputs.ids import as_text
 from audit.inputs.lists import flatten, lengths_of
 from audit.inputs.unread.names import names_in
 from audit.inputs.unread.sample import ROWS_AS_PROOF, Sample, follows_from
-from audit.inputs.values import parse_numbers, parse_scores
+from audit.inputs.values import YES, parse_numbers, parse_scores
 from audit.inputs.vectors import read_value_lists
 
 # A name counts only where the contents leave it open.
 _VALUE_LIKE = re.compile(r"(?i)value|score|prob(?!l)|confiden|answer|applies|decision|verdict|status|outcome|\baction")
 _CUTOFF_LIKE = re.compile(r"(?i)thr(?!ee|ead)|cut.?off")
+_DATE = r"^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b"
 _MOST_ANSWERS = 4
 
 
@@ -47,6 +48,32 @@ def unread_values(decision: DecisionSection, sample: Sample) -> Iterator[str]:
         yield sample.ask(
             first, seems, {**readings, "all are a yes": {key: False}}, is_evident=is_evident, ignorable=False
         )
+
+
+def withdrawn_pairs(truth: Sample) -> Iterator[str]:
+    """A time that only some rows of a long truth have, as where a database marks a tag as deleted."""
+    for name in truth.unread if truth.keys.label and not truth.has_values else ():
+        cells = _beside_names(truth, name)
+        if cells is not None and 0 < as_text(cells).count() < len(cells) and as_text(cells).str.contains(_DATE).all():
+            seems = "has a date in some rows. If those tags were taken back, empty their label, or they count as a yes"
+            yield truth.ask(name, seems, {})
+
+
+def rival_answers(decision: DecisionSection, model: Sample, truth: Sample | None) -> Iterator[str]:
+    """Two words beside a model's scores that follow neither from those nor from the truth, and may be its answers."""
+    key = "value" if model.keys.label else "scores"
+    for name in model.unread if getattr(model.keys, key, None) and truth else ():
+        cells = _beside_names(model, name)
+        if truth is None or cells is None or cells.n_unique() != 2:
+            continue
+        pairs = model.pairs.with_columns(pl.col("name").str.to_lowercase(), said=cells, tag=is_tagged(decision, model))
+        true_pairs = truth.pairs.select("id", pl.col("name").str.to_lowercase(), true=pl.col("value") == YES)
+        pairs = pairs.filter(pl.col("id").is_in(truth.ids.implode())).join(true_pairs, on=["id", "name"], how="left")
+        causes = [pairs["id"]], [pairs["name"]], [pairs["tag"], pairs["true"].fill_null(False)]
+        if not any(follows_from(pairs["said"], *cause, proof=0) for cause in causes):
+            yield model.ask(
+                name, "may hold the model's answers, which differ from its scores", {"it does": {key: name}}
+            )
 
 
 def _kind_of_values(decision: DecisionSection, sample: Sample, name: str) -> str | None:
