@@ -24,6 +24,12 @@ def portal(tmp_path):
     return Portal(tmp_path)
 
 
+@pytest.fixture(params=["disk", "bucket"])
+def portal_on_either(request, tmp_path):
+    reports = request.getfixturevalue("bucket") / "audits" if request.param == "bucket" else "reports"
+    return Portal(tmp_path, reports=reports)
+
+
 @pytest.fixture(scope="session")
 def s3_server():
     from tests.support.s3 import serving_s3  # slow to import

@@ -46,11 +46,11 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     fields: ReportFields = {
         "name": config.name,
         "verdict": judgement.verdict,
-        "summary": summarise_verdict(judgement, blocking, weak, dataset.rejection, more_reviews, can_move),
+        "summary": summarise_verdict(judgement, blocking, weak, more_reviews, can_move),
         "blocking": blocking,
         "advice": advice,
         "waivers": judgement.waivers.used,
-        "run": run,
+        "run": run.model_copy(update={"inputs": dataset.inputs}),
         "items": items,
         "coverage": judgement.uncovered.as_reported(dataset, tally, run.id),
         "rule": config.decision.rule,

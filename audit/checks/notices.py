@@ -6,11 +6,10 @@ from audit.checks.baseline import baseline_notices
 from audit.checks.curation import agreement_notices
 from audit.checks.verdict import Judgement
 from audit.checks.weak_slices import WeakFigure
-from audit.common.wording import count, day, listing, shorten
+from audit.common.wording import count, listing
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.tally import Tally
-from audit.model.records import Review
 from audit.model.report import Notice, Notices
 
 
@@ -28,8 +27,7 @@ def audit_notices(
     dataset: Dataset, measurement: Measurement, judgement: Judgement, weak: Sequence[WeakFigure]
 ) -> list[Notice]:
     """All of a report's warnings, in the order in which they are shown."""
-    notices = _about_rejection(dataset.rejection)
-    notices += input_notices(dataset, measurement.tally, judgement)
+    notices = input_notices(dataset, measurement.tally, judgement)
     notices += judgement.waivers.notices()
     if weak:
         own = f"{weak[0].metric} = {weak[0].minimum:g}"
@@ -53,18 +51,6 @@ def audit_notices(
         )
     _about_small_slices(dataset, judgement, notices)
     return notices + baseline_notices(dataset, judgement.found.comparison)
-
-
-def _about_rejection(review: Review | None) -> Notices:
-    notices = Notices()
-    if review:
-        note = f": “{shorten(review.note, 300)}”" if review.note else "."
-        notices.add(
-            "rejected-before",
-            "No run publishes these tags until a curator accepts them, since "
-            f"{shorten(review.by)} rejected the same predictions and cut-offs on {day(review.at.date())}{note}",
-        )
-    return notices
 
 
 def _about_small_slices(dataset: Dataset, judgement: Judgement, notices: Notices) -> None:

@@ -7,7 +7,6 @@ from audit.checks.verdict import Judgement
 from audit.checks.weak_slices import WeakFigure
 from audit.common.wording import count, day, listing, metric_name, shorten
 from audit.model.checks import Check, describe_slice
-from audit.model.records import Review
 
 _NOT_KNOWN = "It is not yet known whether these tags can be published"
 _MOST_CLAUSES = 3
@@ -18,7 +17,6 @@ def summarise_verdict(
     judgement: Judgement,
     blocking: list[str],
     weak: Sequence[WeakFigure],
-    rejection: Review | None,
     more_reviews: int | None,
     can_move: bool,
 ) -> str:
@@ -27,9 +25,6 @@ def summarise_verdict(
     `blocking` are the labels behind the verdict, `weak` the slices to name beside it, and `more_reviews` how many
     would settle all those labels, if any would. With `can_move`, they all pass at other cut-offs.
     """
-    if rejection and judgement.verdict == "pass":
-        passed = "pass with a waiver" if judgement.waivers.used else "meet every minimum"
-        return f"These tags {passed}, but {shorten(rejection.by)} rejected the same ones in an earlier run."
     sentence = _verdict_in_words(judgement, blocking, more_reviews, can_move)
     weak = [figure for figure in weak if figure.label not in blocking]  # which are left to the warning
     if not weak:

@@ -1,12 +1,13 @@
 """`compare`: several models on one truth, each with its verdict and its differences from the first."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
 from audit.checks.regression import compare_with_baseline
 from audit.checks.winners import among_rivals
 from audit.commands.provenance import describe_run
-from audit.commands.steps import RunContext, audit_in_memory
+from audit.commands.steps import RunContext, check, load, measure
 from audit.common.errors import AuditError
 from audit.common.redaction import redact
 from audit.compute.workspace import Progress, Workspace, open_workspace
@@ -20,9 +21,14 @@ from audit.measure.tally import TallyOptions
 from audit.model.report import Comparison, Report
 from audit.render.html.side_by_side import render_side_by_side
 from audit.stats.paired import PairedComparison
+from audit.store.outputs import is_replaceable, refuse_inputs_and_stored
+
+_COMPARISON_PAGE = re.compile(rb"<h1>\d+ models, side by side</h1>")
 
 
-def compare_models(source: str, predictions: Sequence[str], progress: Progress | None = None) -> list[Report]:
+def compare_models(
+    source: str, predictions: Sequence[str], page: AnyPath | None = None, progress: Progress | None = None
+) -> list[Report]:
     """A report for each file of predictions, with the first as its `comparison`. A pass must stand among so many."""
     if len(predictions) < 2:
         raise AuditError("A comparison needs two files of predictions or more. To audit one, use `label-audit run`.")
@@ -30,20 +36,29 @@ def compare_models(source: str, predictions: Sequence[str], progress: Progress |
         load_config(source, {"predictions.path": path, "predictions.model": name})
         for path, name in zip(predictions, _model_names(predictions), strict=True)
     ]
+    if page:
+        _check_page(page, configs[0])
     reports = []
     for config in configs:
         with open_workspace(config.compute, progress) as workspace:
-            report = audit_in_memory(RunContext(config, describe_run(config), workspace))
+            context = RunContext(config, describe_run(config), workspace)
+            dataset = load(context)
+            report = check(context, dataset, measure(context, dataset))
+            del dataset  # before the two models are read together
             comparison = None if config is configs[0] else _against(configs[0], config, workspace)
         reports.append(report.model_copy(update={"comparison": comparison}))
-    return among_rivals(reports)
+    reports = among_rivals(reports)
+    if page:
+        replace_file(page, render_side_by_side(reports).encode())
+    return reports
 
 
-def write_comparison_page(reports: Sequence[Report], path: AnyPath) -> None:
-    """Saves the comparison as one HTML file."""
+def _check_page(path: AnyPath, config: Config) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise AuditError(f"The comparison is a web page. Give {path.name} the ending .html.")
-    replace_file(path, render_side_by_side(reports).encode())
+    refuse_inputs_and_stored(path, config)
+    if not is_replaceable(path, _COMPARISON_PAGE):
+        raise AuditError(f"{path} exists, and is not a comparison of models. Choose another name.")
 
 
 def _model_names(predictions: Sequence[str]) -> list[str]:

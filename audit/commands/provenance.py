@@ -4,9 +4,7 @@ import platform
 from datetime import UTC, datetime
 from importlib import metadata
 
-from pydantic import JsonValue
-
-from audit.common.redaction import is_url, redact
+from audit.config.digest import resolved_config
 from audit.config.schema import Config
 from audit.model.report import Run
 from audit.store.run_store import RunStore
@@ -26,19 +24,8 @@ def describe_run(config: Config) -> Run:
     )
 
 
-def resolved_config(config: Config) -> dict[str, JsonValue]:
-    """The config as a report records it."""
-    return {key: _without_secrets(value) for key, value in config.model_dump(mode="json").items()}
-
-
 def _version_of(package: str) -> str:
     try:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
         return "unknown"
-
-
-def _without_secrets(value: JsonValue) -> JsonValue:
-    if isinstance(value, dict):
-        return {key: _without_secrets(inner) for key, inner in value.items()}
-    return redact(value) if isinstance(value, str) and is_url(value) else value

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 from audit.commands.provenance import describe_run
-from audit.commands.publish.request import PublishResult
 from audit.common.errors import is_interruption, problems_of
 from audit.common.redaction import redact
 from audit.common.wording import count, printable
@@ -14,6 +13,7 @@ from audit.config.schema import Config
 from audit.files.locations import AnyPath
 from audit.model.report import Report, Run
 from audit.model.terms import Verdict
+from audit.release.outcome import PublishResult
 from audit.render.scoreboard import waiver_lines
 
 
@@ -47,7 +47,7 @@ class RunResult:
     def about_publishing(self) -> list[str]:
         """What became of the tags, as lines. There are none if no tags were due."""
         if self.publish_problems:
-            return ["The tags could not be published, so the earlier ones stay in place.", *self.publish_problems[:20]]
+            return ["The tags could not be published.", *self.publish_problems[:20]]
         return self.published.in_words() if self.published else []
 
     @property

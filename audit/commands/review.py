@@ -1,14 +1,14 @@
 """`review`: a curator accepts or rejects a run."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from audit.common.errors import AuditError, problems_of
+from audit.common.errors import AuditError, DamageError
 from audit.files.locations import AnyPath
-from audit.model.records import Review
 from audit.model.terms import ReviewDecision
-from audit.render.html.stored_pages import StoredPages
-from audit.store.pages import refresh_pages
+from audit.release.pages import show_decision
+from audit.store.log import ReviewEvent
 from audit.store.run_store import RunStore
 
 
@@ -16,8 +16,7 @@ from audit.store.run_store import RunStore
 class ReviewResult:
     """A review that was recorded."""
 
-    run_id: str
-    review: Review
+    review: ReviewEvent
     has_decisions: bool  # without which the run cannot be a baseline
     history: AnyPath
     history_problem: str | None  # why that page, or the run's own, could not be brought up to date
@@ -31,11 +30,10 @@ def review_run(folder: str | AnyPath, decision: ReviewDecision, by: str, note: s
     if decision == "accepted" and run.summary.verdict == "error":
         raise AuditError(f"Run {run.id} could not audit, so it has no result to accept. Mend it and run it again.")
 
-    review = Review(decision=decision, by=by.strip(), at=datetime.now(UTC).replace(microsecond=0), note=note)
-    store.add_review(run, review)
-    problem = None
-    try:
-        refresh_pages(store, StoredPages(), run.id)
-    except (AuditError, OSError) as error:
-        problem = problems_of(error)[0]
-    return ReviewResult(run.id, review, run.has_decisions, store.history_page, problem)
+    now = datetime.now(UTC).replace(microsecond=0)
+    tag_set = None
+    with suppress(DamageError):  # to reject a damaged run is one way past it
+        tag_set = run.summary.tag_set
+    review = ReviewEvent(decision=decision, by=by.strip(), at=now, note=note, run=run.id, tag_set=tag_set)
+    store.record(review)
+    return ReviewResult(review, run.has_decisions, store.history_page, show_decision(store, run.id))

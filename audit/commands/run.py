@@ -8,15 +8,15 @@ from typing import Any
 from audit.commands import steps
 from audit.commands.notify import notify
 from audit.commands.provenance import describe_run
-from audit.commands.publish.command import is_due, was_due
 from audit.commands.result import RunResult, error_report
 from audit.commands.steps import RunContext
 from audit.common.errors import problems_of
 from audit.compute.workspace import Progress, open_workspace
 from audit.config.schema import Config
 from audit.model.report import Run
-from audit.render.html.stored_pages import StoredPages
-from audit.store.pages import refresh_outdated_pages, refresh_pages
+from audit.release.pages import refresh_outdated_pages, refresh_pages
+from audit.release.publishing import is_due, was_due
+from audit.release.table import confirm_interrupted
 from audit.store.repeats import same_audit, same_error
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
@@ -66,13 +66,11 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
     run, is_repeated = _audit_or_repeat(context, wrap, scheduled)  # whose tables are freed before any are read again
     result = RunResult(run.report, run.page, is_repeated)
     try:
-        return (
-            replace(result, published=wrap(steps.publish)(context, run))
-            if is_due(context.config, run, context.workspace)
-            else result
-        )
+        if is_due(context.config, run, context.workspace):
+            return replace(result, published=wrap(steps.publish)(context, run))
     except Exception as error:
         return replace(result, cause=error, publish_problems=problems_of(error))
+    return result
 
 
 def _audit_or_repeat(context: RunContext, wrap: _Wrapper, scheduled: bool) -> tuple[StoredRun, bool]:
@@ -91,7 +89,7 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
     try:
         store = RunStore.of(config)
         if own := store.recover(run.id):
-            return RunResult(own.report, own.page, publish_problems=problems if was_due(own) else ())
+            return RunResult(own.report, own.page, publish_problems=problems if was_due(own, store) else ())
         if scheduled and (last := same_error(store.runs(), report)):
             return RunResult(last.report, last.page, repeated=True)
         return RunResult(report, steps.save_run(config, report).page)
@@ -104,7 +102,10 @@ def _announce(config: Config, result: RunResult) -> RunResult:
     is_news = not result.repeated or result.publish_problems or (result.published and result.published.publication)
     if result.page:
         try:
-            (refresh_pages if is_news else refresh_outdated_pages)(RunStore.of(config), StoredPages())
+            store = RunStore.of(config)
+            confirm_interrupted(store)
+            refresh = refresh_pages if is_news else refresh_outdated_pages
+            refresh(store)
         except BaseException as error:
             result = result.troubled_by(error, "The history pages are out of date.")
     if not is_news:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from audit.checks.assemble import assemble_report
-from audit.commands.publish.command import publish_run
-from audit.commands.publish.request import PublishRequest, PublishResult
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.load import Dataset, load_dataset
@@ -14,9 +12,11 @@ from audit.files.locations import as_path
 from audit.measure.measurement import Measurement, measure_dataset
 from audit.model.corpus import CorpusRecord
 from audit.model.report import Report, Run
+from audit.release.outcome import PublishRequest, PublishResult
+from audit.release.publishing import publish_run
+from audit.release.rejections import with_rejection
 from audit.render.html.report import render_report
 from audit.render.mistakes_csv import render_disputes, render_mistakes
-from audit.store.rejections import earlier_rejection
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -32,14 +32,12 @@ class RunContext:
 
 
 def load(context: RunContext) -> Dataset:
-    """Chooses the baseline, reads and checks every input, and looks for a rejection of the same tags."""
-    dataset = load_with_history(context.config, context.workspace, context.tables)
-    run = context.run.model_copy(update={"inputs": dataset.inputs})
-    return replace(dataset, rejection=earlier_rejection(run, RunStore.of(context.config).runs()))
+    """Reads and checks every input, with what earlier runs add to them."""
+    return load_with_history(context.config, context.workspace, context.tables)
 
 
 def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str, object]) -> Dataset:
-    """The inputs, with what earlier runs add to them: the baseline, and the record of the corpus."""
+    """The inputs, the baseline, and the record of the corpus."""
     store = RunStore.of(config)
     baseline = store.baseline(None if "baseline" in tables else config.baseline)
     dataset = load_dataset(config, workspace, tables, baseline)
@@ -53,8 +51,9 @@ def measure(context: RunContext, dataset: Dataset) -> Measurement:
 
 
 def check(context: RunContext, dataset: Dataset, measurement: Measurement) -> Report:
-    """Holds the measurement against the minimums and the baseline."""
-    return assemble_report(context.run.model_copy(update={"inputs": dataset.inputs}), dataset, measurement)
+    """Holds the measurement against the minimums and the baseline, and its tags against those that were rejected."""
+    report = assemble_report(context.run, dataset, measurement)
+    return with_rejection(report, measurement.tally.tag_set, RunStore.of(context.config))
 
 
 def write(context: RunContext, report: Report, measurement: Measurement) -> StoredRun:
@@ -73,15 +72,16 @@ def publish(context: RunContext, run: StoredRun) -> PublishResult:
     return publish_run(context.config, run, request, context.tables, context.workspace)
 
 
-def audit_in_memory(context: RunContext, dataset: Dataset | None = None) -> Report:
-    """Loads, unless there is a dataset already, measures and checks. Nothing is stored."""
-    dataset = dataset or load(context)
-    return check(context, dataset, measure(context, dataset))
-
-
 def save_run(config: Config, report: Report, measurement: Measurement | None = None) -> StoredRun:
     """Renders a report and stores it. A run that could not audit has no measurement."""
     mistakes = render_mistakes(measurement.mistakes if measurement else None, config.items.slices)
     disputes = render_disputes(measurement.disputes) if measurement and measurement.disputes.height else None
-    decisions, keep = measurement.decisions if measurement else None, config.baseline.keep if config.baseline else None
-    return RunStore.of(config).save(report, render_report(report), mistakes, disputes, decisions, keep)
+    return RunStore.of(config).save(
+        report,
+        render_report(report),
+        mistakes,
+        disputes,
+        decisions=measurement.decisions if measurement else None,
+        tag_set=measurement.tally.tag_set if measurement else None,
+        keep=config.baseline.keep if config.baseline else None,
+    )

@@ -31,6 +31,7 @@ from audit.model.terms import Goal
 from audit.model.tuning import TunedLabel, Tuning
 from audit.render.baseline import as_comment, lines_to_pin
 from audit.stats.cutoffs import choose_cutoff
+from audit.store.outputs import is_replaceable
 
 _CUTOFFS_TABLE = re.compile(rb"(?m)^\W*\[cutoffs\]")
 _PREAMBLE = """\
@@ -51,7 +52,7 @@ class TuneResult:
         cutoffs = {each.label: each.cutoff for each in self.tuning.labels if each.cutoff is not None}
         document = CutoffFile(cutoffs=cutoffs, tuned_on=self.tuned_on).model_dump()
         text = _PREAMBLE + as_comment(self.tuning.baseline_lines) + tomli_w.dumps(document)
-        if path.is_file() and (present := path.read_bytes()) and not _CUTOFFS_TABLE.search(present):
+        if not is_replaceable(path, _CUTOFFS_TABLE):
             raise AuditError(f"{path} exists and is not a file of cut-offs. Choose another name for --write.")
         replace_file(path, text.encode())
 

@@ -53,11 +53,22 @@ def is_disk_full(error: BaseException) -> bool:
     return by_number or any(text in str(error) for text in ("No space left on device", "File too large"))
 
 
+@contextmanager
+def naming_a_full_disk(folder: object, fix: str = "Free some space there.") -> Iterator[None]:
+    """Turns a lack of room into a problem that names the folder to which the block writes."""
+    try:
+        yield
+    except Exception as error:
+        if is_disk_full(error):
+            raise AuditError(f"The disk is full, at {folder}. {fix}") from error
+        raise
+
+
 def _explain(error: BaseException) -> list[str]:
     if isinstance(error, AuditError):
         return error.problems
     if is_disk_full(error):
-        return ["The disk is full. Free some space, or point `reports` and [compute] scratch at a larger disk."]
+        return ["The disk is full. Free some space."]
     if isinstance(error, OSError) and error.filename:
         return [f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."]
     if isinstance(error, MemoryError):

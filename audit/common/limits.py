@@ -18,6 +18,8 @@ WORKBOOK_FREE_CELLS = 2_000_000  # past this, a quarter of a sheet's span must b
 SHEET_BYTES = 32 * MIB  # of one that curators may change while it is read
 
 REMEMBERED_IDS = 1_000_000
+TAG_SET_ITEMS = 125_000
+TAG_SET_TAGS = 500_000
 
 SLICES = 500
 SLICE_CELLS = 100_000  # slices times labels

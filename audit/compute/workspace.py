@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from audit.common.errors import naming_a_full_disk
 from audit.common.sizes import DEFAULT_SIZES, Sizes
 from audit.compute.workers import Job, Result, ThreadWorkers, Workers
 from audit.config.schema import ComputeSection
@@ -53,7 +54,9 @@ def open_workspace(
 ) -> Iterator[Workspace]:
     """Makes a scratch folder and starts the workers. Both are gone when the block ends."""
     with ExitStack() as stack:
-        scratch = stack.enter_context(_scratch_folder(Path(compute.scratch or tempfile.gettempdir())))
+        parent = Path(compute.scratch or tempfile.gettempdir())
+        stack.enter_context(naming_a_full_disk(parent, "Free some space, or point [compute] scratch at a larger disk."))
+        scratch = stack.enter_context(_scratch_folder(parent))
         workers: Workers = ThreadWorkers()
         if compute.dask:
             from audit.compute.dask_workers import dask_workers

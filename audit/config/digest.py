@@ -1,9 +1,10 @@
-"""A digest of the rules by which a model was judged, by which the history marks that the config changed."""
+"""The config as a report records it, and a digest of its rules, by which the history marks that they changed."""
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from audit.common.hashing import digest_json
+from audit.common.redaction import is_url, redact
 from audit.config.schema import BaselineSection, Config, Section
 
 # These say where things are and when they run, and change with every model. They do not change how it is judged.
@@ -19,10 +20,21 @@ _FORMAT_1_KEYS = """
 """
 
 
+def resolved_config(config: Config) -> dict[str, JsonValue]:
+    """The config as a report records it."""
+    return {key: _without_secrets(value) for key, value in config.model_dump(mode="json").items()}
+
+
 def digest_config(resolved: dict[str, JsonValue], schema: type[Section] = Config) -> str:
     """Digests a report's `run.config`. A key that a later version adds changes nothing while it has its default."""
     rules = _essential(_without_later_defaults(resolved, schema))
     return digest_json({key: _essential(value) if isinstance(value, dict) else value for key, value in rules.items()})
+
+
+def _without_secrets(value: JsonValue) -> JsonValue:
+    if isinstance(value, dict):
+        return {key: _without_secrets(inner) for key, inner in value.items()}
+    return redact(value) if isinstance(value, str) and is_url(value) else value
 
 
 def _essential(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -31,8 +43,6 @@ def _essential(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 def _without_later_defaults(table: dict[str, JsonValue], section: type[Section]) -> dict[str, JsonValue]:
     kept = {}
-    if table.get("max_new") == 0.1 and "random_sample" not in table:  # the default that release 0.2 recorded
-        table = table | {"max_new": None}
     for key, value in table.items():
         field = section.model_fields.get(key)
         default = field.get_default(call_default_factory=True) if field else None

@@ -35,7 +35,7 @@ from audit.inputs.semantics import PredictionSemantics
 from audit.inputs.sources import Input
 from audit.inputs.spec import AuditSpec, make_spec
 from audit.model.corpus import CorpusRecord
-from audit.model.records import NO_BASELINE, BaselineChoice, Review
+from audit.model.records import NO_BASELINE, BaselineChoice
 from audit.model.report import InputFile, Items
 from audit.model.terms import Role
 from audit.readers.file import File, explaining_errors
@@ -59,7 +59,6 @@ class Dataset:
     reopen: Callable[[], Inputs]  # to explain a problem, as the shards can be read only once
     record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
-    rejection: Review | None = None  # of an earlier run that gave the same tags
 
     @property
     def has_design(self) -> bool:

@@ -6,7 +6,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, Self
@@ -17,6 +17,7 @@ from audit.files.connection import connect_bucket, explaining_failures
 
 _RANGE_BYTES = 32 * limits.MIB  # of one request, so that each ends well within its time limit
 _MOST_CONFLICTS = 50
+_SLOWEST_UPLOAD = 100_000  # bytes a second
 
 
 class Stamp(NamedTuple):
@@ -40,6 +41,7 @@ class BucketPath:
 
     bucket: str  # with its scheme, as in s3://name
     key: str = ""
+    patience: int = field(default=120, compare=False)  # the seconds that one request may take
 
     def __str__(self) -> str:
         return f"{self.bucket}/{self.key}".removesuffix("/")
@@ -111,10 +113,10 @@ class BucketPath:
     def read_bytes(self) -> bytes:
         return self._read().data
 
-    def read_start(self, size: int) -> bytes:
-        """The first bytes of an object that is not empty."""
+    def read_part(self, start: int, size: int) -> bytes:
+        """Some bytes of an object that is not empty."""
         with self._asking("read") as client:
-            return bytes(client.get_range(self.key, start=0, end=size))
+            return bytes(client.get_range(self.key, start=start, length=size))
 
     def download(self, target: Path, stamp: Stamp) -> bool:
         """Copies that version of the object. False if it has been replaced or deleted."""
@@ -133,28 +135,37 @@ class BucketPath:
         with self._asking("write") as client:
             client.put(self.key, content, attributes=self._attributes())
 
-    def write_if(self, version: str | None, content: bytes) -> bool:
-        """Stores the bytes only if the object still has that version, or for None is still absent."""
+    def write_if(self, version: str | None, content: bytes | Path) -> str | None:
+        """Stores the bytes only if the object still has that version, or for None is absent. Returns the new one."""
         from obstore.exceptions import AlreadyExistsError, PreconditionError
 
         with self._asking("write") as client, suppress(AlreadyExistsError, PreconditionError):
             mode = {"e_tag": version} if version else "create"
-            client.put(self.key, content, mode=mode, attributes=self._attributes())
-            return True
+            return str(client.put(self.key, content, mode=mode, attributes=self._attributes())["e_tag"])
+        return None
+
+    def write_while(self, is_wanted: Callable[[], bool], source: Path) -> bool:
+        """Stores a file's bytes if `is_wanted`. If another writer came between, it asks again."""
+        # An upload with a condition is a single request.
+        patient = replace(self, patience=self.patience + source.stat().st_size // _SLOWEST_UPLOAD)
+        for _ in self._attempts():
+            stamp = self.stamp()
+            if not is_wanted():
+                break
+            if patient.write_if(stamp.version if stamp else None, source):
+                return True
         return False
 
     def update(self, change: Callable[[bytes | None], bytes]) -> None:
         """Stores what `change` makes of the content. If another writer came between, it starts again."""
         tried = None
-        for conflicts in range(_MOST_CONFLICTS):
+        for _ in self._attempts():
             present = self.read()
             if present and present.data == tried:  # it was stored after all, and only the answer was lost
                 return
             tried = change(present.data if present else None)
             if (present and present.data == tried) or self.write_if(present.version if present else None, tried):
                 return
-            time.sleep(random.uniform(0, 0.05 * (conflicts + 1)))
-        raise TransientError(f"Cannot write {self}: others keep changing it. Try again later.")
 
     def unlink(self) -> None:
         """Deletes the object, if it is there."""
@@ -166,6 +177,12 @@ class BucketPath:
         if keys := [(self / name).key for name, _ in self.objects()]:
             with self._asking("delete") as client:
                 client.delete(keys)
+
+    def _attempts(self) -> Iterator[None]:
+        for conflicts in range(_MOST_CONFLICTS):
+            yield
+            time.sleep(random.uniform(0, 0.05 * (conflicts + 1)))
+        raise TransientError(f"Cannot write {self}: others keep changing it. Try again later.")
 
     def _read(self) -> Content:
         with self._asking("read") as client:
@@ -181,7 +198,7 @@ class BucketPath:
     @contextmanager
     def _asking(self, verb: str) -> Iterator[Any]:
         with explaining_failures(verb, str(self)):
-            yield connect_bucket(self.bucket)
+            yield connect_bucket(self.bucket, self.patience)
 
 
 def _stamp_of(found: Mapping[str, Any]) -> Stamp:

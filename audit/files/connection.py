@@ -20,9 +20,10 @@ _STATUS = re.compile(r"non-2xx status code: (\d{3})([\w ]*)(?:.*?<Code>(\w+)</Co
 _CLOUD_VARIABLES = ("AWS_", "GOOGLE_", "AZURE_")
 
 
-def connect_bucket(bucket: str) -> Any:
+def connect_bucket(bucket: str, patience: int) -> Any:
     """The obstore client for a bucket, given as `scheme://name`. It is kept while the environment stays the same."""
-    return _client(bucket, frozenset(each for each in os.environ.items() if each[0].startswith(_CLOUD_VARIABLES)))
+    environment = frozenset(each for each in os.environ.items() if each[0].startswith(_CLOUD_VARIABLES))
+    return _client(bucket, patience, environment)
 
 
 def s3_options(bucket: str) -> dict[str, str]:
@@ -74,7 +75,7 @@ def _as_problem(failure: str, message: str) -> AuditError:
 
 
 @lru_cache(maxsize=16)
-def _client(bucket: str, environment: frozenset[tuple[str, str]]) -> Any:
+def _client(bucket: str, patience: int, environment: frozenset[tuple[str, str]]) -> Any:
     from obstore.store import from_url
 
     options: dict[str, Any] = {}
@@ -83,7 +84,7 @@ def _client(bucket: str, environment: frozenset[tuple[str, str]]) -> Any:
         options |= settings | ({"credential_provider": partial(_current_keys, credentials)} if credentials else {})
     return from_url(
         bucket,
-        client_options={"allow_http": True, "timeout": "120s"},  # plain HTTP only where an endpoint asks for it
+        client_options={"allow_http": True, "timeout": f"{patience}s"},  # plain HTTP only where an endpoint asks for it
         retry_config={"max_retries": _RETRIES},
         **options,
     )

@@ -2,10 +2,10 @@
 
 import os
 import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -13,9 +13,10 @@ import psutil
 from pydantic import BaseModel, Field, ValidationError
 
 from audit.common.errors import AuditError
-from audit.files.bucket import BucketPath, Content
+from audit.files.bucket import BucketPath
 
 _RENEWAL_SECONDS = 15.0
+_PATIENCE = 8  # seconds for a request, so that one that hangs is sent again long before the lease runs out
 _SILENCE = timedelta(minutes=2)  # after which the holder counts as dead
 
 
@@ -28,6 +29,7 @@ def _this_machine() -> str | None:
 
 class _Holder(BaseModel):
     note: str
+    id: str = ""
     machine: str | None = Field(default_factory=_this_machine)
     pid: int = Field(default_factory=os.getpid)
     nonce: str = Field(default_factory=lambda: uuid.uuid4().hex)  # so that each renewal is another version
@@ -44,14 +46,16 @@ class Lease:
     """The lease that is kept at `path`. `clock` is an object that anyone may rewrite to learn the bucket's time."""
 
     def __init__(self, path: BucketPath, clock: BucketPath) -> None:
-        self._path = path
+        self._path = replace(path, patience=_PATIENCE)
         self._clock = clock
+        self._holder = uuid.uuid4().hex
+        self._version: str | None = None  # as this holder last wrote it
         self.note = ""  # what its holder is doing
 
     def take(self, note: str = "") -> bool:
         """Takes the lease if nobody has it."""
         self.note = note
-        return self._take(None)
+        return self._sign(None)
 
     def take_over(self) -> bool:
         """Takes the lease, with its note, if its holder has died. Of several who try, one succeeds."""
@@ -63,18 +67,13 @@ class Lease:
         except ValidationError:
             holder = _Holder(note="", machine=None)
         self.note = holder.note
-        return (holder.has_ended() or self._now() - present.written > _SILENCE) and self._take(present)
-
-    def wait(self) -> None:
-        """Takes the lease as soon as its holder lets go or has died."""
-        while not (self.take() or self.take_over()):
-            time.sleep(1)
+        return (holder.has_ended() or self._now() - present.written > _SILENCE) and self._sign(present.version)
 
     @contextmanager
     def holding(self) -> Iterator[None]:
         """Renews a lease that was taken for as long as the block lasts, and then gives it up."""
         ended = threading.Event()
-        renewals = threading.Thread(target=self._renew, args=(ended,), name="lease", daemon=True)
+        renewals = threading.Thread(target=self._keep_renewing, args=(ended,), name="lease", daemon=True)
         renewals.start()
         try:
             yield
@@ -82,22 +81,29 @@ class Lease:
             ended.set()
             renewals.join()
             with suppress(AuditError):  # it then runs out by itself
-                self._path.unlink()
+                if self._renew():  # a bucket cannot delete on a condition, but nobody takes a fresh lease over
+                    self._path.unlink()
 
-    def _take(self, present: Content | None) -> bool:
-        mine = self._signed()
-        if self._path.write_if(present.version if present else None, mine):
-            return True
-        found = self._path.read()  # a write whose answer was lost is tried again, and then conflicts with itself
-        return found is not None and found.data == mine
-
-    def _renew(self, ended: threading.Event) -> None:
+    def _keep_renewing(self, ended: threading.Event) -> None:
         while not ended.wait(_RENEWAL_SECONDS):
             with suppress(AuditError):
-                self._path.write_bytes(self._signed())
+                self._renew()
 
-    def _signed(self) -> bytes:
-        return _Holder(note=self.note).model_dump_json().encode()
+    def _renew(self) -> bool:
+        """False once another has taken the lease over."""
+        return self._sign(self._version)
+
+    def _sign(self, version: str | None) -> bool:
+        """Writes the lease as this holder's, if it still has that version."""
+        signed = _Holder(note=self.note, id=self._holder).model_dump_json().encode()
+        written = self._path.write_if(version, signed)
+        if written is None:  # a write whose answer was lost conflicts with its own repetition
+            found = self._path.read()
+            if found is None or self._holder.encode() not in found.data:
+                return False
+            written = found.version
+        self._version = written
+        return True
 
     def _now(self) -> datetime:
         """The workers' own clocks may be wrong."""

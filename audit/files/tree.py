@@ -86,6 +86,19 @@ def is_folder(path: AnyPath) -> bool:
         return False
 
 
+def read_ends(path: AnyPath, size: int) -> bytes:
+    """So many bytes from a file's start, and then from its end. There are none if it is absent."""
+    stamp = stamp_of(path)
+    if stamp is None or stamp.size <= 2 * size:
+        return path.read_bytes() if stamp else b""
+    if isinstance(path, BucketPath):
+        return path.read_part(0, size) + path.read_part(stamp.size - size, size)
+    with path.open("rb") as stream:
+        start = stream.read(size)
+        stream.seek(-size, os.SEEK_END)
+        return start + stream.read()
+
+
 def _two_meanings(path: AnyPath) -> AuditError:
     return AuditError(f"{path} is both a file and a folder. Delete the one that is out of date.")
 
@@ -146,7 +159,7 @@ class _BucketTree(Tree):
         return self._stamps[name]
 
     def start_of(self, name: str, size: int) -> bytes:
-        return (self.root / name).read_start(size) if self._stamps[name].size else b""
+        return (self.root / name).read_part(0, size) if self._stamps[name].size else b""
 
     def _is_marker(self, name: str) -> bool:
         """Consoles and Hadoop stand an empty object `name/` in for a folder, and the listing drops its slash."""

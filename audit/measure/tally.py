@@ -20,7 +20,7 @@ from audit.dataset.join_stats import JoinStats
 from audit.measure import fingerprint
 from audit.measure.coverage import CoverageCounts, count_coverage, count_reviews, tags_in
 from audit.measure.curation import CurationCounts, count_curation
-from audit.measure.decisions import write_decisions
+from audit.measure.decisions import tag_set_of, write_decisions
 from audit.measure.doubt import sum_doubts
 from audit.measure.file_ends import FileEnds, find_file_ends
 from audit.measure.mistakes import MistakeTables, find_mistakes
@@ -30,6 +30,7 @@ from audit.measure.parts import PartCounts, count_parts
 from audit.measure.rankings import Ranking, rank_batch, spill
 from audit.measure.weights import WeightSums, sum_weights
 from audit.model.corpus import CorpusRecord
+from audit.model.tag_set import TagSet
 from audit.stats.bias import BandSums
 from audit.stats.counts import SUMS, CountTables
 
@@ -95,6 +96,7 @@ class Tally:
     fingerprints: list[Hashes]
     mistakes: MistakeTables | None
     rankings: list[Ranking]
+    tag_set: TagSet
 
     @property
     def is_evenly_weighted(self) -> bool:
@@ -143,6 +145,7 @@ class Tally:
             [fingerprint.merge_sketches(each) for each in zip(*(part.fingerprints for part in parts), strict=True)],
             MistakeTables.merge(mistakes) if mistakes else None,
             [ranking for part in parts for ranking in part.rankings],
+            TagSet.merge([part.tag_set for part in parts]),
         )
 
 
@@ -190,6 +193,7 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
         [fingerprint.sketch(batch, labels) for labels in options.tuned_labels],
         find_mistakes(batch, outcomes, slices, options.mistakes) if options.mistakes else None,
         [spill(ranking, options.spill_to) if options.spill_to else ranking],
+        TagSet.merge([tag_set_of(batch, options.rows)]),
     )
 
 

@@ -55,12 +55,12 @@ class RunSummary(Record):
     """The config's [aliases], by which earlier runs' labels are recognised."""
     is_waived: bool = False
     """Whether a waiver kept a check out of the verdict."""
-    tags: str | None = None
-    """A digest of the predictions and of the rules that turn them into tags."""
+    tag_set: str | None = None
+    """The name of its tags in tag-sets/."""
 
 
 class Review(Record):
-    """A line of reviews.jsonl: who accepted or rejected a run, when and why."""
+    """Who accepted or rejected a run, when and why."""
 
     format: Literal[1] = 1
     decision: ReviewDecision
@@ -70,7 +70,7 @@ class Review(Record):
 
 
 class Publication(Record):
-    """A line of publications.jsonl: when a run's tags were published, where, and which."""
+    """When a run's tags were published, where, and which."""
 
     format: Literal[1] = 1
     at: datetime

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from audit.files.locations import AnyPath
+from audit.files.writing import Edit
 from audit.model.report import Run
 from audit.store.stored_run import StoredRun
 
-Edit = Callable[[bytes | None], bytes]  # from a file's content, if it exists, to its new content
 Pruning = Callable[[list[StoredRun]], list[StoredRun]]  # from all runs to those whose decisions may go
 
 
@@ -47,6 +47,3 @@ class Backend(Protocol):
 
     def update(self, path: AnyPath, change: Edit) -> None:
         """Changes a file in one step, so that no other writer's change is lost. `change` may be called again."""
-
-    def publishing(self) -> AbstractContextManager[object]:
-        """Lets one process at a time publish."""

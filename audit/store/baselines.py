@@ -46,9 +46,14 @@ def with_unneeded_decisions(runs: list[StoredRun], keep: int | None) -> list[Sto
             pinned.add(run.summary.pinned)
     try:
         baseline = _automatic(runs)
-        return [run for run in older if run != baseline and run.id not in pinned and run.standing != "accepted"]
+        return [run for run in older if run != baseline and run.id not in pinned and not _is_kept_for_its_review(run)]
     except DamageError:  # when in doubt, keep everything
         return []
+
+
+def _is_kept_for_its_review(run: StoredRun) -> bool:
+    """Without a tag set, rejected tags are recognised by their decisions."""
+    return run.standing == "accepted" or (run.standing == "rejected" and not run.summary.tag_set)
 
 
 def _automatic(runs: list[StoredRun]) -> StoredRun | None:

@@ -11,11 +11,11 @@ from audit.common.errors import AuditError
 from audit.files.bucket import BucketPath
 from audit.files.lease import Lease
 from audit.files.locations import AnyPath
+from audit.files.writing import Edit
 from audit.model.report import Run
 from audit.store import paths
-from audit.store.backend import Edit, Pruning, RunDraft
+from audit.store.backend import Pruning, RunDraft
 from audit.store.catalog import read_runs, update_catalog
-from audit.store.latest import as_latest
 from audit.store.stored_run import StoredRun
 
 _JOURNAL = ".running"
@@ -73,13 +73,6 @@ class BucketBackend:
         if path.parent.parent == self.home and path.name != paths.REPORT_HTML:  # whose digest follows it
             update_catalog(self.home, [path.parent.name])
 
-    @contextmanager
-    def publishing(self) -> Iterator[None]:
-        lease = self._lease(self.home.parent / paths.PUBLISHING)
-        lease.wait()
-        with lease.holding():
-            yield
-
     def _upload(self, draft: RunDraft) -> None:
         """It may be called again after any failure, and for a killed run's error report."""
         folder = self.home / draft.id
@@ -101,7 +94,7 @@ class BucketBackend:
         if present is not None and newest and newest.id != draft.id:
             return present
         content = (newest.folder / name).read_bytes() if newest and newest.has_records else draft.files[name]
-        return as_latest(name, draft.id, content)
+        return paths.as_latest(name, draft.id, content)
 
     def _lease(self, path: BucketPath) -> Lease:
         return Lease(path, clock=self.home.parent / ".clock")

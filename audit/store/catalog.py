@@ -16,10 +16,12 @@ from pydantic import BaseModel, ValidationError
 
 from audit.files.bucket import BucketPath, Stamp
 from audit.store import paths
+from audit.store.earlier import RECORD_FILES
+from audit.store.log import Log
 from audit.store.stored_run import StoredRun
 
 _STRETCH = 100  # runs, whose objects fit one page of a listing
-_COPIED = (paths.SUMMARY, paths.REVIEWS, paths.PUBLICATIONS, paths.PAGE_DIGEST)
+_COPIED = (paths.SUMMARY, paths.PAGE_DIGEST, *RECORD_FILES.values())
 _FIRST, _LAST = "0", ":"  # every run's id sorts between these
 
 
@@ -42,10 +44,8 @@ def read_runs(home: BucketPath, verified: str | None) -> list[StoredRun]:
     stamp = (home / paths.CATALOG).stamp()
     stored = _stored_catalog(home / paths.CATALOG, stamp) if stamp else _Catalog()
     runs = _refreshed(home, stored.runs, [verified] if verified else [])
-    return [
-        StoredRun(home / run_id, {name: copy.text.encode("latin-1") if copy else None for name, copy in files.items()})
-        for run_id, files in sorted(runs.items(), reverse=True)
-    ]
+    log = Log(home)
+    return [StoredRun(home / run_id, log, _contents(runs[run_id])) for run_id in sorted(runs, reverse=True)]
 
 
 def update_catalog(home: BucketPath, changed: Sequence[str]) -> None:
@@ -60,6 +60,10 @@ def update_catalog(home: BucketPath, changed: Sequence[str]) -> None:
         return gzip.compress(_Catalog(runs=runs, next_stretch=next_stretch).model_dump_json().encode(), 3, mtime=0)
 
     (home / paths.CATALOG).update(change)
+
+
+def _contents(files: _Listed) -> dict[str, bytes | None]:
+    return {name: copy.text.encode("latin-1") if copy else None for name, copy in files.items()}
 
 
 @lru_cache(maxsize=4)

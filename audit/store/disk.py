@@ -10,12 +10,13 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import ValidationError
 
+from audit.common.errors import naming_a_full_disk
 from audit.files.locations import AnyPath
-from audit.files.writing import move_into_place, replace_file, sync
+from audit.files.writing import Edit, move_into_place, replace_file, sync
 from audit.model.report import Run
 from audit.store import paths
-from audit.store.backend import Edit, Pruning, RunDraft
-from audit.store.latest import as_latest
+from audit.store.backend import Pruning, RunDraft
+from audit.store.log import Log
 from audit.store.stored_run import StoredRun
 
 _ENTRY = ".running-"
@@ -33,7 +34,8 @@ class DiskBackend:
                 ids = [entry.name for entry in entries if paths.is_run_id(entry.name) and entry.is_dir()]
         except (FileNotFoundError, NotADirectoryError):
             return []
-        return [StoredRun(self.home / run_id) for run_id in sorted(ids, reverse=True)]
+        log = Log(self.home)
+        return [StoredRun(self.home / run_id, log) for run_id in sorted(ids, reverse=True)]
 
     def neighbours(self) -> list["DiskBackend"]:
         return [DiskBackend(folder) for folder in self.home.parent.iterdir()]
@@ -41,11 +43,12 @@ class DiskBackend:
     @contextmanager
     def running(self, run: Run) -> Iterator[None]:
         entry = self.home / f"{_ENTRY}{run.id}"
-        self.home.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
-            with self._lock():  # or another run could find the entry before it is held
-                stack.enter_context(_holding(entry))
-            (entry / "run.json").write_bytes(run.model_dump_json().encode())
+            with naming_a_full_disk(self.home):
+                self.home.mkdir(parents=True, exist_ok=True)
+                with self._lock():  # or another run could find the entry before it is held
+                    stack.enter_context(_holding(entry))
+                (entry / "run.json").write_bytes(run.model_dump_json().encode())
             yield
 
     def abandoned_runs(self) -> Iterator[Run]:
@@ -66,7 +69,8 @@ class DiskBackend:
     def commit(self, draft: RunDraft, pruning: Pruning) -> None:
         staging = self._staging(draft.id)
         try:
-            _stage(draft, staging)
+            with naming_a_full_disk(self.home):
+                _stage(draft, staging)
             with self._lock():
                 move_into_place(staging / "run", self.home / draft.id)
                 self._void_catalog()
@@ -82,11 +86,8 @@ class DiskBackend:
 
     def update(self, path: AnyPath, change: Edit) -> None:
         with self._lock():
-            replace_file(path, change(path.read_bytes() if path.is_file() else None))
+            replace_file(path, change(path.read_bytes() if path.is_file() else None), is_locked=True)
             self._void_catalog()
-
-    def publishing(self) -> FileLock:
-        return FileLock(self.home.parent / paths.PUBLISHING)
 
     def _void_catalog(self) -> None:
         """A folder that was copied from a bucket has one. If it is copied back, an empty one replaces the bucket's."""
@@ -110,7 +111,7 @@ def _stage(draft: RunDraft, staging: Path) -> None:
     for file in draft.decisions:  # copied, since a Dask worker's account may own them
         shutil.copyfile(file, folder / paths.DECISIONS / file.name)
     for name, original in paths.LATEST.items():
-        (staging / name).write_bytes(as_latest(original, draft.id, draft.files[original]))
+        (staging / name).write_bytes(paths.as_latest(original, draft.id, draft.files[original]))
     sync(staging)
 
 

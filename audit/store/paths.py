@@ -10,19 +10,27 @@ REPORT_HTML = "report.html"
 MISTAKES = "mistakes.csv"
 DISPUTES = "disputes.csv"
 SUMMARY = "summary.json"
-REVIEWS = "reviews.jsonl"
-PUBLICATIONS = "publications.jsonl"
 PAGE_DIGEST = "page.digest"  # of the reviews and publications that report.html shows
 DECISIONS = "decisions"
+LOG = "log.jsonl"
+TAG_SETS = "tag-sets"
 CORPUS = "corpus"
 INDEX = "index.html"
 LATEST_HTML = "latest.html"
 LATEST = {"latest.json": REPORT_JSON, LATEST_HTML: REPORT_HTML}
-PUBLISHING = ".publishing"  # the lock, or the lease, of whoever publishes
 CATALOG = "catalog.json.gz"  # in a bucket alone
 UNFINISHED = ".unfinished"  # in a bucket: the run's files are still being uploaded
 
 _RUN_ID = re.compile(r"\d{8}T\d{6}\.\d{3}Z-[0-9a-f]{4}", re.ASCII)
+# Users' text is escaped, so only the page's own links to files can look like this.
+_LINK_TO_A_FILE = re.compile(rb'(?<=<a href=")(\.\.?)/')
+
+
+def as_latest(name: str, run_id: str, content: bytes) -> bytes:
+    """The content of the run's file `name` for its copy one folder up, in which its links still arrive."""
+    if name != REPORT_HTML:
+        return content
+    return _LINK_TO_A_FILE.sub(lambda found: f"./{run_id}/".encode() if found[1] == b"." else b"./", content)
 
 
 def is_run_id(name: str) -> bool:

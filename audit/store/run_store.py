@@ -15,15 +15,17 @@ from audit.files.locations import AnyPath, as_path, real_location, writable_path
 from audit.model.corpus import CorpusRecord
 from audit.model.records import AuditHistory, BaselineChoice, Publication, Review
 from audit.model.report import InputFile, Items, Report, Run
+from audit.model.tag_set import TagSet
 from audit.store import paths
 from audit.store.backend import Backend, RunDraft
 from audit.store.baselines import baseline_run, choose_baseline, with_unneeded_decisions
 from audit.store.bucket import BucketBackend
 from audit.store.corpus_records import read_record, write_record
 from audit.store.disk import DiskBackend
-from audit.store.latest import as_latest
+from audit.store.log import Event, Log
 from audit.store.stored_run import StoredRun, digest_decisions
 from audit.store.summaries import digest_truth, summarise
+from audit.store.tag_sets import write_tag_set
 
 _SIGNATURE = b"<!-- Rebuilt by label-audit after every run. -->\n"
 _RECENT_RUNS = 200  # how far back the index looks for an audit's models
@@ -49,7 +51,7 @@ class RunStore:
     def holding(cls, location: str) -> tuple["RunStore", StoredRun]:
         """The run in a folder that a user named, and its store."""
         folder = writable_path(location)
-        run = StoredRun(as_path(real_location(folder)))
+        run = StoredRun.at(as_path(real_location(folder)))
         store = cls.at(run.folder.parent)
         if not (paths.is_run_id(run.id) and run in store.runs(verified=run.id)):
             example = next((other.folder for other in cls.at(folder).runs()), "REPORTS/NAME/RUN_ID")
@@ -74,6 +76,14 @@ class RunStore:
     def runs(self, verified: str | None = None) -> list[StoredRun]:
         """Newest first. What is known of the run `verified` comes from its own files, however old it is."""
         return self._backend.runs(verified)
+
+    def log(self) -> Log:
+        """The reviews and publications so far."""
+        return Log(self.home)
+
+    def neighbours(self) -> list["RunStore"]:
+        """The stores of the audits that share the reports folder, this one included."""
+        return [RunStore(backend) for backend in self._backend.neighbours()]
 
     def new_run_id(self, started: datetime) -> str:
         """An id that sorts after those of all stored runs."""
@@ -119,19 +129,21 @@ class RunStore:
         mistakes: bytes,
         disputes: bytes | None,
         decisions: Path | None,
+        tag_set: TagSet | None,
         keep: int | None,
     ) -> StoredRun:
         """Stores a run whole or not at all, and prunes the decisions of runs older than the newest `keep`."""
         digests = digest_decisions(decisions) if decisions else None
+        summary = summarise(report, digests, write_tag_set(self.home, tag_set) if tag_set else None)
         files = {
             paths.REPORT_JSON: report.model_dump_json().encode() + b"\n",
             paths.REPORT_HTML: page.encode(),
             paths.MISTAKES: mistakes,
-            paths.SUMMARY: summarise(report, digests).model_dump_json().encode() + b"\n",
+            paths.SUMMARY: summary.model_dump_json().encode() + b"\n",
         } | ({paths.DISPUTES: disputes} if disputes else {})
         draft = RunDraft(report.run.id, files, [decisions / name for name in digests or ()] if decisions else [])
         self._backend.commit(draft, partial(with_unneeded_decisions, keep=keep))
-        return StoredRun(self.home / draft.id)
+        return StoredRun.at(self.home / draft.id)
 
     def recover(self, run_id: str) -> StoredRun | None:
         """The run, if it was stopped only after it was stored. The copies of the newest report are then renewed."""
@@ -140,28 +152,20 @@ class RunStore:
             self._backend.update(self.home / name, partial(self._newest, original))
         return run
 
-    def add_review(self, run: StoredRun, review: Review) -> None:
-        """Adds a line to the run's reviews."""
-        self._backend.update(run.folder / paths.REVIEWS, partial(run.with_line, review))
+    def record(self, event: Event, unless: Callable[[list[Event]], bool] = lambda _: False) -> bool:
+        """Adds an event to the log, `unless` the events that would come before it forbid that."""
+        log = self.log()
+        is_recorded = False
 
-    def publish(
-        self, run: StoredRun, write: Callable[[], Publication], unless_overtaken: AnyPath | None
-    ) -> Publication | None:
-        """Calls `write` and records its publication, one at a time.
+        def change(present: bytes | None) -> bytes:
+            nonlocal is_recorded
+            is_recorded = not unless(log.parse(present))
+            if present and not is_recorded:
+                return present
+            return b"\n".join([*(present or b"").splitlines(), event.model_dump_json().encode(), b""])
 
-        It does neither if the run has been rejected meanwhile, or a later one has published to `unless_overtaken`.
-        """
-        with self._backend.publishing():
-            run = StoredRun(run.folder)
-            later = (each for other in self.runs() if other.id > run.id for each in other.history_entry().publications)
-            if run.standing == "rejected" or (
-                unless_overtaken and any(each.path == str(unless_overtaken) for each in later)
-            ):
-                return None
-            _ = run.publications  # raises now if the record could not be added to
-            publication = write()
-            self._backend.update(run.folder / paths.PUBLICATIONS, partial(run.with_line, publication))
-        return publication
+        self._backend.update(log.path, change)
+        return is_recorded
 
     def refresh_page(self, run_id: str, render: Callable[[str, Report, list[Review], list[Publication]], str]) -> None:
         """Writes a run's page again with its reviews and publications, and latest.html if the run is the newest."""
@@ -169,7 +173,7 @@ class RunStore:
 
         def page(present: bytes | None) -> bytes:
             nonlocal shown
-            run = StoredRun(folder)  # read within the update, so that the last to write has seen every review
+            run = StoredRun.at(folder)  # read within the update, so that the last to write has seen every review
             shown = run.records_digest
             return render((present or b"").decode(errors="replace"), run.report, run.reviews, run.publications).encode()
 
@@ -185,7 +189,7 @@ class RunStore:
         """Writes this audit's page, and the index of all audits."""
 
         def index() -> str:
-            audits = (RunStore(backend)._history(_RECENT_RUNS) for backend in self._backend.neighbours())
+            audits = (store._history(_RECENT_RUNS) for store in self.neighbours())
             return render_all([audit for audit in audits if audit.entries])
 
         self._write_page(self.history_page, lambda: render_audit(self._history(most=None)))
@@ -206,7 +210,7 @@ class RunStore:
 
     def _newest(self, name: str, present: bytes | None) -> bytes:
         newest = self.runs()[0]
-        return as_latest(name, newest.id, (newest.folder / name).read_bytes())
+        return paths.as_latest(name, newest.id, (newest.folder / name).read_bytes())
 
     def _history(self, most: int | None) -> AuditHistory:
         runs = []

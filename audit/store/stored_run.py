@@ -1,10 +1,10 @@
 """Reading runs back from their folders, which people may have damaged or deleted since."""
 
+import heapq
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -15,22 +15,13 @@ from audit.files.tree import tree_at
 from audit.files.writing import digest_file
 from audit.model.records import HistoryEntry, Publication, Review, RunSummary
 from audit.model.report import Report
+from audit.model.tag_set import TagSet
 from audit.model.terms import ReviewDecision
-from audit.store.paths import (
-    DECISIONS,
-    DISPUTES,
-    MISTAKES,
-    PAGE_DIGEST,
-    PUBLICATIONS,
-    REPORT_HTML,
-    REPORT_JSON,
-    REVIEWS,
-    SUMMARY,
-)
-from audit.store.summaries import digest_tags, summarise
-
-_Line = TypeVar("_Line", Review, Publication)
-_LOGS = {Review: (REVIEWS, "delete it and review the run again"), Publication: (PUBLICATIONS, "delete it")}
+from audit.store import earlier
+from audit.store.log import Log, PublicationEvent, ReviewEvent
+from audit.store.paths import DECISIONS, DISPUTES, MISTAKES, PAGE_DIGEST, REPORT_HTML, REPORT_JSON, SUMMARY
+from audit.store.summaries import summarise
+from audit.store.tag_sets import read_tag_set
 
 
 @dataclass(frozen=True)
@@ -38,8 +29,14 @@ class StoredRun:
     """One run's folder. Each part is read when it is first needed, and raises `DamageError` if it is damaged."""
 
     folder: AnyPath
+    log: Log = field(compare=False, repr=False)
     listed: Mapping[str, bytes | None] | None = field(default=None, compare=False, repr=False)
     """All names in the folder, where they are known already, with the content of some."""
+
+    @classmethod
+    def at(cls, folder: AnyPath) -> "StoredRun":
+        """The run in a folder, as it is now."""
+        return cls(folder, Log(folder.parent))
 
     @property
     def id(self) -> str:
@@ -80,17 +77,25 @@ class StoredRun:
         with suppress(OSError, ValidationError):
             return RunSummary.model_validate_json(self._read(SUMMARY))
         had_decisions = self.report.verdict != "error" and self.report.run.config.get("baseline") is not None
-        return summarise(self.report, {} if had_decisions else None)
+        return summarise(self.report, {} if had_decisions else None, tag_set=None)
 
     @cached_property
     def reviews(self) -> list[Review]:
-        """Oldest first. A line that cannot be read is an error, since it may be a rejection."""
-        return self._lines(Review)
+        """Oldest first."""
+        logged = [event for event in self.log.of_run(self.id) if isinstance(event, ReviewEvent)]
+        return list(heapq.merge(self.reviews_in_folder, logged, key=lambda review: review.at))
+
+    @cached_property
+    def reviews_in_folder(self) -> list[Review]:
+        """Those that an earlier release recorded."""
+        return earlier.records_in(self.folder, Review, self._read)
 
     @cached_property
     def publications(self) -> list[Publication]:
         """Oldest first."""
-        return self._lines(Publication)
+        logged = [event for event in self.log.of_run(self.id) if isinstance(event, PublicationEvent)]
+        published = [event for event in logged if event.event == "published"]
+        return [*earlier.records_in(self.folder, Publication, self._read), *published]
 
     @property
     def standing(self) -> ReviewDecision | None:
@@ -100,7 +105,7 @@ class StoredRun:
     @property
     def has_records(self) -> bool:
         """Whether it has been reviewed or published."""
-        return self._has(REVIEWS) or self._has(PUBLICATIONS)
+        return bool(self.reviews or self.publications)
 
     @property
     def records_digest(self) -> bytes:
@@ -115,16 +120,16 @@ class StoredRun:
         except FileNotFoundError:
             return self.has_records
 
-    @property
-    def tags(self) -> str:
-        """A digest that is equal for runs of the same predictions at the same cut-offs."""
-        return self.summary.tags or digest_tags(self.report.run)
-
-    def with_line(self, record: _Line, content: bytes | None) -> bytes:
-        """The content of its reviews or publications with one more. Raises rather than add to a damaged file."""
-        if content is not None:
-            self._parse_lines(content, type(record))
-        return b"\n".join([*(content or b"").splitlines(), record.model_dump_json().encode(), b""])
+    @cached_property
+    def tag_set(self) -> TagSet | None:
+        """None for an error, and for an earlier release's run that has no decisions."""
+        if self.summary.tag_set:
+            return read_tag_set(self.folder.parent, self.summary.tag_set)
+        digests = digest_decisions(self.decisions)
+        if not digests or digests != self.summary.decisions:
+            return None
+        labels = [each.label for each in self.report.labels]
+        return earlier.tag_set_from_decisions(labels, [self.decisions / name for name in digests])
 
     def history_entry(self) -> HistoryEntry:
         """What the history shows of the run, which is its damage if it cannot be read."""
@@ -142,23 +147,6 @@ class StoredRun:
             raise FileNotFoundError(name)
         content = (self.listed or {}).get(name)
         return (self.folder / name).read_bytes() if content is None else content
-
-    def _lines(self, kind: type[_Line]) -> list[_Line]:
-        try:
-            content = self._read(_LOGS[kind][0])
-        except FileNotFoundError:
-            return []
-        except OSError:
-            content = b""
-        return self._parse_lines(content, kind)
-
-    def _parse_lines(self, content: bytes, kind: type[_Line]) -> list[_Line]:
-        """The file is never written without a line, so an empty one has lost some."""
-        with suppress(ValidationError):
-            if lines := [kind.model_validate_json(line) for line in content.splitlines() if line.strip()]:
-                return lines
-        name, way_out = _LOGS[kind]
-        raise DamageError(f"{self.folder / name} is empty or damaged. Restore it, or {way_out}.")
 
 
 def digest_decisions(folder: AnyPath) -> dict[str, str]:

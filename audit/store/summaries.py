@@ -8,12 +8,13 @@ from audit.common.hashing import digest_json
 from audit.common.wording import shorten
 from audit.config.digest import digest_config
 from audit.model.records import LabelSummary, RateSummary, RunSummary
-from audit.model.report import InputFile, Report, Run
+from audit.model.report import InputFile, Report
+from audit.store.earlier import config_as_today
 
 _MOST_LABELS = 100
 
 
-def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
+def summarise(report: Report, decisions: dict[str, str] | None, tag_set: str | None) -> RunSummary:
     """The summary of a report. `decisions` holds the digests of its files of decisions, if it has any."""
     run = report.run
     labels = [
@@ -32,13 +33,13 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
         verdict=report.verdict,
         sentence=shorten(report.problems[0] if report.problems else report.summary, 300),
         truth=digest_truth(run.inputs),
-        config=digest_config(run.config),
+        config=digest_config(config_as_today(run.config)),
         labels=labels,
         label_count=len(report.labels),
         pinned=_setting(run.config, "baseline", "run"),
         decisions=decisions,
         is_waived=bool(report.waivers),
-        tags=digest_tags(run),
+        tag_set=tag_set,
         aliases=cast(dict[str, list[str]], run.config.get("aliases", {})),
     )
 
@@ -46,11 +47,6 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
 def digest_truth(inputs: list[InputFile]) -> str:
     """A digest of the truth among the inputs, with its corrections and its design."""
     return digest_json([file.sha256 for file in inputs if file.role in ("truth", "corrections", "design")])
-
-
-def digest_tags(run: Run) -> str:
-    """A digest of a run's predictions and [decision], which is equal for runs that give the same tags."""
-    return digest_json([[file.sha256 for file in run.inputs if file.role == "predictions"], run.config.get("decision")])
 
 
 def _setting(config: dict[str, JsonValue], section: str, key: str) -> str | None:

@@ -6,11 +6,11 @@ from fastapi.responses import JSONResponse
 from audit.commands.curate.cards import Answer
 from audit.commands.curate.desk import Desk
 from audit.commands.curate.overview import overview_of
-from audit.commands.publish.command import publish_stored
+from audit.commands.publish import publish_stored
 from audit.commands.review import review_run
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
-from audit.store.rejections import rejected_twin
+from audit.release.outcome import PublishRequest
 from audit.store.stored_run import StoredRun
 from audit.web.access import Form, form_field
 from audit.web.dependencies import Curator, NamedDesk, SentForm
@@ -66,9 +66,7 @@ def _sign_off(request: Request, desk: NamedDesk, curator: Curator, form: SentFor
 @audit_routes.post("/audits/{folder}/publish")
 def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
     try:
-        if rejected_twin(run := _run_in(desk, form), desk.tasks.store.runs()):
-            raise AuditError("Accept this run first, since its tags were rejected before.")
-        result = publish_stored(load_config(desk.path), run.id, None, None, False)
+        result = publish_stored(load_config(desk.path), _run_in(desk, form).id, PublishRequest(out=None))
         message = "pass" if result.publication else "fail", result.in_words()
     except AuditError as error:
         message = "fail", ["Nothing was published.", *error.problems]

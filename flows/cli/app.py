@@ -174,15 +174,18 @@ def _publish(
     run: Annotated[str | None, Option(metavar="ID", help="The run to publish. The default is the newest.")] = None,
     partial: Annotated[bool, Option("--partial", help="If it did not pass, publish the labels that did.")] = False,
     queue: Annotated[str | None, Option(metavar="FILE", help="List the doubtful items for curators, as .csv.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace another audit's table, or a file of another kind.")] = False,
 ) -> int:
     """Write the tags of an audited run."""
-    from audit.commands.publish.command import publish_stored
+    from audit.commands.publish import publish_stored
     from audit.config.loading import load_config
+    from audit.release.outcome import PublishRequest
 
+    request = PublishRequest(_target(out), _target(queue), is_partial=partial, is_forced=force)
     with console.progress_bar() as progress:
-        result = publish_stored(load_config(config), run, _target(out), _target(queue), partial, progress)
+        result = publish_stored(load_config(config), run, request, progress)
     results.show_publication(result)
-    return 1 if result.request.out and result.refusal else 0
+    return 1 if result.request.out and not result.publication else 0
 
 
 @_command
@@ -193,13 +196,11 @@ def _compare(
     json: JsonOption = False,
 ) -> None:
     """Put several models side by side on one truth."""
-    from audit.commands.compare import compare_models, write_comparison_page
+    from audit.commands.compare import compare_models
 
     page = _target(out)
     with console.progress_bar() as progress:
-        reports = compare_models(config, predictions, progress)
-    if page:
-        write_comparison_page(reports, page)
+        reports = compare_models(config, predictions, page, progress)
     results.show_side_by_side(reports, page, as_json=json)
 
 
@@ -257,8 +258,8 @@ def _sample(
 def _review(
     folder: Annotated[str, Argument(metavar="RUN_FOLDER", help="The folder that holds the run's report.json.")],
     by: Annotated[str, Option(metavar="NAME", help="Who decided.")],
-    accept: Annotated[bool, Option("--accept", help="It may be the baseline, even if it failed.")] = False,
-    reject: Annotated[bool, Option("--reject", help="It can never be the baseline.")] = False,
+    accept: Annotated[bool, Option("--accept", help="It may be published, even if it failed.")] = False,
+    reject: Annotated[bool, Option("--reject", help="Its tags cannot be published, or be the baseline.")] = False,
     note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
 ) -> None:
     """Record a curator's decision on a run."""

@@ -1,21 +1,25 @@
 """`label-audit run` and `demo`: audits that start now, in this process or through the Prefect flow."""
 
+import re
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from audit.commands.result import RunResult, refused_run
 from audit.commands.run import record_failure, run_audit
-from audit.common.errors import problems_of
+from audit.common.errors import AuditError, problems_of
 from audit.common.redaction import redact
 from audit.config.loading import RunRequest
 from audit.config.schema import Config
 from audit.model.terms import EXIT_CODES, gravest
+from audit.store.outputs import refuse_inputs_and_stored
 from audit.store.run_store import RunStore
 from flows.cli import console
 from flows.cli.results import show_run, show_verdicts
 from flows.runtime import settings
 from flows.runtime.streams import note, say
+
+_NO_MARKDOWN = re.compile(r"(?i)\.(toml|[ct]sv|xlsx|ods|parquet|arrow|(nd)?jsonl?|np[yz]|html|gz)")
 
 
 class _InProcess:
@@ -61,6 +65,8 @@ def run_audits(
 ) -> int:
     """Tries every audit, and returns the gravest exit code."""
     api = None if prefect is False else settings.configured_api()
+    if markdown:
+        _check_markdown_file(markdown, requests)
     outcomes = []
     with ExitStack() as cleanup:
         route = _ThroughPrefect(api, cleanup) if prefect or api else _InProcess()
@@ -81,6 +87,17 @@ def run_audits(
     if outcomes[1:]:
         show_verdicts(outcomes, overall, as_json=as_json)
     return EXIT_CODES[overall]
+
+
+def _check_markdown_file(path: Path, requests: list[RunRequest]) -> None:
+    configs = [Config()]
+    for request in requests:
+        with suppress(AuditError):  # its run will say so
+            configs.append(request.load())
+    for config in configs:
+        refuse_inputs_and_stored(path, config, [config.publish.path, config.publish.answers])
+    if _NO_MARKDOWN.fullmatch(path.resolve().suffix) and path.exists():
+        raise AuditError(f"{path} exists, and Markdown at its end would spoil it. Choose a file such as verdict.md.")
 
 
 def _append_markdown(path: Path, result: RunResult) -> None:

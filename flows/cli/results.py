@@ -16,7 +16,6 @@ from flows.runtime.streams import note, put, say
 if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.init.command import InitResult
     from audit.commands.init.guess import InputGuess
-    from audit.commands.publish.request import PublishResult
     from audit.commands.result import RunResult
     from audit.commands.review import ReviewResult
     from audit.commands.sample.command import SampleResult
@@ -25,6 +24,7 @@ if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.model.base import Record
     from audit.model.report import Report
     from audit.model.tuning import Tuning
+    from audit.release.outcome import PublishResult
 
 
 def show_run(result: RunResult, route: str, *, as_json: bool) -> None:
@@ -144,11 +144,10 @@ def show_sample(result: SampleResult) -> None:
 
 def show_review(result: ReviewResult) -> None:
     """Prints the decision that `review` recorded."""
-    say(f"Run {result.run_id} is {result.review.decision} by {result.review.by}.")
+    say(f"Run {result.review.run} is {result.review.decision} by {result.review.by}.")
     if result.review.decision == "accepted" and not result.has_decisions:
         say("It cannot serve as a baseline: it was made without [baseline], or its decisions were pruned.")
-    problem = result.history_problem
-    say(f"The history pages are out of date. {problem}" if problem else f"History: {result.history}")
+    say(result.history_problem or f"History: {result.history}")
 
 
 def show_app(address: str) -> None:

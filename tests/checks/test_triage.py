@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from audit.commands.publish.command import publish_stored
 from audit.commands.run import run_audit
+from tests.support.publishing import publish
 from tests.support.tables import synthetic, table
 
 MINIMUMS = {"precision": 0.9, "recall": 0.85}
@@ -66,7 +66,7 @@ def test_a_label_that_only_needs_another_cutoff_is_not_rescued_behind_the_owners
         "publish": {"answers": str(project.folder / "q.csv")},
     }
     run_audit(config := project.config(scores, truth[::2], **sections))
-    assert publish_stored(config, None, project.folder / "tags.csv", None, False).refusal
+    assert not publish(config).publication
 
 
 class Curating:
@@ -81,7 +81,7 @@ class Curating:
         return run_audit(self.config, scheduled=True)
 
     def publish(self):
-        return publish_stored(self.config, None, None, self.queue, False)
+        return publish(self.config, None, queue=self.queue)
 
     def rows(self):
         return pl.read_csv(self.queue, infer_schema=False)

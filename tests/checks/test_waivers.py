@@ -3,11 +3,12 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from audit.commands import provenance
-from audit.commands.publish import command
 from audit.commands.run import run_audit
+from audit.release import gate
 from audit.render.html.report import render_report
 from audit.render.markdown import render_markdown
 from audit.render.terminal import format_report
+from tests.support.publishing import publish, said
 from tests.support.reports import codes
 from tests.support.tables import from_counts
 
@@ -79,8 +80,6 @@ def test_an_expiry_ends_a_scheduled_pass_and_its_right_to_be_published(portal, m
             return datetime.now(zone) + timedelta(days=3)
 
     monkeypatch.setattr(provenance, "datetime", Later)
-    monkeypatch.setattr(command, "datetime", Later)
-    assert (
-        "ended on" in command.publish_stored(portal.saved_config, None, portal.folder / "tags.csv", None, False).refusal
-    )
+    monkeypatch.setattr(gate, "datetime", Later)
+    assert "ended on" in said(publish(portal.saved_config))
     assert run_audit(portal.saved_config, scheduled=True).report.verdict == "fail"

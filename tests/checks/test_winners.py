@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from audit.commands.compare import compare_models
-from audit.commands.publish.command import publish_stored
 from audit.commands.run import run_audit
+from tests.support.publishing import publish, said
 from tests.support.tables import sampled
 
 WRONG = {"clear": 8, "narrow": 28, "poor": 60, "worse": 70}  # of 400 tags
@@ -19,7 +19,7 @@ def labels_with(wrong, corpus=20_000):
 
 def publish_partly(project, inputs, **minimums):
     run_audit(config := project.config(*inputs, minimums={"precision": 0.9} | minimums))
-    return publish_stored(config, None, project.folder / "tags.csv", None, True)
+    return publish(config, "tags.csv", partial=True)
 
 
 @pytest.mark.parametrize(
@@ -43,12 +43,12 @@ def test_a_run_that_passes_whole_needs_no_correction(project):
 
 
 def test_a_refusal_says_why_the_only_pass_was_not_enough(project):
-    assert "too narrowly" in publish_partly(project, labels_with(WRONG | {"clear": 50})).refusal
+    assert "too narrowly" in said(publish_partly(project, labels_with(WRONG | {"clear": 50})))
 
 
 def test_partial_publishing_is_no_way_around_an_average(project):
     result = publish_partly(project, labels_with({"a": 8, "b": 12}), micro={"precision": 0.99})
-    assert (result.publication, result.refusal) == (None, "An average over the labels did not pass.")
+    assert (result.publication, result.permission.refusal) == (None, "average")
 
 
 @pytest.mark.parametrize(("rival", "verdicts"), [("poor", ["inconclusive", "fail"]), ("clear", ["pass", "pass"])])

@@ -2,16 +2,15 @@ import json
 
 import pytest
 
-from audit.commands.compare import compare_models, write_comparison_page
+from audit.commands.compare import compare_models
 from audit.render.terminal import format_side_by_side
 
 
 @pytest.fixture
 def reports(portal):
     portal.write_model("<i>fair.parquet", misses=48)
-    return compare_models(
-        str(portal.path), [str(portal.folder / f"{name}.parquet") for name in ("bad", "<i>fair", "good")]
-    )
+    models = [str(portal.folder / f"{name}.parquet") for name in ("bad", "<i>fair", "good")]
+    return compare_models(str(portal.path), models, portal.folder / "models.html")
 
 
 def test_each_model_has_its_own_verdict_and_only_a_real_difference_is_marked(portal, reports):
@@ -30,7 +29,6 @@ def test_each_model_has_its_own_verdict_and_only_a_real_difference_is_marked(por
 
 
 def test_the_page_shows_the_same_and_keeps_names_as_text(portal, reports):
-    write_comparison_page(reports, portal.folder / "models.html")
     page = (portal.folder / "models.html").read_text()
     assert "+50.0 better" in page and "+2.0 better" not in page
     assert "&lt;i&gt;fair" in page and "<i>" not in page

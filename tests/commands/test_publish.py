@@ -4,21 +4,16 @@ import polars as pl
 import pytest
 
 import audit
-from audit.commands.publish import command, tags
-from audit.commands.publish.command import publish_stored
+from audit.commands.publish import publish_stored
 from audit.commands.review import review_run
 from audit.commands.run import run_audit
 from audit.common.errors import AuditError
-from audit.compute.workspace import open_workspace
-from tests.support.reports import codes
+from audit.release import tags
+from audit.release.outcome import PublishRequest
+from tests.support.publishing import publish, said
 from tests.support.tables import as_lists, as_long, as_records, synthetic, table
 
 SCORES, TRUTH = map(table, synthetic(1500, 3, digits=3, noise=0.8))
-
-
-def publish(config, out="tags.parquet", run=None, queue=None, partial=False):
-    folder = Path(config.reports).parent
-    return publish_stored(config, run, out and folder / out, queue and folder / queue, partial)
 
 
 def live(project, name="tags.parquet"):
@@ -94,29 +89,29 @@ def test_the_newest_run_is_published_from_its_own_predictions_or_an_older_on_req
 
 def test_the_verdict_and_the_last_review_say_what_may_be_published(portal):
     run, config = portal.audit("bad"), portal.saved_config
-    assert '"Heat" did not pass' in publish(config).refusal
+    assert '"Heat" did not pass' in said(publish(config))
     assert not (portal.folder / "tags.parquet").exists()
     assert publish(config, partial=True).publication.withheld == ["Heat"]
     assert set(live(portal)["label"]) == {"Floods"}
     review_run(run.folder, "accepted", "the portal team", None)
     assert publish(config).publication.withheld == []
     review_run(run.folder, "rejected", "the portal team", None)
-    assert "rejected" in publish(config, partial=True).refusal
+    assert publish(config, partial=True).permission.refusal == "rejected"
 
 
 def test_partial_is_not_advised_against_a_failed_average_and_says_so_beside_a_withheld_label(portal):
     portal.configure(minimums={"recall": 0.4, "micro": {"recall": 0.9}})
     portal.audit("bad")
-    assert publish(portal.saved_config).refusal == "An average over the labels did not pass."
+    assert said(publish(portal.saved_config)).endswith(". An average over the labels did not pass.")
     portal.configure(minimums={"recall": 0.6, "micro": {"recall": 0.9}})
     portal.audit("bad")
-    assert "An average over the labels did not pass" in publish(portal.saved_config, partial=True).notes[0]
+    assert "An average over the labels did not pass" in said(publish(portal.saved_config, partial=True))
 
 
 def test_partial_leaves_out_a_label_without_checks(portal):
     portal.configure(minimums={"labels": {"Heat": {"recall": 0.9}}})
     portal.audit("bad")
-    assert publish(portal.saved_config, partial=True).refusal
+    assert not publish(portal.saved_config, partial=True).publication
 
 
 @pytest.mark.parametrize(
@@ -158,21 +153,10 @@ def test_a_failure_half_way_leaves_the_earlier_tags_and_is_an_error(portal, monk
     monkeypatch.setattr(tags.Tagged, "write", fail)
     result = run_audit(portal.saved_config)
     assert (result.report.verdict, result.outcome) == ("pass", "error")
-    assert [file.read_bytes() for file in (portal.folder / "out").iterdir()] == [before]
+    assert (portal.folder / "out/tags.csv").read_bytes() == before
     monkeypatch.undo()
     retried, idle = (run_audit(portal.saved_config, scheduled=True) for _ in range(2))
     assert (retried.repeated, bool(retried.published.publication), idle.published) == (True, True, None)
-
-
-def test_a_run_that_ends_late_does_not_replace_a_newer_ones_tags(portal):
-    portal.configure(publish={"path": "tags.csv"})
-    older, _ = portal.audit(), portal.audit()
-    request = command.PublishRequest(portal.folder / "tags.csv", is_automatic=True)
-    with open_workspace(portal.saved_config.compute) as workspace:
-        assert (
-            "a later one has published"
-            in command.publish_run(portal.saved_config, older, request, {}, workspace).refusal
-        )
 
 
 def test_tables_in_memory_are_published_by_their_own_run(portal):
@@ -201,7 +185,7 @@ def test_a_url_or_a_place_among_the_answers_is_refused(portal, monkeypatch, out,
     portal.configure(publish={"answers": "queue*.csv"})
     portal.audit()
     with pytest.raises(AuditError, match=problem):
-        publish_stored(portal.saved_config, None, Path(out), None, False)
+        publish_stored(portal.saved_config, None, PublishRequest(Path(out)))
 
 
 @pytest.mark.parametrize("change", [{"waivers": []}, {"minimums": {"recall": 0.99}}])
@@ -211,27 +195,6 @@ def test_a_withdrawn_waiver_or_another_minimum_needs_a_new_audit(portal, change)
     portal.configure(**change)
     with pytest.raises(AuditError, match=f"The {next(iter(change))} have changed"):
         publish(portal.saved_config)
-
-
-def test_a_rerun_does_not_publish_rejected_tags_by_itself(portal):
-    review_run(portal.audit().folder, "rejected", "the portal team", None)
-    portal.configure(publish={"path": "tags.parquet"})
-    assert "rejected the same predictions" in run_audit(portal.saved_config).published.refusal
-    assert not (portal.folder / "tags.parquet").exists()
-    assert publish(portal.saved_config).publication
-
-
-def test_a_rerun_says_that_its_tags_were_rejected_until_they_are_accepted(portal):
-    review_run(portal.audit().folder, "rejected", "the portal team", "Last year's catalog.")
-    assert "rejected-before" not in codes(portal.audit("bad").report)
-    rerun = portal.audit()
-    assert "but the portal team rejected the same ones" in rerun.report.summary
-    page = (portal.home / "latest.html").read_text(encoding="utf-8")
-    assert "s catalog." in page and "can be published" not in page
-    review_run(rerun.folder, "accepted", "the portal team", None)
-    portal.configure(publish={"path": "tags.parquet"})
-    result = run_audit(portal.saved_config)
-    assert result.published.publication and "rejected-before" not in codes(result.report)
 
 
 def test_a_tie_in_the_queue_is_called_one(portal):

@@ -10,10 +10,10 @@ def test_reviews_are_appended_and_the_report_is_untouched(portal):
     run = portal.audit("bad")
     report = (run.folder / "report.json").read_bytes()
     assert portal.call("review", run.folder, "--accept", "--by", "team a", "--note", "two\nlines").returncode == 0
-    first = (run.folder / "reviews.jsonl").read_bytes()
+    first = (portal.home / "log.jsonl").read_bytes()
     assert portal.call("review", run.folder, "--reject", "--by", "team b").returncode == 0
 
-    both = (run.folder / "reviews.jsonl").read_bytes()
+    both = (portal.home / "log.jsonl").read_bytes()
     assert both.startswith(first)
     reviews = [
         (each["format"], each["decision"], each["by"], each["note"]) for each in map(json.loads, both.splitlines())

@@ -8,10 +8,11 @@ import polars as pl
 import pytest
 
 import audit
-from audit.commands.publish.command import publish_stored
+from audit.commands.review import review_run
 from audit.commands.sample.command import write_sample
 from audit.config.loading import load_config
 from audit.store.run_store import RunStore
+from tests.support.publishing import publish
 from tests.support.reports import assert_holds, counts_by_label
 from tests.support.s3 import upload
 
@@ -27,7 +28,7 @@ def only_run(folder, name):
 
 
 def test_the_run_and_its_queue_give_the_published_tags_again(folder):
-    result = publish_stored(load_config(folder / "live.toml"), None, folder / "again.csv", None, False)
+    result = publish(load_config(folder / "live.toml"), "again.csv")
     assert result.publication.triaged == ["Heat"]
     assert result.publication.sha256 == only_run(folder, "portal").publications[0].sha256
 
@@ -36,6 +37,7 @@ def test_a_lost_summary_is_made_again_and_the_same_config_and_truth_are_no_chang
     file = only_run(folder, "team").folder / "summary.json"
     stored = json.loads(file.read_bytes())
     file.unlink()
+    del stored["tags"]  # a digest of what the report holds too
     assert_holds(only_run(folder, "team").summary.model_dump(mode="json"), stored)
     audit.run(folder / "team.toml")
     newest = RunStore.at(folder / "reports/team").runs()[0].summary
@@ -56,7 +58,7 @@ def test_the_catalog_is_read_in_place_of_the_runs_small_files(folder, bucket, s3
     s3.log.clear()
     (entry,) = [run.history_entry() for run in RunStore.at(home).runs()]
     assert (entry.reviews[0].by, entry.publications[0].tags) == ("Portal team", 552)
-    assert not [asked for asked in s3.log if asked.key.endswith(".jsonl")]
+    assert not [asked for asked in s3.log if asked.key.endswith("s.jsonl")]
 
 
 def test_the_curators_sheets_give_the_stored_figures_and_can_be_extended(folder):
@@ -73,3 +75,31 @@ def test_the_stored_disputes_are_settled_by_answering_them(folder):
     config = folder / "team.toml"
     config.write_text(config.read_text().replace('"sample"', '"sample"\ncorrections = "settled.csv"'))
     assert (disputes.height, audit.run(config).curation.disputes) == (2, 0)
+
+
+@pytest.mark.parametrize("has_decisions", [True, False])
+def test_its_rejection_binds_the_same_tags_under_todays_config(folder, has_decisions):
+    stored = only_run(folder, "portal")
+    with (stored.folder / "reviews.jsonl").open("a") as reviews:
+        reviews.write('{"format":1,"decision":"rejected","by":"Second team","at":"2026-12-30T05:00:00Z"}\n')
+    scores = pl.read_csv(folder / "v1.csv")
+    if has_decisions:
+        scores.reverse().write_csv(folder / "v1.csv")
+    else:
+        shutil.rmtree(stored.decisions)
+    audit.run(folder / "live.toml")
+    config = load_config(folder / "live.toml")
+    assert publish(config, "again.csv").permission.rejection.by == "Second team"
+    review_run(RunStore.of(config).runs()[0].folder, "accepted", "Third team", None)
+    assert publish(config, "again.csv").publication
+
+
+def test_a_table_that_it_published_is_known_as_that_audits(folder):
+    file = only_run(folder, "portal").folder / "publications.jsonl"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"path": str(folder / "tags.csv")}))
+    audit.run(folder / "team.toml")
+    config = load_config(folder / "team.toml")
+    review_run(RunStore.of(config).runs()[0].folder, "accepted", "Portal team", None)
+    with pytest.raises(audit.AuditError, match='another audit, "portal"'):
+        publish(config, "tags.csv")
+    assert publish(load_config(folder / "live.toml"), "tags.csv").publication

@@ -160,16 +160,16 @@ def test_only_decisions_are_pruned_and_never_those_that_may_be_needed(portal):
 
 
 @pytest.mark.parametrize("left", [b"", b"\n"])
-def test_emptied_reviews_neither_move_the_baseline_nor_cost_it_its_decisions(portal, left):
+def test_an_emptied_log_neither_moves_the_baseline_nor_costs_it_its_decisions(portal, left):
     portal.configure(baseline={"keep": 1})
     accepted = portal.audit("bad")
     review(accepted, "accepted")
-    passed = portal.audit()
-    (accepted.folder / "reviews.jsonl").write_bytes(left)
+    portal.audit()
+    (portal.home / "log.jsonl").write_bytes(left)
     with pytest.raises(AuditError, match="is empty or damaged"):
         portal.audit()
-    with pytest.raises(AuditError, match="delete it and review the run again"):
+    with pytest.raises(AuditError, match="review those runs again"):
         review(accepted, "accepted")
-    portal.configure(baseline={"keep": 1, "run": passed.id})
+    portal.configure(baseline={"keep": 1, "path": "good.parquet"})
     portal.audit()
     assert accepted.decisions.exists()

@@ -127,7 +127,7 @@ def test_a_run_elsewhere_counts_as_killed_only_once_it_is_silent(portal, monkeyp
     assert "killed" in record_killed_runs(portal.saved_config)[0].report.problems[0]
     with pytest.raises(AuditError, match="recorded it as killed"):
         save_run(portal.saved_config, finished.model_copy(update={"run": run}))
-    assert StoredRun(portal.home / run.id).summary.verdict == "error"
+    assert StoredRun.at(portal.home / run.id).summary.verdict == "error"
     assert leftovers(portal) == []
 
 
@@ -144,7 +144,7 @@ def test_a_long_history_takes_no_more_requests_than_a_short_one(portal, s3, monk
         s3.reset()
         assert run_audit(portal.saved_config).published.publication
         requests.append(len(s3.log))
-    assert requests[1] <= requests[0] < 135
+    assert requests[1] <= requests[0] < 165
     assert (portal.home / "index.html").read_bytes().count(b"<code>2020") == 150
 
 

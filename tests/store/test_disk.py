@@ -38,7 +38,7 @@ def portal(tmp_path):
 
 
 def test_a_kill_at_any_step_of_storing_breaks_nothing_and_is_recorded(portal):
-    portal.audit()
+    portal.audit("bad")  # whose tag set the later ones share
     for step in itertools.count():
         done = portal.python(KILL_AT_A_RENAME, step, "run", portal.path, "--predictions", "bad.parquet")
         assert_whole(portal)
@@ -47,7 +47,7 @@ def test_a_kill_at_any_step_of_storing_breaks_nothing_and_is_recorded(portal):
         assert portal.audit().report == portal.latest
         assert leftovers(portal) == []
     assert done.returncode == 1
-    assert portal.verdicts == ["pass", "error", "pass", *["fail", "pass"] * (step - 1), "fail"]
+    assert portal.verdicts == ["fail", "error", "pass", *["fail", "pass"] * (step - 1), "fail"]
     assert "killed" in portal.runs[1].report.problems[0]
 
 

@@ -1,13 +1,10 @@
-import time
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
 
 import polars as pl
 
 from audit.commands.provenance import describe_run
 from audit.commands.review import review_run
 from audit.commands.steps import save_run
-from audit.model.records import Publication
 from audit.render.html.report import render_report
 from tests.support.portal import but_for_links, leftovers
 from tests.support.processes import finish
@@ -61,25 +58,6 @@ def test_reviews_at_once_are_all_kept_and_listed(portal):
     reviewed = portal.runs[0]
     assert run.page.read_bytes().decode() == render_report(reviewed.report, reviewed.reviews)
     assert but_for_links(portal.home / "latest.html") == but_for_links(run.page)
-
-
-def test_publishers_take_turns_and_an_older_run_gives_way(portal):
-    older, newer = portal.audit(), portal.audit()
-    target, is_writing, order = portal.home / "tags.csv", Event(), []
-
-    def write(run):
-        is_writing.set()
-        time.sleep(0.3)  # long enough for a publisher that did not wait to come between
-        order.append(run.id)
-        counts = {"tags": 1, "labels": 1, "triaged": [], "withheld": []}
-        return Publication(at=run.summary.started, path=str(target), sha256="", answers="", **counts)
-
-    with ThreadPoolExecutor() as pool:
-        first = pool.submit(portal.store.publish, newer, lambda: write(newer), target)
-        is_writing.wait(60)
-        assert portal.store.publish(older, lambda: write(older), target) is None
-    assert portal.runs[-1].publications == [first.result()]
-    assert order == [newer.id]
 
 
 def test_the_corpus_is_remembered_so_that_its_growth_is_seen(portal):

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from audit.commands.curate.desk import Desk
 from audit.commands.curate.tasks import TASK_NAMES, TaskName, Tasks
 from audit.common.errors import AuditError, Problems
-from audit.model.records import HistoryEntry, Review
-from audit.store.rejections import rejected_twin
+from audit.model.records import HistoryEntry
+from audit.release.gate import Permission, gate
+from audit.release.queue import rescuable_labels
 from audit.store.stored_run import StoredRun
 
 
@@ -30,7 +31,7 @@ class Overview:
     judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
     workloads: list[Workload] = field(default_factory=list)
     team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
-    twin_rejection: Review | None = None  # of an earlier run that gave the same tags
+    permission: Permission | None = None  # for the newest of those, if its queues are wholly answered
     has_new_answers: bool = False
     can_publish: bool = False
     problems: Problems = field(default_factory=Problems)
@@ -47,8 +48,8 @@ def overview_of(desk: Desk, curator: str) -> Overview:
         for name in TASK_NAMES:
             with overview.problems.gathering():
                 overview.workloads += _workload(tasks, name, curator)
-        if overview.judged and (twin := rejected_twin(overview.judged[0], runs)):
-            overview.twin_rejection = twin.reviews[-1]
+        for run in overview.judged[:1]:
+            overview.permission = gate(run, rescuable_labels(tasks.config, run.report), tasks.config.publish.partial)
         overview.team = tasks.labelling().progress()
         with suppress(AuditError):
             overview.has_new_answers = any(map(tasks.has_answers_since, overview.judged[:1]))

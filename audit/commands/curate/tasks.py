@@ -12,9 +12,9 @@ from audit.commands.curate.catalog import ItemCatalog, ItemDetails
 from audit.commands.curate.labelling import Labelling
 from audit.commands.curate.questions import Questions, pairs_listed_in
 from audit.commands.curate.sample_sheets import SampleSheets
-from audit.commands.publish.queue import waiting_pairs
 from audit.common.errors import AuditError, DamageError
 from audit.config.schema import Config
+from audit.release.queue import waiting_pairs
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -77,7 +77,7 @@ class Tasks:
         """The pairs that the newest verdict asks about, whoever has answered them since."""
         if not (runs := self.judged_runs(1)):
             return []
-        self._model = runs[0].summary.predictions, runs[0].summary.tags
+        self._model = runs[0].summary.predictions, runs[0].summary.tag_set
         return self._keep(name, runs[0].id, lambda: self._pairs_of(runs[0], name))
 
     def corrected_labels(self, item: str) -> list[str]:

@@ -8,15 +8,16 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
+from audit.checks.assemble import assemble_report
 from audit.commands.evaluate.arrays import Matrix, as_matrix
 from audit.commands.evaluate.pairing import paired_by_index
 from audit.commands.provenance import describe_run
-from audit.commands.steps import RunContext, audit_in_memory
 from audit.common.errors import AuditError
 from audit.common.wording import count
 from audit.compute.workspace import open_workspace
 from audit.config.loading import load_config
 from audit.dataset.load import load_dataset
+from audit.measure.measurement import measure_dataset
 from audit.model.report import Report
 from audit.model.terms import WEIGHT_COLUMN
 
@@ -64,9 +65,9 @@ def evaluate(
         document[name] = document.get(name, {}) | keys
     settings = load_config(({"labels": names} if names else {}) | document)
     with open_workspace(settings.compute) as workspace:
-        context = RunContext(settings, describe_run(settings), workspace)
         frames = {role: pl.DataFrame(columns) for role, columns in tables.items()}
-        return audit_in_memory(context, load_dataset(settings, workspace, frames))
+        dataset = load_dataset(settings, workspace, frames)
+        return assemble_report(describe_run(settings), dataset, measure_dataset(dataset, workspace))
 
 
 def _split_off_attributes(

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from audit.commands.publish.command import publish_stored
 from audit.commands.review import review_run
 from audit.commands.run import run_audit
 from audit.render.html import report as rendering
 from audit.store.bucket import BucketBackend
 from audit.store.run_store import RunStore
 from tests.support.portal import Portal, but_for_links
+from tests.support.publishing import publish
 
 
 def text(page):
@@ -49,7 +49,7 @@ def test_publications_show_without_a_second_rendering(portal, monkeypatch):
     portal.configure(publish={"path": "tags.csv"})
     run = portal.audit()
     assert "<b>Published</b> 200 tags" in text(run.page)
-    publish_stored(portal.saved_config, None, portal.folder / "again.csv", None, False)
+    publish(portal.saved_config, "again.csv")
     assert len(rendered) == 1
     assert text(run.page) == rendering.render_report(run.report, [], portal.runs[0].publications)
     assert "again.csv" in text(portal.home / "latest.html")

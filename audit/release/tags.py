@@ -1,7 +1,7 @@
 """The pass that turns scores and answers into tags. Each batch leaves a file in scratch, so memory stays bounded."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -52,29 +52,35 @@ class Tagged:
         answers = np.sum([part.answers for part in parts], axis=0)
         return cls(parts[0].labels, files, counts, answers, pl.concat(part.queue for part in parts))
 
-    def write(self, path: Path, suffix: str, plain: Sequence[int], triaged: Sequence[int], run_id: str) -> int:
-        """Writes these labels' tags in the format that `suffix` names, and returns how many there are."""
-        slots = [*plain, *(label + len(self.labels) for label in triaged)]
+    def write(self, path: Path, labels: Container[str], rescued: Container[str], run_id: str) -> int:
+        """Writes these labels' tags in the format that the path's ending names, and returns how many there are."""
+        slots = [at + len(self.labels) * (name in rescued) for at, name in enumerate(self.labels) if name in labels]
         tags = pl.scan_ipc(self.files, glob=False).filter(pl.col("label").is_in(slots))
         names = {"label": self.labels * 2, "source": _SOURCES}
         tags = tags.with_columns(
             pl.col(name).replace_strict(dict(enumerate(each)), return_dtype=pl.String) for name, each in names.items()
         )
-        if suffix == ".parquet":
-            tags.sink_parquet(path, compression_level=1, metadata={"label_audit_run": run_id})
-        elif suffix == ".csv":
-            tags.sink_csv(path)
-        else:
-            tags.sink_ndjson(path)
+        sink_table(tags, path, {"label_audit_run": run_id})
         return int(self.counts[slots].sum())
 
 
-def tag_dataset(dataset: Dataset, answers: pl.DataFrame, triage: Mapping[int, Triage], workspace: Workspace) -> Tagged:
+def sink_table(table: pl.LazyFrame, path: Path, metadata: dict[str, str]) -> None:
+    """Writes a table as Parquet, CSV or JSON Lines, by the path's ending. Only Parquet keeps the metadata."""
+    if path.suffix == ".parquet":
+        table.sink_parquet(path, compression_level=1, metadata=metadata)
+    elif path.suffix == ".csv":
+        table.sink_csv(path)
+    else:
+        table.sink_ndjson(path)
+
+
+def tag_dataset(dataset: Dataset, answers: pl.DataFrame, queues: Mapping[str, Triage], workspace: Workspace) -> Tagged:
     """Lays the truth, the corrections and the queue's `answers` over the model's tags."""
     names = dataset.config.key_of(dataset.config.predictions)
     if clashing := [name for name in names if name in _OWN_COLUMNS]:
         raise AuditError(f"The table of tags needs the column {quoted(clashing)} for itself. Rename that id column.")
     id_types = dict(zip(names, dataset.id_types, strict=True)) or {"id": pl.Int64()}
+    triage = {at: queues[label] for at, label in enumerate(dataset.spec.labels.names) if label in queues}
     work = partial(_tag_batch, TagOptions(answers, triage, id_types, workspace.scratch))
     return Tagged.merge([part for _, part in map_batches(dataset, "Tagging", work, Tagged.merge, workspace) if part])
 

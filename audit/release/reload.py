@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from audit.commands.provenance import resolved_config
 from audit.common.errors import AuditError
 from audit.common.redaction import is_url, redact
 from audit.common.wording import quoted
 from audit.compute.workspace import Workspace
-from audit.config.digest import digest_config
+from audit.config.digest import digest_config, resolved_config
 from audit.config.schema import Config, SourceSection
 from audit.dataset.load import Dataset, load_dataset
 from audit.model.report import Run

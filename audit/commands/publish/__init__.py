@@ -1,1 +1,0 @@
-"""`publish`: writes the tags of an audited run, and the queue of its doubtful items."""

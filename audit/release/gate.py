@@ -1,0 +1,102 @@
+"""The gate: which of a run's labels may go live. The command line, the flow and the app all ask here."""
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+from audit.checks.winners import narrow_passes
+from audit.model.checks import Check, Waiver
+from audit.model.report import Report
+from audit.release.rejections import rejection_of
+from audit.store.log import ReviewEvent
+from audit.store.run_store import RunStore
+from audit.store.stored_run import StoredRun
+
+Refusal = Literal["error", "rejected", "unchecked", "labels", "average"]
+
+
+@dataclass(frozen=True)
+class Permission:
+    """The labels that may be published, or why none may."""
+
+    labels: Sequence[str] = ()
+    refusal: Refusal | None = None
+    rejection: ReviewEvent | None = None  # of this run, or of another with the same tags
+    at_fault: Sequence[str] = ()  # the labels that did not pass
+    too_narrow: Sequence[str] = ()  # those that passed, but not by enough to be picked from among many
+    ended_waivers: Sequence[Waiver] = ()
+    has_unmet_average: bool = False
+    could_be_partial: bool = False
+
+    def includes(self, other: "Permission") -> bool:
+        """Whether it permits every label that the other does."""
+        return set(self.labels) >= set(other.labels)
+
+
+def gate(run: StoredRun, rescued: Container[str], is_partial: bool) -> Permission:
+    """Goes by the verdict, the reviews and the waivers. `rescued` are the labels whose queue is answered."""
+    report = run.report
+    if report.verdict == "error":
+        return Permission(refusal="error")
+    if rejection := rejection_of(report, lambda: run.tag_set, RunStore.at(run.folder.parent)):
+        return Permission(refusal="rejected", rejection=rejection)
+
+    # A waiver's last day holds for publishing too, or an old run would be a way around it.
+    today = datetime.now(UTC).date()
+    waivers = [waiver for waiver in report.waivers if waiver.until >= today]
+    unmet = [check for check in report.checks if _is_unmet(check, report, rescued, waivers)]
+    if run.standing == "accepted" or (report.checks and not unmet):
+        return Permission([each.label for each in report.labels])
+    if not report.checks:
+        return Permission(refusal="unchecked")
+
+    at_fault = list(dict.fromkeys(check.label for check in unmet if check.label is not None))
+    refused = Permission(
+        refusal="labels" if at_fault else "average",
+        at_fault=at_fault,
+        ended_waivers=[waiver for waiver in report.waivers if waiver.until < today],
+        has_unmet_average=any(check.label is None for check in unmet),
+    )
+    if not at_fault:
+        return refused  # or partial publishing would be a way around the average
+
+    too_narrow = narrow_passes(_rivals(report, rescued, waivers))
+    passed = _passed_labels(report, rescued, withheld={*at_fault, *too_narrow})
+    if not is_partial:
+        return replace(refused, could_be_partial=bool(passed))
+    return replace(refused, labels=passed, refusal=None if passed else "labels", too_narrow=too_narrow)
+
+
+def _is_unmet(check: Check, report: Report, rescued: Container[str], waivers: list[Waiver]) -> bool:
+    if check.status == "pass" or check.label in rescued or any(waiver.covers(check) for waiver in waivers):
+        return False
+    return not _follows_from_labels(check, report, rescued)
+
+
+def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) -> bool:
+    """Whether a minimum on micro or macro is met for sure, as every label meets one that is at least as high."""
+    if check.kind != "minimum" or check.scope not in ("micro", "macro") or check.slice or check.minimum is None:
+        return False
+    return any(each.label in rescued for each in report.labels) and all(
+        (each.status == "pass" or each.label in rescued) and each.minimums.get(check.metric, 0) >= check.minimum
+        for each in report.labels
+    )
+
+
+def _rivals(report: Report, rescued: Container[str], waivers: list[Waiver]) -> dict[str, list[Check]]:
+    """The checks by which each label is picked for partial publishing."""
+    rivals = defaultdict(list)
+    for check in report.checks:
+        is_waived = check.status != "pass" and any(each.covers(check) for each in waivers)
+        if check.label is not None and check.label not in rescued and not is_waived:
+            rivals[check.label].append(check)
+    return rivals
+
+
+def _passed_labels(report: Report, rescued: Container[str], withheld: Container[str]) -> list[str]:
+    passed = [each for each in report.labels if each.status and each.label not in withheld]
+    if all(each.waived and each.label not in rescued for each in passed):
+        return []  # or the live tags would give way to the worst labels alone
+    return [each.label for each in passed]

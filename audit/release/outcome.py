@@ -1,0 +1,100 @@
+"""What is asked of `publish`, and what came of it, in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from audit.common.wording import count, quote, quoted, share, shorten
+from audit.config.schema import DEFAULT_CONFIDENCE
+from audit.files.locations import AnyPath
+from audit.model.records import Publication
+from audit.release.gate import Permission
+from audit.store.stored_run import StoredRun
+
+_MOST_LABELS = 10
+_REFUSALS = {
+    "error": "It could not audit.",
+    "unchecked": "Nothing was checked against a minimum.",
+    "average": "An average over the labels did not pass.",
+}
+_HOW_TO_ACCEPT = "accept the run first: in the app, or with `label-audit review`."
+
+
+@dataclass(frozen=True)
+class PublishRequest:
+    """What to write. Either path may be left out."""
+
+    out: AnyPath | None
+    queue: AnyPath | None = None
+    is_partial: bool = False
+    is_forced: bool = False  # and so replaces another audit's table, or a file of another kind
+    is_automatic: bool = False  # and so gives way to any later run that has published
+
+
+@dataclass(frozen=True)
+class PublishResult:
+    """What was written, or why not."""
+
+    run: StoredRun
+    request: PublishRequest
+    permission: Permission
+    publication: Publication | None = None
+    waiting: Mapping[str, int] = field(default_factory=dict)  # the answers that each label's queue still needs
+    notes: Sequence[str] = ()
+
+    def in_words(self) -> list[str]:
+        """What became of the queue and of the tags, as lines."""
+        tags = self._about_the_tags() if self.request.out else ()
+        return [*self._about_the_queue(), *self.notes, *tags]
+
+    def _about_the_queue(self) -> Iterator[str]:
+        if self.request.queue and self.waiting:
+            yield f"Wrote the queue to {self.request.queue}. Put yes or no under label_applies in each row."
+        elif self.request.queue:
+            yield "No item is waiting for an answer."
+        for label, left in list(self.waiting.items())[:_MOST_LABELS]:
+            yield f"{quote(label)} still needs {count(left, 'answer')} in its queue."
+        if self.request.queue:
+            barred = [(each.label, each.triage.reason) for each in self.run.report.labels if each.triage]
+            lines = [f"{quote(label)} has no queue, because {reason}." for label, reason in barred if reason]
+            yield from lines[:_MOST_LABELS]
+
+    def _about_the_tags(self) -> Iterator[str]:
+        report = self.run.report
+        source = f"run {self.run.id}"
+        if report.run.model:
+            source += f", model {shorten(report.run.model)}"
+        if self.permission.too_narrow:
+            yield (
+                f"{quoted(self.permission.too_narrow)} passed too narrowly to be picked from among "
+                f"{count(len(report.labels), 'label')}, of which some could pass by luck. "
+                "More reviews will settle that."
+            )
+        done = self.publication
+        if done is None:
+            yield " ".join([f"Nothing was published from {source}.", *explain_refusal(self.permission, self.run)])
+            return
+        if self.permission.has_unmet_average:
+            yield "An average over the labels did not pass. Partial publishing goes by each label's own checks."
+        yield f"Published {count(done.tags, 'tag')} of {count(done.labels, 'label')} to {done.path}, from {source}."
+        if done.triaged:
+            sure = share(report.confidence or DEFAULT_CONFIDENCE)
+            yield f"Rescued by answers, and {sure} sure to meet the minimums: {quoted(done.triaged, 20)}."
+        if done.withheld:
+            yield f"Left out: {quoted(done.withheld, 20)}."
+
+
+def explain_refusal(permission: Permission, run: StoredRun) -> Iterator[str]:
+    """Why a run's tags were not published, as sentences."""
+    if permission.refusal is None:
+        yield "Another publication overtook it."
+        return
+    if rejection := permission.rejection:
+        what = "this run" if rejection.run == run.id else f"the same tags, in run {rejection.run}"
+        yield f"{quote(rejection.by)} rejected {what}. To publish them all the same, {_HOW_TO_ACCEPT}"
+        return
+    yield from (waiver.expiry for waiver in permission.ended_waivers)
+    yield _REFUSALS.get(permission.refusal, f"{quoted(permission.at_fault)} did not pass.")
+    if permission.could_be_partial:
+        yield "With --partial, or [publish] partial, the labels that passed are published."
+    if run.report.verdict == "inconclusive":
+        yield f"To publish tags that are not proven, {_HOW_TO_ACCEPT}"

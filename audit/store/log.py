@@ -1,0 +1,76 @@
+"""An audit's log: its reviews and publications, in the order in which they were decided. Lines are only added."""
+
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal
+
+from pydantic import ValidationError
+
+from audit.common.errors import DamageError
+from audit.files.locations import AnyPath
+from audit.model.base import Record
+from audit.model.records import Publication, Review
+from audit.store import paths
+
+
+class ReviewEvent(Review):
+    """A run was accepted or rejected. The decision outlives the run's folder."""
+
+    event: Literal["review"] = "review"
+    run: str
+    tag_set: str | None
+
+
+class PublicationEvent(Publication):
+    """A table is about to be replaced, or has been. The two lines of one publication differ in `event` alone."""
+
+    event: Literal["publishing", "published"]
+    id: str
+    run: str
+
+
+Event = ReviewEvent | PublicationEvent
+
+
+class _Line(Record):
+    content: Event
+
+
+class Log:
+    """The log in an audit's folder, as it was when it was first needed."""
+
+    def __init__(self, home: AnyPath) -> None:
+        self.path = home / paths.LOG
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Oldest first. A line that cannot be read is an error, since it may be a rejection."""
+        try:
+            return self.parse(self.path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def of_run(self, run_id: str) -> list[Event]:
+        """The events of one run."""
+        return self._by_run.get(run_id, [])
+
+    def parse(self, content: bytes | None) -> list[Event]:
+        """The events in a version of the file. It is never written without a line, so an empty one has lost some."""
+        if content is None:
+            return []
+        with suppress(ValidationError):
+            lines = [_Line.model_validate_json(b'{"content": %b}' % line) for line in content.splitlines() if line]
+            if lines:
+                return [line.content for line in lines]
+        raise DamageError(
+            f"{self.path} is empty or damaged, or a later version wrote it. Restore it, or delete the lines that "
+            "cannot be read and review those runs again."
+        )
+
+    @cached_property
+    def _by_run(self) -> dict[str, list[Event]]:
+        by_run = defaultdict(list)
+        for event in self.events:
+            by_run[event.run].append(event)
+        return by_run
