@@ -25,9 +25,9 @@ def names_bound_by(node):
     return [each.id for target in targets for each in ast.walk(target) if isinstance(each, ast.Name)]
 
 
-def test_one_name_means_one_thing():
+def test_one_public_name_means_one_thing():
     names = Counter(name for tree in MODULES.values() for node in tree.body for name in names_bound_by(node))
-    assert [name for name, times in names.items() if times > 1 and not name.startswith("__")] == []
+    assert [name for name, times in names.items() if times > 1 and not name.startswith("_")] == []
 
 
 def test_every_module_and_every_public_class_and_function_has_a_docstring():

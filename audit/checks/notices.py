@@ -18,6 +18,7 @@ def input_notices(dataset: Dataset, tally: Tally, judgement: Judgement) -> Notic
     notices = Notices(flaw.notice for flaw in judgement.flaws)
     told = {flaw.remedy for flaw in judgement.flaws}
     others = [*tally.join_stats.notices(dataset.config, dataset.shards.names), *dataset.spec.notices]
+    notices += dataset.ledger.notices
     notices += agreement_notices(dataset, tally)
     notices += [notice for notice in others if notice.message not in told]
     return notices

@@ -4,12 +4,12 @@ import shlex
 from itertools import count as numbers
 from pathlib import Path
 
+from audit.answers.files import queue_file
 from audit.common.wording import count, round_up
 from audit.config.schema import Config
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.files.locations import AnyPath, as_path
-from audit.inputs.corrections import queue_file
 from audit.measure.tally import Tally
 from audit.model.terms import CURATOR_COLUMN, SHEET_SUFFIXES
 from audit.readers.locate import FOLDER_DESIGN, design_beside

@@ -3,6 +3,7 @@
 import logging
 import os
 
+from audit.answers.ledger import ledger_folder
 from audit.commands.run import run_audit
 from audit.common.errors import AuditError
 from audit.config.loading import ConfigSource, load_config
@@ -30,6 +31,8 @@ def run(
     tables = {role: given for role, given in inputs.items() if given is not None and role not in paths}
     overrides = {"baseline.config": baseline_config} | {f"{role}.path": path for role, path in paths.items()}
     settings = load_config(config, overrides | {"predictions.model": model, "reports": reports})
+    if "truth" in tables and (ledger := ledger_folder(settings)):
+        settings = settings.model_copy(update={"ledger": str(ledger)})  # which the truth's path no longer leads to
     for role in tables:
         # The table replaces the file, which the report must then not name as its source.
         replaced = {"path": None, "run": None} if role == "baseline" else {"path": None}

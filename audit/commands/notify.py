@@ -24,6 +24,7 @@ _MENTION_OR_LINK = re.compile(r"[@<\]](?=\S)")  # @everyone, <!channel>, [text](
 _MOST_PROBLEMS = 5
 _SENT_WARNINGS = (
     "rejected-before",
+    "ledger-unread",
     "sample-outdated",
     "corpus-first-seen",
     "design-missing",

@@ -41,6 +41,7 @@ def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str,
     store = RunStore.of(config)
     baseline = store.baseline(None if "baseline" in tables else config.baseline)
     dataset = load_dataset(config, workspace, tables, baseline)
+    dataset.ledger.hold_against(store.ledgers_read())
     first_items = cache(partial(store.first_items, dataset.inputs))
     return replace(dataset, record=store.corpus_record(dataset.inputs), first_items=first_items)
 

@@ -12,6 +12,7 @@ from audit.common.arrays import Hashes, Ints, Mask
 BUCKETS = 256
 FOLDS = 5
 GLANCE = 64
+EMPTY_DIGEST = hashlib.sha256().hexdigest()
 
 _CHUNK = 2**16  # small enough to stay in the processor's cache
 _GOLDEN = 0x9E3779B97F4A7C15

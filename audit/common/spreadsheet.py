@@ -10,10 +10,10 @@ _REWRITTEN = (
     r"0[0-9]+|[0-9]{12,}|[0-9.]+e[+-]?[0-9]+|[0-9]*([-/:.,][0-9]+)+|[0-9.,]+%|true|false"
     r"|(jan|feb|march|mar|april|apr|may|june|jun|july|jul|aug|sept|sep|oct|nov|dec)[- ]?[0-9]{1,4}"
 )
-NEEDS_ESCAPE = f"^(?:{_FORMULA}|'*(?:{_REWRITTEN})$)"  # in any letter case; valid in JavaScript too
+_NEEDS_ESCAPE = f"(?i)^(?:{_FORMULA}|'*(?:{_REWRITTEN})$)"
 
 
-def escape_cells(text: pl.Series) -> pl.Series:
+def _escape(text: pl.Series) -> pl.Series:
     """Puts an apostrophe before each cell that a spreadsheet would rewrite."""
     return ("'" + text).zip_with(_needs_escape(text), text).alias(text.name)
 
@@ -27,11 +27,11 @@ def unescape(text: pl.Series) -> pl.Series:
 
 
 def _needs_escape(text: pl.Series) -> pl.Series:
-    return text.str.contains(f"(?i){NEEDS_ESCAPE}").fill_null(False)
+    return text.str.contains(_NEEDS_ESCAPE).fill_null(False)
 
 
 def spreadsheet_csv(frame: pl.DataFrame, header: Sequence[str]) -> bytes:
     """A CSV with its text escaped, and with the byte-order mark without which Excel misreads UTF-8."""
-    names = pl.DataFrame([escape_cells(pl.Series(header, dtype=pl.String)).to_list()], orient="row")
-    cells = pl.DataFrame([escape_cells(column) if column.dtype == pl.String else column for column in frame])
+    names = pl.DataFrame([_escape(pl.Series(header, dtype=pl.String)).to_list()], orient="row")
+    cells = pl.DataFrame([_escape(column) if column.dtype == pl.String else column for column in frame])
     return (names.write_csv(include_header=False) + cells.write_csv(include_header=False)).encode("utf-8-sig")

@@ -8,7 +8,7 @@ from audit.common.redaction import is_url, redact
 from audit.config.schema import BaselineSection, Config, Section
 
 # These say where things are and when they run, and change with every model. They do not change how it is judged.
-_INCIDENTAL = {"name", "reports", "reports_url", "schedule", "notify", "publish", "compute", "path", "model"}
+_INCIDENTAL = {"name", "reports", "reports_url", "ledger", "schedule", "notify", "publish", "compute", "path", "model"}
 _FOR_CURATORS = {"guidelines", "show"}
 
 # Stored digests cover these keys even at their defaults. Add none: any other key counts only once it is set.
@@ -23,6 +23,13 @@ _FORMAT_1_KEYS = """
 def resolved_config(config: Config) -> dict[str, JsonValue]:
     """The config as a report records it."""
     return {key: _without_secrets(value) for key, value in config.model_dump(mode="json").items()}
+
+
+def setting_of(resolved: dict[str, JsonValue], section: str, key: str) -> str | None:
+    """The text that a recorded config has for a key, if any."""
+    table = resolved.get(section)
+    value = table.get(key) if isinstance(table, dict) else None
+    return value if isinstance(value, str) else None
 
 
 def digest_config(resolved: dict[str, JsonValue], schema: type[Section] = Config) -> str:

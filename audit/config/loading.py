@@ -26,6 +26,7 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 SectionT = TypeVar("SectionT", bound=Section)
 
 _PATH_KEYS = (
+    "ledger",
     "predictions.path",
     "truth.path",
     "truth.corrections",

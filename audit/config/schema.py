@@ -359,6 +359,7 @@ class Config(Section):
     labels: LabelList | None = None
     reports: Destination = "reports"
     reports_url: WebAddress | None = None
+    ledger: Destination | None = None
     predictions: PredictionsSection = Field(default_factory=PredictionsSection)
     truth: TruthSection = Field(default_factory=TruthSection)
     items: ItemsSection = Field(default_factory=ItemsSection)

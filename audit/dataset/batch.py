@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from audit.answers.votes import by_majority
 from audit.common.arrays import Floats, Hashes, Ints, Mask
 from audit.common.hashing import buckets_of, hash_texts, mix
 from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in, union
 from audit.dataset.frames import RowIssues, to_answers, to_scores
 from audit.dataset.join_stats import JoinStats, JoinTopic
-from audit.dataset.majority import Vote, count_ballots
+from audit.dataset.majority import Majority, count_ballots
 from audit.dataset.scores import Scores
 from audit.dataset.shards import MatchedItems, Shard
 from audit.inputs.cell_stats import Occurrences
@@ -89,7 +90,7 @@ class Batch:
         return scores.at_least(self.spec.baseline.lowest_flagged())
 
     @cached_property
-    def vote(self) -> Vote:
+    def majority(self) -> Majority:
         """What the majority says where several curators reviewed an item."""
         assert self.spec.truth is not None
         ballots, issues = self._shard.ballots, RowIssues()
@@ -97,22 +98,24 @@ class Batch:
             places = pl.DataFrame({"row": self._rows_in("truth")}).with_row_index("place")
             ballots = places.join(ballots.cast({"row": places["row"].dtype}), on="row", maintain_order="left_right")
         if not ballots.height:
-            return Vote.of_nobody(self.grid)
-        vote = count_ballots(ballots, ballots["place"].to_numpy().astype(np.int64), self.grid, self.spec.truth, issues)
+            return Majority.of_nobody(self.grid)
+        majority = count_ballots(
+            ballots, ballots["place"].to_numpy().astype(np.int64), self.grid, self.spec.truth, issues
+        )
         self._note("truth", issues)
-        return vote
+        return majority
 
     @cached_property
     def _as_reviewed(self) -> Answers:
         assert self.spec.truth is not None
         truth, found = self._shard.frames["truth"], self._rows_in("truth")
         has_one_row, issues = found >= 0, RowIssues()
-        has_one_row[self.vote.rows] = False
+        has_one_row[self.majority.rows] = False
         rows = np.flatnonzero(has_one_row)
         if "reviewed" in truth.columns:
             rows = rows[truth["reviewed"].gather(found[rows]).to_numpy()]
         answers = to_answers(self._gather("truth", rows), rows, self.grid, self.spec.truth, issues)
-        answers = answers.beside(self.vote.answers) if len(self.vote.rows) else answers
+        answers = answers.beside(self.majority.answers) if len(self.majority.rows) else answers
         self._note("truth", issues)
         return replace(answers, complete=answers.complete | ((found < 0) & self.spec.truth.unlisted_is_negative))
 
@@ -122,7 +125,7 @@ class Batch:
         if not self._fixes.height:
             return self._as_reviewed
         settled = self._fixes.drop_nulls("applies")
-        settled = settled.filter(is_in(settled["cell"].to_numpy(), self.vote.ties))
+        settled = settled.filter(is_in(settled["cell"].to_numpy(), self.majority.ties))
         return self._as_reviewed.overruled(settled["cell"].to_numpy(), settled["applies"].to_numpy())
 
     @cached_property
@@ -133,14 +136,14 @@ class Batch:
         settled, before = self._fixes.drop_nulls("applies"), self._as_reviewed
         cells, applies = settled["cell"].to_numpy(), settled["applies"].to_numpy()
         changed = int(np.count_nonzero(~before.knows(cells) | (is_in(cells, before.yes) != applies)))
-        answers = int(self._fixes["answers"].sum())
+        answers = int(self._fixes["voters"].list.len().sum())
         self.join_stats.corrected.update(answers=answers, pairs=self._fixes.height, changed=changed)
         return before.overruled(cells, applies).without(self.disputes)
 
     @cached_property
     def disputes(self) -> Cells:
         """The cells on which curators are evenly split: in the corrections, or else in the truth."""
-        ties, tied_fixes = self.vote.ties, self._fixes.filter(pl.col("applies").is_null())
+        ties, tied_fixes = self.majority.ties, self._fixes.filter(pl.col("applies").is_null())
         return union(ties[~is_in(ties, self.corrected)], tied_fixes["cell"].to_numpy())
 
     @property
@@ -152,7 +155,14 @@ class Batch:
     def _fixes(self) -> pl.DataFrame:
         row = pl.col("scored" if self.is_scored else "unscored") - self._range.first
         fixes = self._shard.corrections.filter(row.is_between(0, self.grid.rows - 1))
-        return fixes.select("applies", "answers", cell=pl.col("label") * self.grid.rows + row).sort("cell")
+        fixes = fixes.select("applies", "lead", "voters", cell=pl.col("label") * self.grid.rows + row).sort("cell")
+        if not fixes.height or not self.majority.sides.height:
+            return fixes
+        # In a dispute, a curator's correction takes the place of their own vote, and is no second one.
+        sides = self.majority.sides.filter(pl.col("curator") != "").join(fixes, on="cell")
+        replaced = sides.filter(pl.col("curator").is_in("voters")).group_by("cell").agg(pl.sum("points"))
+        fixes = fixes.join(replaced, on="cell", how="left", maintain_order="left")
+        return fixes.with_columns(applies=by_majority(pl.col("lead") - pl.col("points").fill_null(0)))
 
     @cached_property
     def weights(self) -> Floats | None:

@@ -12,6 +12,10 @@ from typing import Any
 
 import polars as pl
 
+from audit.answers.files import AnswerFiles, answers_in_the_truth, locate_corrections
+from audit.answers.ledger import Ledger
+from audit.answers.sample import SampleOverlay
+from audit.answers.votes import NO_VOTES
 from audit.common.errors import Problems
 from audit.common.redaction import redact
 from audit.common.sizes import Sizes
@@ -25,7 +29,6 @@ from audit.dataset.shards import LoadedInput, Shards
 from audit.dataset.storage import MemoryStorage, ShardStorage, partition
 from audit.inputs.cell_stats import CellStats
 from audit.inputs.chunks import Chunk
-from audit.inputs.corrections import NO_CORRECTIONS, answers_in_the_truth, locate_corrections, read_corrections
 from audit.inputs.labels import ParsedInput
 from audit.inputs.notices import unread_answers
 from audit.inputs.opening import Inputs, encoding_notices, open_inputs
@@ -55,7 +58,8 @@ class Dataset:
     inputs: list[InputFile]
     is_weighted: bool
     baseline: BaselineChoice
-    id_types: list[pl.DataType]  # of the predictions' id columns: their own where that is an integer, and else text
+    id_types: dict[str, pl.DataType]  # by the predictions' id column: its own where that is an integer, and else text
+    ledger: Ledger
     reopen: Callable[[], Inputs]  # to explain a problem, as the shards can be read only once
     record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
@@ -77,23 +81,24 @@ def load_dataset(
     with_truth: bool = True,
 ) -> Dataset:
     """Reads the inputs, of which `tables` holds those in memory by role. Raises one error with all their problems."""
-    reopen = partial(open_inputs, config, workspace, tables or {}, baseline.stored, with_truth)
+    ledger = Ledger.of(config) if with_truth else Ledger(None)
+    overlay = SampleOverlay(ledger.answers, config)
+    reopen = partial(open_inputs, config, workspace, tables or {}, baseline.stored, overlay if with_truth else None)
     inputs = reopen()
     count = _shard_count(config, inputs, workspace.workers, workspace.sizes)
     sides, loaded, files = _parse_inputs(inputs, count, workspace)
-    shards = Shards(count, loaded, NO_CORRECTIONS)
+    shards = Shards(count, loaded, NO_VOTES)
 
     problems = Problems(problem for side in sides.values() for problem in side.cell_stats.problems())
     with problems.gathering():
         spec = make_spec(config, sides, baseline.stored, problems)
         if with_truth:
-            corrections, correction_files, notices = read_corrections(
-                locate_corrections(config), config, spec.labels, workspace
-            )
-            shards, files = replace(shards, corrections=corrections), files + correction_files
-            spec.notices.extend(notices)
-            spec.unread_answers.extend(unread_answers(None, notices))
-            problems += answers_in_the_truth(config, files)
+            corrections = AnswerFiles.read(locate_corrections(config), config, spec.labels, workspace)
+            shards = replace(shards, corrections=corrections.poll("correction", spec.labels, ledger).settled())
+            files += corrections.files + ledger.as_input()
+            spec.notices.extend(corrections.notices)
+            spec.unread_answers.extend(unread_answers(None, corrections.notices))
+            problems += [*answers_in_the_truth(config, files), *overlay.problems(spec.labels.names)]
     if problems:
         # Counting would report faults in the ids. It will not happen, so they join this message.
         join_stats = JoinStats.merge(workspace.map("Matching ids", partial(_join_stats_of, shards), range(count)))
@@ -113,16 +118,17 @@ def load_dataset(
         is_weighted,
         baseline,
         _id_types(inputs["predictions"]),
+        ledger,
         reopen,
     )
 
 
-def _id_types(predictions: Input) -> list[pl.DataType]:
-    by_chunk = ([chunk.table.dtypes[at] for at in chunk.columns.key] for chunk in predictions.chunks)
-    by_column = [set(types) for types in zip(*by_chunk, strict=True)]
-    return [
-        next(iter(types)) if len(types) == 1 and next(iter(types)).is_integer() else pl.String() for types in by_column
-    ]
+def _id_types(predictions: Input) -> dict[str, pl.DataType]:
+    id_types: dict[str, pl.DataType] = {}
+    for place, name in enumerate(predictions.options.key):
+        first, *others = {chunk.table.dtypes[chunk.columns.key[place]] for chunk in predictions.chunks}
+        id_types[name] = first if first.is_integer() and not others else pl.String()
+    return id_types or {"id": pl.Int64()}  # the row's number
 
 
 def _join_stats_of(shards: Shards, shard: int) -> JoinStats:

@@ -11,28 +11,36 @@ from audit.dataset.frames import RowIssues, to_answers
 from audit.dataset.join_stats import JoinTopic
 from audit.inputs.semantics import TruthSemantics
 
+_SIDES = pl.DataFrame(schema={"cell": pl.Int64, "curator": pl.String, "points": pl.Int64})
+
 
 @dataclass(frozen=True)
-class Vote:
+class Majority:
     """The outcome for the rows that have several ballots."""
 
     rows: Ints
     answers: Answers
-    ties: Cells
+    sides: pl.DataFrame  # of each tie: its `cell`, and each `curator` with the `points` 1 for a yes and -1 for a no
     both_say_yes: Cells  # of the first two who answered
     one_says_yes: Cells
 
     @classmethod
-    def of_nobody(cls, grid: Grid) -> "Vote":
+    def of_nobody(cls, grid: Grid) -> "Majority":
         """The outcome where no row has several."""
-        return cls(NO_CELLS, Answers(grid, np.zeros(grid.rows, bool), *[NO_CELLS] * 3), *[NO_CELLS] * 3)
+        no_answers = Answers(grid, np.zeros(grid.rows, bool), yes=NO_CELLS, no=NO_CELLS, unknown=NO_CELLS)
+        return cls(NO_CELLS, no_answers, _SIDES, both_say_yes=NO_CELLS, one_says_yes=NO_CELLS)
+
+    @property
+    def ties(self) -> Cells:
+        return union(self.sides["cell"].to_numpy())
 
 
 def count_ballots(
     ballots: pl.DataFrame, owners: Ints, grid: Grid, semantics: TruthSemantics, issues: RowIssues
-) -> Vote:
+) -> Majority:
     """Counts a batch's ballots, which are in the order of their `owners`, the batch's rows. Fills in `issues`."""
-    papers, own_issues = Grid(grid.labels, len(owners)), RowIssues()
+    papers = Grid(grid.labels, len(owners))
+    own_issues = RowIssues()
     as_read = given = to_answers(ballots, np.arange(papers.rows), papers, semantics, own_issues)
     if semantics.absent_vote != semantics.absent:
         abstaining = replace(semantics, absent=semantics.absent_vote)
@@ -41,27 +49,37 @@ def count_ballots(
     # Any other cell is a no on every complete ballot, and absent from the rest.
     named = np.concatenate([as_read.yes, as_read.unknown, given.no])
     cells = union(papers.label_of(named) * grid.rows + owners[papers.row_of(named)])
-    per_row = np.bincount(owners, minlength=grid.rows)
-    lengths, firsts = per_row[grid.row_of(cells)], (np.cumsum(per_row) - per_row)[grid.row_of(cells)]
-    of_cell, starts = np.repeat(np.arange(len(cells)), lengths), np.cumsum(lengths) - lengths
-    marks = (grid.label_of(cells) * papers.rows + firsts - starts)[of_cell] + np.arange(len(of_cell))
-    is_given, is_yes = given.knows(marks), is_in(marks, given.yes)
-    given_so_far = np.cumsum(is_given)
-    turn: Ints = given_so_far - (given_so_far - is_given)[starts][of_cell]
-    votes, yeses, early_yeses = (
-        np.bincount(of_cell[mask], minlength=len(cells)) for mask in (is_given, is_yes, is_yes & (turn <= 2))
-    )
+    votes = _votes_on(cells, grid, owners, given)
+    points = pl.col("points")
+    counts = votes.group_by("cell").agg(lead=points.sum(), early_yeses=(points.head(2) > 0).sum(), votes=pl.len())
+    counts = pl.DataFrame({"cell": cells}).join(counts, on="cell", how="left", maintain_order="left").fill_null(0)
+    lead = counts["lead"].to_numpy()
+    early_yeses = counts["early_yeses"].to_numpy()
+    sides = votes.filter(points.sum().over("cell") == 0)
 
-    complete = np.bincount(owners[as_read.complete], minlength=grid.rows) > 0
-    in_complete, lead = complete[grid.row_of(cells)], 2 * yeses - votes
+    per_row = np.bincount(owners, minlength=grid.rows)
     issues |= {topic: np.unique(owners[rows]) for topic, rows in own_issues.items()}
     if JoinTopic.ABSENT_PAIRS in issues:  # one curator may well leave a label to another
         lacking = np.bincount(owners[own_issues[JoinTopic.ABSENT_PAIRS]], minlength=grid.rows) == per_row
         issues[JoinTopic.ABSENT_PAIRS] = np.flatnonzero(lacking & (per_row > 0) & (grid.per_row(cells) < grid.labels))
-    return Vote(
-        np.flatnonzero(per_row),
-        Answers(grid, complete, cells[lead > 0], cells[(lead < 0) & ~in_complete], cells[(lead == 0) & in_complete]),
-        ties=cells[(lead == 0) & (votes > 0)],
+
+    complete = np.bincount(owners[as_read.complete], minlength=grid.rows) > 0
+    in_complete = complete[grid.row_of(cells)]
+    no = cells[(lead < 0) & ~in_complete]
+    unknown = cells[(lead == 0) & in_complete]
+    return Majority(
+        rows=np.flatnonzero(per_row),
+        answers=Answers(grid, complete, cells[lead > 0], no, unknown),
+        sides=sides.select("cell", curator=ballots["curator"].gather(sides["paper"]), points="points"),
         both_say_yes=cells[early_yeses == 2],
-        one_says_yes=cells[(early_yeses == 1) & (votes > 1)],
+        one_says_yes=cells[(early_yeses == 1) & (counts["votes"].to_numpy() > 1)],
     )
+
+
+def _votes_on(cells: Cells, grid: Grid, owners: Ints, given: Answers) -> pl.DataFrame:
+    """A row for each `cell` and each `paper` that answers it, in their order, with its `points`."""
+    asked = pl.DataFrame({"cell": cells, "row": grid.row_of(cells)})
+    papers = pl.DataFrame({"row": owners, "paper": np.arange(len(owners))})
+    votes = asked.join(papers, on="row", maintain_order="left_right")
+    marks = grid.label_of(votes["cell"].to_numpy()) * len(owners) + votes["paper"].to_numpy()
+    return votes.with_columns(points=np.where(is_in(marks, given.yes), 1, -1)).filter(given.knows(marks))

@@ -216,8 +216,9 @@ def _check_corrections(
     is_unknown = (scored < 0) & (listed < 0)
     is_unsampled = ~is_unknown & ~is_reviewed & ("weight" in truth.columns)
     for topic, mask in ((JoinTopic.UNKNOWN_CORRECTION, is_unknown), (JoinTopic.UNSAMPLED_CORRECTION, is_unsampled)):
-        if mask.any():
-            faulty = corrections.filter(mask).unique("id", maintain_order=True)
+        # Nobody can take an outdated row out of the ledger, so only files are at fault.
+        faulty = corrections.filter(mask).drop_nulls("file").unique("id", maintain_order=True)
+        if faulty.height:
             join_stats.note(
                 "truth", topic, Occurrences(faulty.height, faulty["file"][0], Occurrences.of(faulty["id"]).ids)
             )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import urlsplit
 
 from audit.common.errors import AuditError
@@ -67,6 +67,13 @@ def absolute_location(location: str, folder: AnyPath) -> str:
         return location
     path = local_path(location, "A path").expanduser()
     return str(path if path.is_absolute() else folder / str(path))
+
+
+def lies_in(path: AnyPath, location: str | AnyPath) -> bool:
+    """Whether a file is the one at a location, or would be found in that folder or by that glob."""
+    real = PurePath(real_location(path))
+    place = real_location(location)
+    return real.is_relative_to(place) or real.match(place)
 
 
 def real_location(location: str | AnyPath) -> str:

@@ -1,6 +1,6 @@
 """Opens every input that a config names, and works out what to look for in each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +32,7 @@ from audit.readers.opened import OpenedFiles, open_files, open_table_in_memory
 from audit.readers.table import Table
 
 Inputs = dict[Role, Input]
+Amend = Callable[[list[Table], Table | None], list[Table]]  # the truth's tables, given its design if it has one
 
 
 def attribute_columns(config: Config) -> dict[str, str]:
@@ -43,15 +44,19 @@ def attribute_columns(config: Config) -> dict[str, str]:
 
 
 def open_inputs(
-    config: Config, workspace: Workspace, tables: Mapping[str, object], stored: StoredBaseline | None, with_truth: bool
+    config: Config,
+    workspace: Workspace,
+    tables: Mapping[str, object],
+    stored: StoredBaseline | None,
+    amend: Amend | None,
 ) -> Inputs:
-    """Opens the inputs and finds their columns. Raises one error with all their problems."""
+    """Opens the inputs, or raises all their problems. Without `amend`, it skips the truth."""
     opener, problems = _Opener(config, workspace, tables), Problems()
     with problems.gathering():
         opener.open_model("predictions", config.predictions.path)
-    if with_truth:
+    if amend:
         with problems.gathering():
-            opener.open_truth()
+            opener.open_truth(amend)
         with problems.gathering():
             if stored:
                 opener.open_stored(stored)
@@ -88,20 +93,24 @@ class _Opener:
         options = _parse_options(config, "predictions", config.predictions, extras)
         self._arrange(role, path, self._open(role, path, options), options)
 
-    def open_truth(self) -> None:
+    def open_truth(self, amend: Amend) -> None:
         truth = self.config.truth
         options = _parse_options(
             self.config, "truth", truth, attribute_columns(self.config) | _own_columns(self.config)
         )
         opened = self._open("truth", truth.path, options)
-        if are_sheets := all(map(is_sample_sheet, opened.tables)):
-            tables, may_change = list(map(as_sample_sheet, opened.tables)), all(file.copy for file in opened.files)
-            opened = replace(opened, tables=tables, may_change=may_change)
+        are_sheets = all(map(is_sample_sheet, opened.tables))
+        design = _design_of(opened, are_sheets)
+        drawn = open_files(str(design), ReadOptions(staging_in(self.workspace))).tables[0] if design else None
+        tables = list(map(as_sample_sheet, opened.tables)) if are_sheets else opened.tables
+        opened = replace(opened, tables=amend(tables, drawn))
+        if are_sheets:
+            opened = replace(opened, may_change=all(file.copy for file in opened.files))
             options = self._sheet_options(opened.tables[0], options)
         elif truth.curator:
             opened = replace(opened, tables=[row_per_curator(table, truth.curator) for table in opened.tables])
         self._arrange("truth", truth.path, opened, options)
-        if design := _design_of(opened, are_sheets):
+        if design:
             self.open_design(design, self.inputs["truth"])
 
     def open_design(self, path: AnyPath, sheet: Input) -> None:

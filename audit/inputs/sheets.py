@@ -20,6 +20,6 @@ def is_sample_sheet(table: Table) -> bool:
 
 def as_sample_sheet(table: Table) -> Table:
     """The table, marked so that the apostrophes which keep Excel from rewriting a CSV's cells are removed."""
-    if File("", table.name).suffix in EXCEL.suffixes:
+    if table.is_escaped or File("", table.name).suffix in EXCEL.suffixes:
         return table
     return replace(table, header=unescape(pl.Series(table.header)).to_list(), is_escaped=True)

@@ -35,7 +35,9 @@ class CurationCounts:
 
 def count_curation(batch: Batch) -> CurationCounts:
     """Counts one batch."""
-    grid, vote, rows = batch.grid, batch.vote, batch.grid.row_of(batch.disputes)
+    grid = batch.grid
+    vote = batch.majority
+    rows = grid.row_of(batch.disputes)
     columns = [batch.ids.gather(rows), pl.Series("label", grid.label_of(batch.disputes))]
     disputes = pl.DataFrame([*columns, batch.attribute("title", rows), batch.attribute("link", rows)])
     both, one, disputed = map(grid.per_label, (vote.both_say_yes, vote.one_says_yes, batch.disputes))

@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from audit.model.base import Record
+from audit.model.report import InputFile
 from audit.model.terms import ReviewDecision, Verdict
 
 _MOST_MODELS = 8
@@ -55,6 +56,8 @@ class RunSummary(Record):
     """The config's [aliases], by which earlier runs' labels are recognised."""
     is_waived: bool = False
     """Whether a waiver kept a check out of the verdict."""
+    ledger: InputFile | None = None
+    """The ledger that it read, if that had answers."""
     tag_set: str | None = None
     """The name of its tags in tag-sets/."""
 

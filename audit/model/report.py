@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
 
+from audit.common.hashing import EMPTY_DIGEST
 from audit.common.wording import count, printable, shorten, verdict_name
 from audit.model.base import Record
 from audit.model.checks import Check, Slice, Waiver
@@ -17,14 +18,19 @@ if TYPE_CHECKING:
 class InputFile(Record):
     """A file, or a table in memory, that was read."""
 
-    role: Literal["predictions", "truth", "items", "baseline", "corrections", "design"]
+    role: Literal["predictions", "truth", "items", "baseline", "corrections", "design", "ledger"]
     """What it served as."""
     path: str
     """Its path or URL, without credentials."""
     sha256: str
-    """Of the file's bytes; for a table in memory, of the rows that were read."""
+    """Of the file's bytes; for a table in memory, of its rows; for the ledger, of all answers but a queue's."""
     rows: int
     """How many rows it has."""
+
+
+def digests_of(inputs: list[InputFile], *roles: str) -> list[str]:
+    """The digests of the inputs that have these roles, less that of a ledger which has only a queue's answers."""
+    return [file.sha256 for file in inputs if file.role in roles and file.sha256 != EMPTY_DIGEST]
 
 
 class Run(Record):

@@ -21,8 +21,10 @@ REVIEWED_COLUMN = "reviewed"  # likewise
 CURATOR_COLUMN = "reviewed_by"  # likewise, and of corrections
 ANSWER_COLUMN = "label_applies"  # of corrections
 NOTE_COLUMN = "note"
+ROUND_COLUMN = "round"  # of the design of a folder of sheets, once that has been extended
 WITHDRAWN = "withdrawn"  # the answer that takes an earlier one back
 PUBLISHED_SUFFIXES = (".parquet", ".csv", ".jsonl", ".ndjson")
+LEDGER_SUFFIX = ".ledger.jsonl"
 SHEET_SUFFIXES = (".csv", ".xlsx")
 
 _GRAVEST_FIRST = ("error", "fail", "inconclusive", "pass", None)

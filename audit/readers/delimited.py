@@ -84,23 +84,23 @@ def _sniff(text: TextFile, options: ReadOptions) -> _Dialect:
     else:
         # A space splits titles too, so it must earn its place by revealing the id column.
         declared, candidates = None, [*_DELIMITERS, *([" "] if options.wanted else [])]
-    tried = (_try_delimiter(text.name, lines, bool(declared), delimiter, options) for delimiter in candidates)
+    tried = (_try_delimiter(lines, bool(declared), delimiter, options) for delimiter in candidates)
     dialects = [each for each in tried if each and (each.delimiter != " " or declared or each.fit[0])]
     best = max(dialects, key=lambda dialect: dialect.fit, default=None)
     if best is None:
         if text.path.stat().st_size > limits.CELL_CHARACTERS:
             raise too_long(text.name)
         raise AuditError(f"{text.name} has no header. Its first row should name the columns.")
+    refuse_too_many_columns(text.name, len(best.header))
     return best if len(best.header) > 1 else replace(best, delimiter=_UNIT_SEPARATOR)
 
 
-def _try_delimiter(name: str, lines: list[str], skip: int, delimiter: str, options: ReadOptions) -> _Dialect | None:
+def _try_delimiter(lines: list[str], skip: int, delimiter: str, options: ReadOptions) -> _Dialect | None:
     quote_mark = None if options.keys.quotes is False else '"'
     reader = csv.reader(lines[skip:], delimiter=delimiter, skipinitialspace=delimiter != "\t", quotechar=quote_mark)
     rows, ends, cells = [], [skip], 0
     with suppress(csv.Error):  # the rows so far will do; reading the whole file reports the fault
         for row in islice(reader, ROWS_TO_SEARCH):
-            refuse_too_many_columns(name, len(row))
             rows.append(row)
             ends.append(skip + reader.line_num)
             cells += len(row)

@@ -52,18 +52,6 @@ def sheet_names(file: File) -> list[str]:
         return [name for name in book.sheet_names if _top_of(book, name).visible == "visible"]
 
 
-def visible_cells(file: File) -> dict[str, list[list[str]]]:
-    """The rows of each visible sheet from its cell A1 on, with every cell as text."""
-    found = {}
-    with explaining_errors(file), _reading_workbook(file) as (book, _):
-        for name in book.sheet_names:
-            if (top := _top_of(book, name)).visible == "visible" and top.width:
-                columns, left = _exact_text(book, name)
-                rows = zip(*(column.fill_null("").to_list() for column in columns), strict=True)
-                found[name] = [[*[""] * left, *row] for row in rows]
-    return found
-
-
 @contextmanager
 def _reading_workbook(file: File) -> Iterator[tuple["ExcelReader", dict[str, SheetXml]]]:
     import fastexcel

@@ -16,7 +16,7 @@ from audit.files.download import local_copy
 from audit.files.locations import AnyPath, as_path, is_web
 from audit.files.tree import WILDCARD, Tree, stamp_of, tree_at
 from audit.model.report import Notice, Notices
-from audit.model.terms import SHEET_SUFFIXES
+from audit.model.terms import LEDGER_SUFFIX, SHEET_SUFFIXES
 from audit.readers.delta import newest_commit, refuse_table_formats
 from audit.readers.file import File, explaining_errors
 from audit.readers.parquet import PARQUET
@@ -119,7 +119,7 @@ def _absence(absent: AnyPath, root: AnyPath, name: str, may_be_empty: bool) -> A
 def _data_files(tree: Tree, pattern: str) -> Located:
     names: set[str] = set()
     others: set[str] = set()
-    for match in filter(_is_data, tree.glob(pattern)):
+    for match in filter(is_data, tree.glob(pattern)):
         if match and not match.endswith("/"):
             names.add(match)
             continue
@@ -139,8 +139,9 @@ def _data_files(tree: Tree, pattern: str) -> Located:
     return Located([File(f"{root}/{name}", folder + name, tree.stamp(name)) for name in kept], notices)
 
 
-def _is_data(name: str) -> bool:
-    return not _NOT_DATA.search(name) and not name.endswith(DESIGN_SUFFIX)
+def is_data(name: str) -> bool:
+    """Whether a file in a folder may be an input."""
+    return not _NOT_DATA.search(name) and not name.endswith((DESIGN_SUFFIX, LEDGER_SUFFIX))
 
 
 def _files_under(tree: Tree, top: str) -> Iterator[str]:
@@ -148,7 +149,7 @@ def _files_under(tree: Tree, top: str) -> Iterator[str]:
         names = [name for name, is_folder in tree.children(folder).items() if not is_folder]
         if {"state.json", "dataset_info.json"} <= set(names):  # Hugging Face's `save_to_disk`, with its caches
             names = [name for name in names if name.endswith(".arrow") and not name.startswith("cache-")]
-        yield from filter(_is_data, (folder + name for name in names))
+        yield from filter(is_data, (folder + name for name in names))
 
 
 def _is_table(tree: Tree, name: str) -> bool:

@@ -1,5 +1,6 @@
 """From bytes as saved, gzipped or not and in any encoding, to UTF-8 with plain line ends."""
 
+import codecs
 import gzip
 import io
 from collections.abc import Callable
@@ -57,7 +58,10 @@ def unpacked(file: File) -> IO[bytes]:
 
 def _decode(file: File, target: Path, options: ReadOptions) -> str | None:
     """Writes the copy, and returns a warning if its letters may be wrong."""
-    encoding, doubt = options.keys.encoding, None
+    with unpacked(file) as stream:
+        is_marked = stream.read(3) == codecs.BOM_UTF8  # as our own sheets are, in a folder of another encoding
+    encoding = "utf-8" if is_marked else options.keys.encoding
+    doubt = None
     fix = f"Save it as UTF-8, or name its encoding as [{options.section}] encoding."
     if encoding is None:
         with unpacked(file) as stream:

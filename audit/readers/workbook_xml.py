@@ -44,7 +44,7 @@ def inspect_workbook(file: File) -> dict[str, SheetXml]:
             return {}
         settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}calcPr")
         is_uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
-        parts, struck = sheet_parts(archive), _struck_styles(archive)
+        parts, struck = _sheet_parts(archive), _struck_styles(archive)
         return {name: _inspect_sheet(file, archive.open(part), is_uncalculated, struck) for name, part in parts.items()}
 
 
@@ -57,7 +57,7 @@ def _struck_styles(archive: zipfile.ZipFile) -> set[bytes]:
     return {b"%d" % at for at, style in enumerate(styles.findall("{*}cellXfs/{*}xf")) if style.get("fontId") in fonts}
 
 
-def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
+def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     """The member of an .xlsx file that holds each sheet, by the sheet's name."""
     book, links = (
         ElementTree.fromstring(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
@@ -80,15 +80,15 @@ def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool, struck:
         text = text[-_OVERLAP:] + block
         cells = _CELL.findall(text)
         rows |= {int(row) - 1 for row in {row for _, row in cells}.union(_BARE_ROW.findall(text))}
-        columns |= {column_number(letters) for letters in {letters for letters, _ in cells}}
+        columns |= {_column_number(letters) for letters in {letters for letters, _ in cells}}
         for left, top, right, bottom in _MERGE.findall(text):
-            found.merges.add((int(top) - 1, column_number(left), int(bottom) - 1, column_number(right)))
+            found.merges.add((int(top) - 1, _column_number(left), int(bottom) - 1, _column_number(right)))
         for letters, row, style in _STYLED_CELL.findall(text) if struck else ():
             if style in struck:
-                found.struck_through.setdefault(column_number(letters), (letters + row).decode())
+                found.struck_through.setdefault(_column_number(letters), (letters + row).decode())
         for letters, row, attributes, result in _FORMULA_CELL.findall(text):
             # A library that cannot calculate writes no result, or 0 and asks the spreadsheet to calculate on opening.
-            at, cell = column_number(letters), (letters + row).decode()
+            at, cell = _column_number(letters), (letters + row).decode()
             if not result and b't="str"' not in attributes:
                 found.stale_formulas.setdefault(at, cell)
             elif is_uncalculated:
@@ -103,6 +103,6 @@ def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool, struck:
     return found
 
 
-def column_number(letters: bytes) -> int:
+def _column_number(letters: bytes) -> int:
     """The position of a column such as AB, from 0."""
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters.upper()))) - 1

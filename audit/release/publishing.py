@@ -8,17 +8,16 @@ from functools import partial
 from pathlib import Path
 
 from audit.common.errors import AuditError, problems_of
-from audit.common.wording import listing
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, PublishSection
 from audit.files.locations import AnyPath, absolute_location, as_path
 from audit.files.writing import digest_file
-from audit.model.terms import PUBLISHED_SUFFIXES
 from audit.release.gate import Permission, gate
 from audit.release.outcome import PublishRequest, PublishResult
-from audit.release.queue import Rescue, answers_digest, rescuable_labels, write_queue
+from audit.release.queue import Rescue, rescuable_labels, todays_answers, write_queue
 from audit.release.reload import require_same_standards
 from audit.release.table import confirm_interrupted, confirm_publication, events_at, replace_table, take_table
+from audit.release.tags import require_table_ending
 from audit.store.log import Event, PublicationEvent
 from audit.store.outputs import refuse_inputs_and_stored
 from audit.store.run_store import RunStore
@@ -28,10 +27,13 @@ from audit.store.stored_run import StoredRun
 def is_due(config: Config, run: StoredRun, workspace: Workspace) -> bool:
     """Whether [publish] path lacks what this run could give it, by its verdict or by its queue's answers."""
     path = config.publish.path
-    if path is None or gate(run, rescuable_labels(config, run.report), config.publish.partial).refusal:
+    if path is None:
+        return False
+    answers = todays_answers(config, workspace)
+    if gate(run, rescuable_labels(run.report, answers), config.publish.partial).refusal:
         return False
     done = [each.answers for each in run.publications if each.path == path]
-    return not (done and done[-1] == answers_digest(config, workspace) and as_path(path).exists())
+    return not (done and done[-1] == answers and as_path(path).exists())
 
 
 def was_due(stopped: StoredRun, store: RunStore) -> bool:
@@ -53,8 +55,7 @@ def publish_run(
     confirm_interrupted(store)
     events_before = len(store.log().events)
     rescue = Rescue.of(config, run, tables, workspace)
-    if request.queue:
-        write_queue(request.queue, rescue, workspace)
+    earlier_queue = write_queue(request.queue, rescue.tagged, workspace) if request.queue else None
 
     def ask_the_gate() -> Permission:
         return gate(run, rescue.labels, request.is_partial)
@@ -64,6 +65,7 @@ def publish_run(
     if not (request.queue or rescue.has_answers):
         waiting = {label: left for label, left in waiting.items() if label not in permission.labels}
     notes = list(rescue.notes(request.queue, bool(waiting), store))
+    notes += [f"The earlier queue is kept as {earlier_queue}."] if earlier_queue else []
     result = PublishResult(run, request, permission, waiting=waiting, notes=notes)
     if permission.refusal or request.out is None:
         return result
@@ -119,10 +121,3 @@ def _check_targets(config: Config, run: StoredRun, request: PublishRequest) -> N
         if request.queue.suffix.lower() != ".csv":
             raise AuditError(f"A queue is written as .csv. Change the ending of {request.queue.name}.")
         refuse_inputs_and_stored(request.queue, config, read)
-
-
-def require_table_ending(path: AnyPath) -> None:
-    """Raises unless the ending names a format in which tables are written for programs."""
-    if path.suffix.lower() not in PUBLISHED_SUFFIXES:
-        endings = listing(PUBLISHED_SUFFIXES, last="or")
-        raise AuditError(f"The table is written as {endings}. Change the ending of {path.name}.")

@@ -11,7 +11,7 @@ from audit.compute.workspace import Workspace
 from audit.config.digest import digest_config, resolved_config
 from audit.config.schema import Config, SourceSection
 from audit.dataset.load import Dataset, load_dataset
-from audit.model.report import Run
+from audit.model.report import Run, digests_of
 
 _AGAIN = "Audit again with `label-audit run`, and then publish."
 _RULES = ("labels", "aliases", "decision", "predictions", "truth")
@@ -33,11 +33,14 @@ def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], worksp
     }
     own_tables = {role: table for role, table in tables.items() if role != "baseline"}
     dataset = load_dataset(config.model_copy(update={**sections, "baseline": None}), workspace, own_tables)
-    for role in ("predictions", "truth", "corrections", "design", "items"):
-        old, new = ([file for file in files if file.role == role] for files in (run.inputs, dataset.inputs))
-        if [file.sha256 for file in old] != [file.sha256 for file in new]:
-            digests = {file.sha256 for file in old} & {file.sha256 for file in new}
-            names = dict.fromkeys(Path(file.path).name for file in (*old, *new) if file.sha256 not in digests)
+    for role in ("predictions", "truth", "corrections", "design", "items", "ledger"):
+        old = digests_of(run.inputs, role)
+        new = digests_of(dataset.inputs, role)
+        if old != new:
+            changed = set(old) ^ set(new)
+            names = dict.fromkeys(
+                Path(file.path).name for file in run.inputs + dataset.inputs if file.sha256 in changed
+            )
             raise AuditError(f"Since run {run.id}, the {role} changed ({quoted(names)}). {_AGAIN}")
     return dataset
 

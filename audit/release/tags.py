@@ -11,14 +11,16 @@ import polars as pl
 
 from audit.common.arrays import Ints, Mask
 from audit.common.errors import AuditError
-from audit.common.wording import quoted
+from audit.common.wording import listing, quoted
 from audit.compute.workspace import Workspace
 from audit.dataset.batch import Batch
 from audit.dataset.cells import NO_CELLS, Cells, is_in
 from audit.dataset.load import Dataset
 from audit.dataset.passes import map_batches
+from audit.files.locations import AnyPath
 from audit.inputs.ids import split_key
 from audit.model.report import Triage
+from audit.model.terms import PUBLISHED_SUFFIXES
 
 _OWN_COLUMNS = ("label", "score", "source")
 _SOURCES = ("model", "curator")
@@ -60,15 +62,22 @@ class Tagged:
         tags = tags.with_columns(
             pl.col(name).replace_strict(dict(enumerate(each)), return_dtype=pl.String) for name, each in names.items()
         )
-        sink_table(tags, path, {"label_audit_run": run_id})
+        sink_table(tags, path, path.suffix, {"label_audit_run": run_id})
         return int(self.counts[slots].sum())
 
 
-def sink_table(table: pl.LazyFrame, path: Path, metadata: dict[str, str]) -> None:
-    """Writes a table as Parquet, CSV or JSON Lines, by the path's ending. Only Parquet keeps the metadata."""
-    if path.suffix == ".parquet":
+def require_table_ending(path: AnyPath) -> None:
+    """Raises unless the ending names a format in which tables are written for programs."""
+    if path.suffix.lower() not in PUBLISHED_SUFFIXES:
+        endings = listing(PUBLISHED_SUFFIXES, last="or")
+        raise AuditError(f"The table is written as {endings}. Change the ending of {path.name}.")
+
+
+def sink_table(table: pl.LazyFrame, path: Path, ending: str, metadata: dict[str, str]) -> None:
+    """Writes a table as Parquet, CSV or JSON Lines, by an ending. Only Parquet keeps the metadata."""
+    if ending.lower() == ".parquet":
         table.sink_parquet(path, compression_level=1, metadata=metadata)
-    elif path.suffix == ".csv":
+    elif ending.lower() == ".csv":
         table.sink_csv(path)
     else:
         table.sink_ndjson(path)
@@ -76,12 +85,10 @@ def sink_table(table: pl.LazyFrame, path: Path, metadata: dict[str, str]) -> Non
 
 def tag_dataset(dataset: Dataset, answers: pl.DataFrame, queues: Mapping[str, Triage], workspace: Workspace) -> Tagged:
     """Lays the truth, the corrections and the queue's `answers` over the model's tags."""
-    names = dataset.config.key_of(dataset.config.predictions)
-    if clashing := [name for name in names if name in _OWN_COLUMNS]:
+    if clashing := [name for name in dataset.id_types if name in _OWN_COLUMNS]:
         raise AuditError(f"The table of tags needs the column {quoted(clashing)} for itself. Rename that id column.")
-    id_types = dict(zip(names, dataset.id_types, strict=True)) or {"id": pl.Int64()}
     triage = {at: queues[label] for at, label in enumerate(dataset.spec.labels.names) if label in queues}
-    work = partial(_tag_batch, TagOptions(answers, triage, id_types, workspace.scratch))
+    work = partial(_tag_batch, TagOptions(answers, triage, dataset.id_types, workspace.scratch))
     return Tagged.merge([part for _, part in map_batches(dataset, "Tagging", work, Tagged.merge, workspace) if part])
 
 

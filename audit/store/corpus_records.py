@@ -12,7 +12,7 @@ from audit.files.locations import AnyPath
 from audit.files.tree import tree_at
 from audit.files.writing import replacing
 from audit.model.corpus import CorpusRecord, IdSample
-from audit.model.report import InputFile
+from audit.model.report import InputFile, digests_of
 
 _RECORD_FORMAT = 1
 _SETS = ("scored", "reviewed")
@@ -50,4 +50,4 @@ def write_record(folder: AnyPath, inputs: list[InputFile], record: CorpusRecord)
 
 
 def _ending(inputs: list[InputFile]) -> str:
-    return f".{digest_json([file.sha256 for file in inputs if file.role == 'truth'])}.npz"
+    return f".{digest_json(digests_of(inputs, 'truth'))}.npz"

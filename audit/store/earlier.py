@@ -11,7 +11,7 @@ from audit.common.errors import DamageError
 from audit.common.hashing import hash_texts
 from audit.files.locations import AnyPath
 from audit.model.records import Publication, Review
-from audit.model.report import Report
+from audit.model.report import Report, digests_of
 from audit.model.tag_set import HIGHEST_HASH, TagSet
 
 _Line = TypeVar("_Line", Review, Publication)
@@ -64,4 +64,4 @@ def has_same_source(earlier: Report, report: Report) -> bool:
 
 
 def _predictions_of(report: Report) -> list[str]:
-    return sorted(file.sha256 for file in report.run.inputs if file.role == "predictions")
+    return sorted(digests_of(report.run.inputs, "predictions"))

@@ -6,8 +6,9 @@ from pathlib import PurePath
 
 from audit.common.errors import AuditError
 from audit.config.schema import Config
-from audit.files.locations import AnyPath, real_location
+from audit.files.locations import AnyPath, lies_in, real_location
 from audit.files.tree import read_ends
+from audit.model.terms import LEDGER_SUFFIX
 from audit.store import paths
 
 _SIGNATURE_BYTES = 2**16
@@ -16,15 +17,14 @@ _STORED_NAMES = {paths.INDEX, *paths.LATEST, paths.LOG, paths.CATALOG, paths.COR
 
 def refuse_inputs_and_stored(target: AnyPath, config: Config, also_read: Iterable[str | AnyPath | None] = ()) -> None:
     """Raises if an audit reads that file or would find it, or keeps it among its reports."""
-    real = PurePath(real_location(target))
     read = [*config.arguments[:1], config.predictions.path, config.truth.path, config.truth.corrections]
-    read += [config.items.path, config.baseline.path if config.baseline else None]
-    for place in map(real_location, filter(None, [*read, *also_read])):
-        if real.is_relative_to(place) or real.match(place):
-            raise AuditError(f"{target} is, or would become, one of the files that are read. Choose another place.")
+    read += [config.ledger, config.items.path, config.baseline.path if config.baseline else None]
+    if any(lies_in(target, place) for place in (*read, *also_read) if place):
+        raise AuditError(f"{target} is, or would become, one of the files that are read. Choose another place.")
+    real = PurePath(real_location(target))
     reports = real_location(config.reports)
     names = real.relative_to(reports).parts if real.is_relative_to(reports) else ()
-    if _STORED_NAMES.intersection(names) or paths.is_run_id(real.parent.name):
+    if _STORED_NAMES.intersection(names) or paths.is_run_id(real.parent.name) or real.name.endswith(LEDGER_SUFFIX):
         raise AuditError(f"{target} is among the files that an audit stores. Choose another place.")
 
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from audit.common.errors import DamageError
+from audit.common.hashing import EMPTY_DIGEST
 from audit.config.schema import Config
 from audit.model.corpus import CorpusRecord
 from audit.model.report import InputFile, Report, Run
@@ -33,13 +34,18 @@ def same_audit(
         before, inputs = ([file for file in files if file.role != "baseline"] for files in (before, inputs))
     elif last.report.comparison and not (config.baseline and config.baseline.path):
         return None  # its baseline has been rejected or deleted since
-    return last if before == inputs else None
+    return last if _identities(before) == _identities(inputs) else None
 
 
 def same_error(runs: list[StoredRun], report: Report) -> StoredRun | None:
     """The newest of `runs`, if it had the same config, versions and problems."""
     last = _newest_alike(runs, report.run)
     return last if last and last.report.problems == report.problems else None
+
+
+def _identities(inputs: list[InputFile]) -> list[tuple[str, str, str]]:
+    """The answers to a queue add rows to the ledger, and nothing to an audit."""
+    return [(file.role, file.path, file.sha256) for file in inputs if file.sha256 != EMPTY_DIGEST]
 
 
 def _newest_alike(runs: list[StoredRun], run: Run) -> StoredRun | None:

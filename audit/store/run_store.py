@@ -118,6 +118,17 @@ class RunStore:
                     return run.report.items
         return None
 
+    def judged_runs(self) -> Iterator[StoredRun]:
+        """The readable runs that have a verdict, newest first."""
+        for run in self.runs():
+            with suppress(DamageError):
+                if run.summary.verdict != "error":
+                    yield run
+
+    def ledgers_read(self) -> list[InputFile | None]:
+        """The ledger that each of those read, if any."""
+        return [run.summary.ledger for run in self.judged_runs()]
+
     def remember_corpus(self, inputs: list[InputFile], record: CorpusRecord) -> None:
         """Stores the record against which later runs are held."""
         write_record(self.home / paths.CORPUS, inputs, record)

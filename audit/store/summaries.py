@@ -2,13 +2,11 @@
 
 from typing import cast
 
-from pydantic import JsonValue
-
 from audit.common.hashing import digest_json
 from audit.common.wording import shorten
-from audit.config.digest import digest_config
+from audit.config.digest import digest_config, setting_of
 from audit.model.records import LabelSummary, RateSummary, RunSummary
-from audit.model.report import InputFile, Report
+from audit.model.report import InputFile, Report, digests_of
 from audit.store.earlier import config_as_today
 
 _MOST_LABELS = 100
@@ -29,27 +27,22 @@ def summarise(report: Report, decisions: dict[str, str] | None, tag_set: str | N
         name=report.name,
         started=run.started,
         model=run.model,
-        predictions=_setting(run.config, "predictions", "path"),
+        predictions=setting_of(run.config, "predictions", "path"),
         verdict=report.verdict,
         sentence=shorten(report.problems[0] if report.problems else report.summary, 300),
         truth=digest_truth(run.inputs),
         config=digest_config(config_as_today(run.config)),
         labels=labels,
         label_count=len(report.labels),
-        pinned=_setting(run.config, "baseline", "run"),
+        pinned=setting_of(run.config, "baseline", "run"),
         decisions=decisions,
         is_waived=bool(report.waivers),
+        ledger=next((file for file in run.inputs if file.role == "ledger"), None),
         tag_set=tag_set,
         aliases=cast(dict[str, list[str]], run.config.get("aliases", {})),
     )
 
 
 def digest_truth(inputs: list[InputFile]) -> str:
-    """A digest of the truth among the inputs, with its corrections and its design."""
-    return digest_json([file.sha256 for file in inputs if file.role in ("truth", "corrections", "design")])
-
-
-def _setting(config: dict[str, JsonValue], section: str, key: str) -> str | None:
-    table = config.get(section)
-    value = table.get(key) if isinstance(table, dict) else None
-    return value if isinstance(value, str) else None
+    """A digest of the truth among the inputs, with its corrections, its design and the ledger."""
+    return digest_json(digests_of(inputs, "truth", "corrections", "design", "ledger"))

@@ -7,10 +7,10 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
-from audit.commands.curate.cards import StaleCardError
-from audit.commands.curate.desk import Desk
 from audit.common.errors import AuditError, problems_of
 from audit.common.names import curator_name
+from audit.curation.cards import StaleCardError
+from audit.curation.desk import Desk
 from audit.web.access import Access, form_field
 from audit.web.audit_routes import audit_routes
 from audit.web.card_routes import card_routes
@@ -112,6 +112,6 @@ def _sign_in_page(request: Request, name: str, problem: str | None, status: int 
     is_signed_in, known = request.app.state.access.is_signed_in(request), set[str]()
     for desk in request.app.state.desks.values() if is_signed_in else ():
         with suppress(AuditError, OSError):
-            known |= desk.tasks.labelling().progress().keys() - {""}
+            known |= desk.refresh().team().keys() - {""}
     values = {"needs_token": not is_signed_in, "name": name, "known": sorted(known)[:50], "problem": problem}
     return render_page(request, "sign_in.html", status, **values)

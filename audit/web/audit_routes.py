@@ -3,13 +3,13 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from audit.commands.curate.cards import Answer
-from audit.commands.curate.desk import Desk
-from audit.commands.curate.overview import overview_of
 from audit.commands.publish import publish_stored
 from audit.commands.review import review_run
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
+from audit.curation.cards import as_note
+from audit.curation.desk import Desk
+from audit.curation.overview import overview_of
 from audit.release.outcome import PublishRequest
 from audit.store.stored_run import StoredRun
 from audit.web.access import Form, form_field
@@ -56,7 +56,8 @@ async def _tell_progress(desk: NamedDesk) -> Response:
 
 @audit_routes.post("/audits/{folder}/review")
 def _sign_off(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
-    decision, note = form_field(form, "decision"), Answer.typed((), form_field(form, "note")).note
+    decision = form_field(form, "decision")
+    note = as_note(form_field(form, "note"))
     if decision not in ("accepted", "rejected"):
         raise HTTPException(400, "Choose Accept or Reject.")
     review_run(_run_in(desk, form).folder, "accepted" if decision == "accepted" else "rejected", curator, note or None)
@@ -76,7 +77,7 @@ def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: Sen
 
 def _run_in(desk: Desk, form: Form) -> StoredRun:
     """The run that the page showed. A decision on it must not be taken for one on a newer run."""
-    for run in desk.tasks.judged_runs(1):
+    for run in desk.refresh().judged[:1]:
         if run.id == form_field(form, "run"):
             return run
     raise AuditError("There is a newer run than the one that this page shows. Reload it, and look at that one first.")

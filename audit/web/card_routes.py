@@ -1,11 +1,10 @@
 """One card at a time: showing it, saving its answer, undoing that, and the list of a curator's answers."""
 
-from typing import Any
-
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from audit.commands.curate.cards import Answer, CardKey
-from audit.commands.curate.tasks import TASK_NAMES, TaskName
+from audit.answers.votes import Pair
+from audit.curation.cards import ANSWERED, HIDDEN, Reply, as_note
+from audit.curation.tasks import TASK_NAMES, TaskName
 from audit.web.access import Form, form_field
 from audit.web.dependencies import Curator, NamedDesk, SentForm
 from audit.web.pages import card_query, redirect, render_page
@@ -17,62 +16,72 @@ card_routes = APIRouter(prefix="/audits/{folder}")
 @card_routes.get("/cards/{name}")
 def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -> Response:
     """The card that the query names, or with `after` the next open one."""
-    query, tasks = request.query_params, desk.tasks
-    task, named = tasks.task(name := _task_name(name)), CardKey(query.get("item", ""), query.get("label", ""))
-    cards = task.cards(curator)
-    card = None if "after" in query else next((card for card in cards if card.key == named), None)
-    card = card or desk.next_card(name, curator, cards, named)
-    answered = [each.key for each in cards if each.is_answered]
-    earlier = [each.key for each in cards[: cards.index(card) if card else None] if each.is_answered]
+    name = _task_name(name)
+    query = request.query_params
+    moves_on = "after" in query
+    tasks = desk.tasks if moves_on and desk.is_refreshed else desk.refresh()
+    pile = tasks.pile(name, curator)
+    named = Pair(query.get("item", ""), query.get("label", ""))
+    key = desk.next_card(name, curator, pile, named) if moves_on or pile.state_of(named) == HIDDEN else named
     saved = desk.last_saved(name, curator)
-    values: dict[str, Any] = {
+    progress = {
         "desk": desk,
         "name": name,
-        "answered": len(answered),
-        "total": len(cards),
+        "answered": pile.answered,
+        "total": pile.answered + pile.waiting,
         "saved": saved,
-    }
-    values |= {
         "saved_item": saved and tasks.details(saved.key.item),
-        "earlier": next(reversed(earlier or answered), None),
+        "earlier": pile.answered_before(key),
     }
-    if card is None:
-        return render_page(request, "done.html", **values)
-    answer = task.answer(curator, card.key)
-    values["draft"] = desk.draft(name, curator, card.key, answer)
-    values["corrected"] = tasks.corrected_labels(card.key.item) if name == "sample" and answer.is_given else []
-    values |= {"item": tasks.details(card.key.item), "guidelines": tasks.catalog().guidelines}
-    values["following"] = next((each.key for each in cards[cards.index(card) + 1 :] if card.is_answered), None)
-    return render_page(request, "card.html", key=card.key, labels=task.labels(card.key), answer=answer, **values)
+    if key is None:
+        return render_page(request, "done.html", 200, **progress)
+    task = tasks.task(name)
+    reply = task.reply(curator, key)
+    card = {
+        "key": key,
+        "item": tasks.details(key.item),
+        "labels": task.labels(key),
+        "guidelines": tasks.catalog().guidelines,
+        "answer": reply,
+        "draft": desk.draft(name, curator, key, reply),
+        "corrected": tasks.corrected_labels(key.item) if name == "sample" and reply.is_given else [],
+        "following": pile.following(key) if pile.state_of(key) == ANSWERED else None,
+    }
+    return render_page(request, "card.html", 200, **progress, **card)
 
 
 @card_routes.post("/cards/{name}")
 def _save_card(request: Request, desk: NamedDesk, curator: Curator, form: SentForm, name: str) -> Response:
-    name, key, action = (
-        _task_name(name),
-        CardKey(form_field(form, "item"), form_field(form, "label")),
-        form_field(form, "action"),
-    )
+    name = _task_name(name)
+    key = Pair(form_field(form, "item"), form_field(form, "label"))
+    action = form_field(form, "action")
+    if not desk.is_refreshed:
+        desk.refresh()
     if action == "undo":
         desk.undo(name, curator, key)
     else:
-        desk.save(name, curator, key, _answer_from(form, key, action), form_field(form, "seen"))
+        desk.save(name, curator, key, _reply_from(form, key, action), form_field(form, "seen"))
     moves_on = {} if action in ("undo", "withdraw") else {"after": "1"}
     return redirect(request, "audits", desk.folder, "cards", name, **card_query(key), **moves_on)
 
 
 @card_routes.get("/answers/{name}")
 def _list_answers(request: Request, desk: NamedDesk, curator: Curator, name: str) -> Response:
-    tasks, search = desk.tasks, request.query_params.get("search", "")
-    task, catalog = tasks.task(name := _task_name(name)), tasks.catalog()
-    items = ((card.key, catalog.details(card.key.item)) for card in reversed(task.cards(curator)) if card.is_answered)
-    found = [
-        (key, item) for key, item in items if search.casefold() in f"{item.id} {item.title} {key.label}".casefold()
-    ]
-    first = int(start) if (start := request.query_params.get("from", "")[:9]).isdecimal() else 0
-    rows = [(key, item, task.answer(curator, key)) for key, item in found[first : first + _ANSWERS_A_PAGE]]
-    values: dict[str, Any] = {"rows": rows, "search": search, "total": len(found), "shown": first + len(rows)}
-    return render_page(request, "answers.html", desk=desk, name=name, **values)
+    name = _task_name(name)
+    tasks = desk.refresh()
+    details = tasks.catalog().details
+    keys = tasks.pile(name, curator).answered_keys()[::-1]
+    if search := request.query_params.get("search", ""):
+        words = search.casefold()
+        keys = [key for key in keys if words in f"{key.item} {details(key.item).title} {key.label}".casefold()]
+    start = request.query_params.get("from", "")[:9]
+    first = int(start) if start.isdecimal() else 0
+    task = tasks.task(name)
+    rows = [(key, details(key.item), task.reply(curator, key)) for key in keys[first : first + _ANSWERS_A_PAGE]]
+    shown = first + len(rows)
+    return render_page(
+        request, "answers.html", desk=desk, name=name, rows=rows, search=search, total=len(keys), shown=shown
+    )
 
 
 def _task_name(name: str) -> TaskName:
@@ -82,9 +91,8 @@ def _task_name(name: str) -> TaskName:
     raise HTTPException(404, "The app has no such task.")
 
 
-def _answer_from(form: Form, key: CardKey, action: str) -> Answer:
-    labels = {"save": form.get("applies", []), "yes": [key.label], "no": [], "withdraw": []}
+def _reply_from(form: Form, key: Pair, action: str) -> Reply:
     if action not in (("yes", "no", "withdraw") if key.label else ("save", "withdraw")):
         raise HTTPException(400, "That is no answer to this card.")
-    answer = Answer.typed(labels[action], form_field(form, "note"))
-    return Answer(note=answer.note) if action == "withdraw" else answer
+    labels = {"save": form.get("applies", []), "yes": [key.label]}.get(action, [])
+    return Reply(action != "withdraw", frozenset(labels), as_note(form_field(form, "note")))

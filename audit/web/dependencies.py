@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from audit.commands.curate.desk import Desk
+from audit.curation.desk import Desk
 from audit.web.access import Form, read_form
 
 

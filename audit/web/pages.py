@@ -12,7 +12,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 from markupsafe import Markup
 
-from audit.commands.curate.cards import LONGEST_NOTE, CardKey
+from audit.answers.votes import Pair
+from audit.curation.cards import LONGEST_NOTE
 from audit.render.html.environment import environment
 from audit.render.html.standing import standing_of
 
@@ -46,7 +47,7 @@ def root_of(request: Request) -> str:
     return "../" * (route_of(request).count("/") - 1) or "./"
 
 
-def card_query(key: CardKey) -> dict[str, str]:
+def card_query(key: Pair) -> dict[str, str]:
     """The query that names a card."""
     return {name: value for name, value in key._asdict().items() if value}
 

@@ -12,9 +12,9 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from audit.commands.curate.desk import Desk
 from audit.common.errors import AuditError, Problems
 from audit.common.wording import quote
+from audit.curation.desk import Desk
 from audit.web.access import Access
 from audit.web.app import create_app
 

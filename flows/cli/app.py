@@ -14,9 +14,10 @@ import typer
 from typer import Argument, Option
 
 from audit.common.errors import AuditError
+from audit.common.wording import count
 from audit.files.locations import AnyPath, local_path, writable_path
 from flows.cli import console, results
-from flows.runtime.streams import choose_one, note
+from flows.runtime.streams import choose_one, note, say
 
 app = typer.Typer(
     help="Checks a multi-label classifier's precision and recall against minimums.",
@@ -189,6 +190,21 @@ def _publish(
 
 
 @_command
+def _export(
+    config: ConfigArgument,
+    out: Annotated[str, Option(metavar="FILE", help="The table to write: .parquet, .csv or .jsonl.")],
+    training: Annotated[bool, Option("--training", help="Leave out the items that judge models.")] = False,
+) -> None:
+    """Write what people have answered, in files or in the app."""
+    from audit.commands.export import export_answers
+    from audit.config.loading import load_config
+
+    with console.progress_bar() as progress:
+        table = export_answers(load_config(config), writable_path(out), training, progress)
+    say(f"Wrote {count(table.height, 'answer')} to {out}.")
+
+
+@_command
 def _compare(
     config: ConfigArgument,
     predictions: Annotated[list[str], Argument(metavar="PREDICTIONS", help="Each model's; the first is the standard.")],
@@ -243,9 +259,9 @@ def _sample(
     predictions: PredictionsOption = None,
 ) -> None:
     """Choose the items that are most worth reviewing."""
-    from audit.commands.sample.command import write_sample
-    from audit.commands.sample.team import Team, parse_curators
+    from audit.commands.sample import write_sample
     from audit.config.loading import load_config
+    from audit.sampling.team import Team, parse_curators
 
     settings = load_config(config, {"predictions.path": _last(predictions)})
     team = Team(() if curators is None else parse_curators(curators), overlap, format and f".{format}")
@@ -282,9 +298,7 @@ def _ui(
     """Serve the curators' app."""
     from audit.web.server import open_desks, serve_app
 
-    desks = open_desks(configs)
-    note(*(f"In {desk.name}: {advice}" for desk in desks for advice in desk.tasks.lacking_places()))
-    serve_app(desks, host, port, url, results.show_app)
+    serve_app(open_desks(configs), host, port, url, results.show_app)
 
 
 @_command

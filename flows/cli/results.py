@@ -18,13 +18,13 @@ if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.init.guess import InputGuess
     from audit.commands.result import RunResult
     from audit.commands.review import ReviewResult
-    from audit.commands.sample.command import SampleResult
     from audit.config.schema import MinimumsSection
     from audit.files.locations import AnyPath
     from audit.model.base import Record
     from audit.model.report import Report
     from audit.model.tuning import Tuning
     from audit.release.outcome import PublishResult
+    from audit.sampling.drawing import SampleResult
 
 
 def show_run(result: RunResult, route: str, *, as_json: bool) -> None:
@@ -134,6 +134,8 @@ def show_sample(result: SampleResult) -> None:
     say(f"Wrote {result.size:,} of {count(result.corpus, 'item')}{added} to {result.sheet}.")
     new = "" if result.added is None else "new "
     say(*(f"  {sheet.name}: {count(rows, f'{new}row')}" for sheet, rows in result.shares.items()))
+    if result.earlier_version:
+        say(f"The sheet as it was, with its formatting and any other tabs, is kept as {result.earlier_version.name}.")
     say(
         f"In each row, put x under every label that applies and yes under {REVIEWED_COLUMN}. All rows must be reviewed."
     )

@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from audit.commands.demo.command import write_demo
-from audit.commands.sample.command import write_sample
-from audit.commands.sample.team import Team
+from audit.commands.sample import write_sample
 from audit.config.loading import load_config
+from audit.sampling.team import Team
 from tests.support.curators import TOKEN, Visitor, client_of
 from tests.support.processes import COMMAND
 

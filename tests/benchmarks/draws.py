@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit, ndtri
 
-from audit.commands.sample.design import Design, Ranked, shares_of
 from audit.readers.locate import design_beside
+from audit.sampling.design import Design, Ranked, shares_of
 from tests.support.tables import table
 
 

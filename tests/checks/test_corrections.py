@@ -5,8 +5,8 @@ import shlex
 import polars as pl
 import pytest
 
-from audit.commands.sample.command import write_sample
-from audit.commands.sample.team import Team
+from audit.commands.sample import write_sample
+from audit.sampling.team import Team
 from tests.support.reports import codes, message_of
 from tests.support.tables import sampled
 
@@ -91,5 +91,5 @@ def test_the_advised_command_gives_every_item_of_a_sample_a_second_review(portal
 
     command = message_of(portal.audit("scores").report, CODE).split("`")[1].replace("NAME,NAME", "A,B")
     assert portal.call(*shlex.split(command)[1:]).returncode == 0
-    rows = pl.concat(pl.read_csv(sheet, infer_schema=False) for sheet in folder.glob("*.csv"))
+    rows = pl.concat((pl.read_csv(sheet, infer_schema=False) for sheet in folder.glob("*.csv")), how="diagonal")
     assert (rows.n_unique(["id", "reviewed_by"]), rows["id"].n_unique(), rows["reviewed"].count()) == (1800, 900, 900)

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from audit.commands.run import run_audit
-from audit.commands.sample.command import write_sample
+from audit.commands.sample import write_sample
 from audit.common import limits
 from audit.config.loading import RunRequest
 from tests.support.portal import Portal

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from audit.commands.sample.command import write_sample
+from audit.commands.sample import write_sample
 from audit.render.terminal import format_report
 from audit.stats.forecast import Prospect, growth_to_settle
 from audit.stats.intervals import lower_limit

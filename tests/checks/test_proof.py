@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from scipy.stats import hypergeom
 
-from audit.commands.sample.command import write_sample
+from audit.commands.sample import write_sample
 from audit.stats.intervals import SHOWN_ALPHA, proportion
 from tests.support.tables import sampled, synthetic, table
 

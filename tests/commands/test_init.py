@@ -11,10 +11,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from audit.commands.curate.desk import Desk
 from audit.commands.init.command import write_starter_config
 from audit.commands.init.interview import UnansweredError
-from audit.commands.sample.command import write_sample
+from audit.commands.sample import write_sample
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
 from audit.config.writing import parse_flag
@@ -207,8 +206,9 @@ def test_a_copy_of_the_truth_is_not_taken_for_the_predictions(project, is_one_fi
 
 
 def test_the_config_has_places_for_curators_answers(project):
-    start(project, SCORES, TRUTH)
-    assert Desk(str(project.folder / "configs/audit.toml")).tasks.lacking_places() == []
+    written = start(project, SCORES, TRUTH)[1]
+    assert (written["ledger"], written["publish"]["answers"]) == ("audit.ledger", "audit-answers")
+    assert (project.folder / "configs" / written["truth"]["corrections"]).is_dir()
 
 
 def test_answers_in_other_words_are_not_all_taken_for_yes(project):

@@ -3,9 +3,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from audit.commands.sample.command import write_sample
-from audit.commands.sample.design import Design, Ranked, shares_of
+from audit.commands.sample import write_sample
 from audit.common.errors import AuditError
+from audit.sampling.design import Design, Ranked, shares_of
 from tests.support.reports import codes, counts, counts_by_label
 from tests.support.sheets import LABELS, SCORES, TRUTH, fill, read
 from tests.support.tables import as_long, synthetic, table
@@ -153,17 +153,31 @@ def test_a_title_may_live_in_the_truth(project):
     assert sorted(pl.read_csv(project.folder / "sheet.csv")["about"]) == ["Rain", "Sun"]
 
 
-def test_a_workbook_that_is_extended_keeps_all_that_curators_added(project):
+def test_a_workbook_that_is_extended_in_its_place_is_kept_as_it_was_unless_it_is_open(project):
     path = sample(project, 50, "sheet.xlsx")
     book = openpyxl.load_workbook(path)
-    book.active.insert_cols(1)
     book.active.insert_rows(4)
-    book.active["C2"], book.active["C2"].comment = "x", openpyxl.comments.Comment("hard to say", "A")
-    book.create_sheet("Notes")["A1"] = "what we agreed"
+    book.active["B2"], book.active["B2"].comment = "x", openpyxl.comments.Comment("hard to say", "A")
+    book.active.insert_rows(1)
+    book.active["A1"], book.active.title = "Spring review", "Labels"
+    book.create_sheet("Notes")["A1"] = "=1+1"
     book.save(path)
-    sample(project, 80, "sheet.xlsx", extend=path)
+    path.chmod(0o600)
+    before, design = path.read_bytes(), path.with_name("sheet.design.parquet").read_bytes()
+    truth = {"path": str(path), "sheet": "Labels"}
+
+    (lock := path.with_name("~$sheet.xlsx")).touch()
+    with pytest.raises(AuditError, match="is open in a spreadsheet"):
+        sample(project, 80, "sheet.xlsx", extend=path, truth=truth)
+    assert (path.read_bytes(), path.with_name("sheet.design.parquet").read_bytes()) == (before, design)
+    lock.unlink()
+
+    sample(project, 80, "sheet.xlsx", extend=path, truth=truth)
+    kept = path.with_name("_sheet.earlier-1.xlsx")
+    assert (kept.read_bytes(), kept.stat().st_mode & 0o777) == (before, 0o600)
     book, fresh = (openpyxl.load_workbook(each) for each in (path, sample(project, 80, "fresh.xlsx")))
-    cell = book.active["C2"]
-    assert (book["Notes"]["A1"].value, cell.value, cell.comment.text) == ("what we agreed", "x", "hard to say")
-    weights = {row[1]: row[-1] for row in book.active.iter_rows(min_row=2, values_only=True) if row[1]}
-    assert weights == pytest.approx({row[0]: row[-1] for row in fresh.active.iter_rows(min_row=2, values_only=True)})
+    assert book["Labels"]["B2"].value == "x"
+    weights = [
+        {row[0]: row[-1] for row in each.active.iter_rows(min_row=2, values_only=True)} for each in (book, fresh)
+    ]
+    assert weights[0] == pytest.approx(weights[1])

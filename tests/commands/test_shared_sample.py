@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from audit.commands.sample.command import write_sample
-from audit.commands.sample.team import Team, deal, parse_curators
+from audit.commands.sample import write_sample
 from audit.common.errors import AuditError
+from audit.sampling.team import Team, deal, parse_curators
 from tests.support.reports import codes, figures, message_of
 from tests.support.sheets import SCORES, fill, read
 
@@ -114,26 +114,31 @@ def test_another_curator_may_stand_in_but_not_twice_for_one_item(project):
         read(fill(sheet)).with_columns(reviewed_by=pl.lit("ann")).write_csv(sheet)
     assert project.report(SCORES, folder).verdict == "pass"
     share(project, 400, (), overlap=1, extend=folder)
-    assert rows_in(folder).height == 700
+    assert rows_in(folder).height == 800
     for sheet in folder.glob("*.csv"):
         read(fill(sheet)).with_columns(reviewed_by=pl.lit("ann")).write_csv(sheet)
     assert "unfinished-sample" in codes(project.report(SCORES, folder))
 
 
-def test_extending_keeps_answers_notes_and_names_and_can_bring_a_newcomer_in(project):
+def test_a_further_round_adds_sheets_changes_none_and_can_bring_a_newcomer_in(project):
     folder = share(project, 200)
     for sheet in folder.glob("*.csv"):
         read(fill(sheet)).with_columns(note=pl.lit("mine")).write_csv(sheet)
     (folder / "Ann.csv").rename(folder / "Ann, final.csv")
-    before = rows_in(folder).drop("sample_weight")
+    before = {sheet: sheet.read_bytes() for sheet in folder.glob("*.csv")}
     share(project, 400, ["ANN", "Di"], extend=folder)
     after = rows_in(folder)
-    assert after.filter(note="mine").drop("sample_weight").equals(before)
+    assert all(sheet.read_bytes() == content for sheet, content in before.items())
     assert dict(after.filter(pl.col("note").is_null())["reviewed_by"].value_counts().rows()) == {"Ann": 115, "Di": 115}
-    assert not (folder / "Ann.csv").exists()
+    assert {sheet.name for sheet in folder.glob("*.csv") if sheet not in before} == {
+        "Ann-round-2.csv",
+        "Di-round-2.csv",
+    }
     for sheet in folder.glob("*.csv"):
         fill(sheet)
-    assert project.report(SCORES, folder).verdict == "pass"
+    write_sample(project.config(SCORES), 400, at_once := project.folder / "sheet.csv", None, None)
+    report = project.report(SCORES, folder)
+    assert (report.verdict, report.checks) == ("pass", project.report(SCORES, fill(at_once)).checks)
 
 
 def test_the_advice_for_a_grown_corpus_extends_the_folder(project):
@@ -146,7 +151,12 @@ def test_the_advice_for_a_grown_corpus_extends_the_folder(project):
 def test_names_become_safe_files_and_workbooks_are_extended_as_such(project):
     folder = share(project, 30, parse_curators("a/../../b, README, Zoë"), suffix=".xlsx")
     share(project, 60, ["Di"], extend=folder)
-    assert {path.stem.partition("~")[0] for path in folder.glob("*.xlsx")} == {"a-b", "curator README", "Zoë", "Di"}
+    assert {path.stem.partition("~")[0] for path in folder.glob("*.xlsx")} == {
+        "a-b",
+        "curator README",
+        "Zoë",
+        "Di-round-2",
+    }
     for names, says in (("Ann,ann", "twice"), ("Ann,,Bo", "will not do"), ("=Ann", "will not do")):
         with pytest.raises(AuditError, match=says):
             parse_curators(names)

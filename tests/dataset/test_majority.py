@@ -137,3 +137,13 @@ def test_each_annotation_of_an_export_is_its_curators_ballot(project):
     report = project.report(TWO, project.file("tasks.json", json.dumps(tasks)), truth=keys)
     assert counts_by_label(report) == {"a": (1, 0, 0, 1), "b": (0, 0, 1, 0)}
     assert 'on 1 answer, about "b"' in message_of(report, "disputed")
+
+
+@pytest.mark.parametrize(
+    ("answer", "disputes", "tp"), [("yes,ANN", 1, 0), ("no,Ann", 0, 0), ("yes,Bo", 0, 1), ("yes,Cy", 0, 1)]
+)
+def test_in_a_dispute_a_curator_can_change_their_vote_but_has_no_second_one(project, answer, disputes, tp):
+    truth = "id,a,b,reviewed_by\nitem-0,1,1,Ann\nitem-0,0,1,Bo\nitem-1,0,0,Ann\n"
+    fixes = project.file("fixes.csv", f"id,label,label_applies,reviewed_by\nitem-0,a,{answer}\n")
+    report = project.report(TWO, truth, truth={"corrections": str(fixes)})
+    assert (report.curation.disputes, report.labels[0].tp) == (disputes, tp)

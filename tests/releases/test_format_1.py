@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 
 import audit
-from audit.commands.sample.command import write_sample
-from audit.commands.sample.design import Design
+from audit.commands.sample import write_sample
 from audit.config.loading import load_config
+from audit.sampling.design import Design
 from audit.store.run_store import RunStore
 from tests.support.portal import rebuild_history
 from tests.support.reports import assert_holds, codes

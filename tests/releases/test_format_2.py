@@ -9,7 +9,7 @@ import pytest
 
 import audit
 from audit.commands.review import review_run
-from audit.commands.sample.command import write_sample
+from audit.commands.sample import write_sample
 from audit.config.loading import load_config
 from audit.store.run_store import RunStore
 from tests.support.publishing import publish

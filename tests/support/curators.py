@@ -8,9 +8,11 @@ from contextlib import contextmanager
 import httpx
 import polars as pl
 
-from audit.commands.sample.command import write_sample
-from audit.commands.sample.team import Team
+from audit.answers.ledger import Ledger
+from audit.commands.export import export_answers
+from audit.commands.sample import write_sample
 from audit.files.locations import as_path
+from audit.sampling.team import Team
 from tests.support.portal import ITEMS, Portal
 from tests.support.processes import finish
 
@@ -44,6 +46,17 @@ class Studio(Portal):
 
     def label_of(self, item):
         return self.labels[int(item.rpartition("-")[2]) % 2]
+
+    def answers(self):
+        """The ledger's, oldest first."""
+        return Ledger.of(self.saved_config).answers
+
+    def exported(self, for_training=False):
+        return export_answers(self.saved_config, self.folder / "export.parquet", for_training)
+
+    def ticked(self):
+        """The labels that count as a yes, by item."""
+        return {item: rows.filter("applies")["label"].to_list() for (item,), rows in self.exported().group_by("id")}
 
     @contextmanager
     def serving(self, *options):

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 import uvicorn
 
-from audit.commands.curate.desk import Desk
+from audit.curation.desk import Desk
 from audit.web.access import Access
 from audit.web.app import create_app
 from tests.support.curators import TOKEN, Studio, Visitor, client_of

@@ -131,11 +131,10 @@ def test_hundreds_of_labels_by_keyboard_and_an_answer_that_cannot_be_saved_is_ke
     first, second, third = read(sheet)["id"]
 
     def on_file(item):
-        return {
-            name: cell
-            for name, cell in read(sheet).filter(id=item).row(0, named=True).items()
-            if name[0] in "Tn" and cell
-        }
+        last = next(answer for answer in reversed(studio.answers()) if answer.item == item)
+        return {label: "x" for label in last.applies if last.applies[label] == "yes"} | (
+            {"note": last.note} if last.note else {}
+        )
 
     with studio.serving() as (process, address):
         page = enter(address, "Ann", viewport={"width": 390, "height": 800})
@@ -152,11 +151,14 @@ def test_hundreds_of_labels_by_keyboard_and_an_answer_that_cannot_be_saved_is_ke
         press(page, "u")
         assert (item_on(page), "Topic 1" in on_file(first)) == (first, True)
 
-        (lock := sheet.with_name("~$Ann.csv")).touch()
-        press(page, "s", "3", "Enter")
-        expect(page.get_by_role("alert")).to_contain_text("Not saved. Ann.csv is open in a spreadsheet")
+        press(page, "s")
+        part = next(studio.folder.glob("sample.ledger/*.jsonl"))
+        whole = part.read_bytes()
+        part.write_bytes(b"")
+        press(page, "3", "Enter")
+        expect(page.get_by_role("alert")).to_contain_text("has lost answers")
+        part.write_bytes(whole)
         page.reload()
-        lock.unlink()
         press(page, "Enter")
         assert on_file(second) == {"Topic 2": "x"}
 
@@ -165,3 +167,18 @@ def test_hundreds_of_labels_by_keyboard_and_an_answer_that_cannot_be_saved_is_ke
         press(page, "4", "Enter")
         expect(page.get_by_role("alert")).to_contain_text("Not saved. The app does not answer")
         assert (item_on(page), page.locator(":checked").input_value()) == (third, "Topic 3")
+
+
+def test_the_report_in_the_app_leads_to_the_cards_whose_answers_reach_the_audit(studio, enter):
+    studio.audit("bad")
+    with studio.serving() as (_, direct), proxy_for(direct) as address:
+        page = enter(address, "Ann")
+        follow(page, "portal")
+        follow(page, "Full report")
+        page.get_by_text("Mistakes to work through").click()
+        page.get_by_label("Search").fill("item-99")
+        with page.expect_navigation():
+            page.get_by_role("link", name="Answer", exact=True).click()
+        assert item_on(page) == "item-99"
+        press(page, "n")
+    assert studio.audit("bad").report.labels[1].fn == 49

@@ -67,9 +67,10 @@ def test_only_the_named_audits_own_files_are_served(studio, sign_in):
     studio.configure(baseline={})
     run, other = studio.audit(), Portal(studio.folder / "other", name="other", reports=studio.home.parent).audit()
     ann = sign_in("Ann")
-    for name in ("index.html", "latest.html", f"{run.id}/report.html", f"{run.id}/mistakes.csv"):
+    for name in ("index.html", "latest.json", f"{run.id}/report.html", f"{run.id}/mistakes.csv"):
         assert ann.open(f"reports/portal/{name}").page.content == (studio.home / name).read_bytes()
         assert "frame-ancestors 'none'" in ann.page.headers["content-security-policy"]
+    assert ann.open("reports/portal/latest.html").page.content == run.page.read_bytes()
     outside = ["other/index.html", f"portal/%2e%2e/other/{other.id}/report.json", "portal/%2e%2e/%2e%2e/portal.toml"]
     outside += [
         f"portal/{run.id}/%2e%2e/%2e%2e/index.html",
@@ -94,16 +95,6 @@ def test_pages_have_a_policy_and_keep_users_text_as_text(studio, sign_in):
         )
 
 
-def test_no_path_is_made_of_a_name(studio, sign_in):
-    studio.audit("bad")
-    before = set(studio.folder.rglob("*.csv"))
-    for name in ("a/../../../b", "a\\..\\b", "洪水", "火"):
-        assert "Saved" in sign_in(name).open(CARDS + "mistakes").answer("yes").text
-    made = set(studio.folder.rglob("*.csv")) - before
-    assert {path.parent.name for path in made} == {"corrections"}
-    assert [bool(re.fullmatch(r"[a-z0-9-]+", path.stem)) for path in made] == [True] * 4
-
-
 def test_a_proxy_may_leave_its_name_and_its_prefix_on(connect):
     client = connect("http://audits.example/curators")
     client.headers.update({"Host": "audits.example", "Origin": "http://audits.example"})
@@ -126,5 +117,4 @@ def test_the_token_is_printed_once_and_the_app_listens_on_loopback(studio):
         taken = studio.call("ui", studio.path, "--port", client.base_url.port)
     out, err = process.communicate()
     assert (process.returncode, address.endswith(TOKEN), TOKEN in out + err) == (0, True, False)
-    assert 'Add answers = "answers" under [publish]' in err
     assert (taken.returncode, "Change --port" in taken.stderr) == (2, True)

@@ -1,7 +1,5 @@
-"""The app writes the sheets that the commands read, and shares them with spreadsheets."""
+"""The app reads the sheets, writes the ledger, and shares each vote with a spreadsheet."""
 
-import csv
-import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,9 +8,10 @@ import httpx
 import openpyxl
 import polars as pl
 import pytest
-from openpyxl.styles import Font
 
-from audit.commands.sample.command import write_sample
+from audit import AuditError
+from audit.commands.sample import write_sample
+from audit.sampling.team import Team
 from audit.store.run_store import RunStore
 from tests.support.curators import CARDS, Visitor, client_of
 from tests.support.sheets import read
@@ -54,58 +53,88 @@ def test_answers_and_notes_reach_the_audit_and_come_back_as_typed(studio, sign_i
         assert f" M {' '.join(note.split())} Enter" in ann.open(SAMPLE, item=item).text
 
 
-def test_a_sheet_keeps_its_dialect_and_whatever_a_curator_added(studio, sign_in):
+def test_a_sheet_is_read_in_its_own_dialect_and_never_written(studio, sign_in):
     sheet = studio.draw(3, ["Ann"]) / "Ann.csv"
-    rows = read(sheet).with_columns(pl.col("sample_weight").str.replace(".", ",", literal=True), mine=pl.lit("café"))
-    sheet.write_bytes(("My sheet\r\n" + rows.with_columns(Heat=pl.lit("no")).write_csv(separator=";")).encode("cp1252"))
-    sheet.chmod(0o664)
-    sign_in("Ann").open(SAMPLE).answer(applies="Floods")
-    assert sheet.read_text(encoding="utf-8-sig").startswith("My sheet\nid;")
-    expected = rows.with_columns(
-        Heat=pl.lit("no"), Floods=pl.Series(["x", None, None]), reviewed=pl.Series(["yes", None, None])
-    )
-    assert pl.read_csv(sheet, separator=";", skip_rows=1, infer_schema=False).equals(expected)
-    assert sheet.stat().st_mode & 0o777 == 0o664
+    weights = pl.col("sample_weight").str.replace(".", ",", literal=True)
+    rows = read(sheet).with_columns(weights, reviewed_by=pl.lit("Анна"), Heat=pl.lit("нет"))
+    sheet.write_bytes(content := ("Мой лист\r\n" + rows.write_csv(separator=";")).encode("cp1251"))
+    studio.configure(truth={"path": "sample", "encoding": "cp1251", "words": {"yes": ["да"], "no": ["нет"]}})
+    label_all(studio, sign_in("Анна"))
+    assert studio.ticked() == {item: [studio.label_of(item)] for item in rows["id"]}
+    write_sample(studio.saved_config, 5, sheet.parent, None, sheet.parent, team=Team(["Яна"]))
+    label_all(studio, sign_in("Яна"))
+    assert (sheet.read_bytes(), studio.audit().report.micro.tp) == (content, 5)
 
 
-def test_a_workbook_keeps_its_formulas_styles_and_other_tabs(studio, sign_in):
+def test_the_tab_that_the_config_names_is_the_one_that_is_labelled(studio, sign_in):
     path = studio.draw(3, out="sheet.xlsx")
     book = openpyxl.load_workbook(path)
-    book.create_sheet("Mine")["A1"] = "=1+1"
-    book.active.insert_cols(1)
-    book.active["F2"].font, book.active["F3"], book.active["A9"].font = Font(bold=True), "=A1", Font(bold=True)
+    book.copy_worksheet(book.active).title = "Final"
+    book.active.delete_rows(2, 2)
     book.save(path)
-    ann, bo = sign_in("Ann").open(SAMPLE), sign_in("Bo").open(SAMPLE)
-    card = ann.card
-    ann.answer(applies="Floods", note="_x0041_")
-    assert "has a formula where a value must go" in bo.answer(applies="Floods").text
-    assert "_x0041_" in sign_in("Ann").open(SAMPLE, item=card["item"]).text
-    bo.open(SAMPLE).answer(card=card, applies="Heat")
-    book = openpyxl.load_workbook(path)
-    assert (book["Mine"]["A1"].value, book.active["F2"].value, book.active["F2"].font.bold) == ("=1+1", "x", True)
-    assert [book.active[cell].value for cell in ("B5", "F5", "G5", "K5")] == [card["item"], None, "x", "Bo"]
+    studio.configure(truth={"path": "sheet.xlsx", "sheet": "Final"})
+    content = path.read_bytes()
+    label_all(studio, sign_in("Ann"))
+    assert (studio.audit().report.micro.tp, path.read_bytes()) == (3, content)
 
 
-def test_what_a_spreadsheet_saved_meanwhile_is_never_overwritten_unseen(studio, sign_in):
-    sheet = studio.draw(3, ["Ann"]) / "Ann.csv"
+def test_a_large_sheet_is_labelled_like_any_other(studio, sign_in):
+    sheet = studio.draw(50, ["Ann"]) / "Ann.csv"
+    read(sheet).with_columns(abstract=pl.lit("long " * 150_000)).write_csv(sheet)
+    assert sheet.stat().st_size > 32 * 2**20
+    assert "1 of 50 answered" in sign_in("Ann").open(SAMPLE).answer(applies="Heat").text
+    assert studio.audit().report.items.reviewed == 1
+
+
+def test_a_curator_can_change_a_vote_in_either_place_and_never_unseen(studio, sign_in):
+    sheet = studio.draw(1, ["Ann"]) / "Ann.csv"
     ann = sign_in("Ann").open(SAMPLE)
-    card = ann.card
-    read(sheet).with_columns(Heat=pl.Series(["x", None, "x"]), reviewed=pl.Series(["yes", None, "yes"])).write_csv(
-        sheet
-    )
-    assert "was changed in Ann.csv" in ann.answer(applies="Floods").text
-    assert read(sheet)["Floods"].count() == 0
-    ann.open(SAMPLE, item=card["item"]).answer(applies="Floods")
-    assert read(sheet).select("Floods", "Heat").rows() == [("x", None), (None, None), (None, "x")]
-    (sheet.parent / "~$Ann.csv").touch()
-    assert "is open in a spreadsheet" in ann.answer().text
+    item = ann.card["item"]
+
+    def in_the_sheet(**cells):
+        read(sheet).with_columns(**{name: pl.lit(cell, pl.String) for name, cell in cells.items()}).write_csv(sheet)
+        return studio.ticked()[item]
+
+    assert in_the_sheet(Heat="x", reviewed="yes") == ["Heat"]
+    assert "was changed in a file" in ann.answer(applies="Floods").text
+    ann.open(SAMPLE, item=item).answer(applies="Floods")
+    assert in_the_sheet(note="Saved again, with the old ticks.") == ["Floods"]
+    ann.open(SAMPLE, item=item).answer(applies=["Floods", "Heat"])
+    assert in_the_sheet(Heat=None) == ["Floods"]
+    assert 'value="Heat" checked' not in ann.open(SAMPLE, item=item).page.text
+    ann.answer("withdraw")
+    with pytest.raises(AuditError, match="No row"):
+        studio.audit()
+    assert in_the_sheet(Heat="x") == ["Heat"]
+    assert studio.audit().report.curation.shared_items == 0
+
+
+def test_answers_from_before_a_label_are_asked_again_and_are_no_noes(studio, sign_in):
+    studio.draw(2, ["Ann"])
+    studio.configure(labels=["Floods"])
+    ann = sign_in("Ann").open(SAMPLE).answer(applies="Floods").answer()
+    studio.configure(labels=["Floods", "Heat"])
+    with pytest.raises(AuditError, match='2 items were labelled before there was a label "Heat"'):
+        studio.audit()
+    assert 'value="Floods" checked' in ann.open(SAMPLE).page.text
+    label_all(studio, ann)
+    assert studio.audit().report.micro.tp == 2
+
+
+@pytest.mark.parametrize(("curators", "first", "second"), [(["Ann"], "sample", "larger"), ((), "a.csv", "b.xlsx")])
+def test_answers_follow_a_sample_that_is_extended_into_another_place(studio, sign_in, curators, first, second):
+    earlier = studio.draw(3, curators, out=first)
+    label_all(studio, ann := sign_in("Ann"))
+    write_sample(studio.saved_config, 5, studio.folder / second, None, earlier)
+    studio.configure(truth={"path": second})
+    assert "3 of 5 answered" in ann.open(SAMPLE).text
 
 
 def test_a_copy_of_a_sheet_is_named_and_holds_up_nobody_else(studio, sign_in):
     folder = studio.draw(4, ["Ann", "Bo"])
     (folder / "Ann - Copy.csv").write_bytes((folder / "Ann.csv").read_bytes())
     for route in (SAMPLE, "audits/portal/"):
-        assert "Ann.csv and Ann - Copy.csv both give" in sign_in("Ann").open(route).text
+        assert "Ann.csv and sample/Ann - Copy.csv both give" in sign_in("Ann").open(route).text
     assert sign_in("Bo").open(SAMPLE).card
 
 
@@ -126,11 +155,11 @@ def test_undo_skip_and_taking_back(studio, sign_in):
     assert ann.answer(applies="Heat").card["item"] == first
     ann.open(SAMPLE, item=second).answer(applies="Floods")
     ann.answer("undo", {"item": second})
-    assert (ann.card["item"], read(sheet)["Heat"].to_list()) == (second, [None, "x", "x"])
+    assert (ann.card["item"], studio.ticked()) == (second, {second: ["Heat"], third: ["Heat"]})
     assert "can no longer be undone" in ann.answer("undo", {"item": second}).text
     assert 'value="Heat" checked' in ann.answer("undo", {"item": third}).page.text  # to be mended, though not on file
     ann.open(SAMPLE, item=second).answer("withdraw")
-    assert read(sheet).select(pl.col("Floods", "Heat", "reviewed").count()).row(0) == (0, 0, 0)
+    assert "0 of 3 answered" in ann.text
 
 
 def test_a_sheet_without_names_is_shared_and_two_answers_on_one_item_both_count(studio, sign_in):
@@ -141,7 +170,6 @@ def test_a_sheet_without_names_is_shared_and_two_answers_on_one_item_both_count(
     ann.answer(applies="Heat")
     bo.answer(card=contested, applies="Floods")
     label_all(studio, bo)
-    assert read(sheet).filter(id=contested["item"]).select("reviewed_by", "Heat").rows() == [("Ann", "x"), ("Bo", None)]
     assert studio.audit().report.curation.disputes == 2
     assert write_sample(studio.saved_config, 5, sheet, None, sheet).added == 2
     assert "1 of 3 answered" in ann.open(SAMPLE).text
@@ -154,12 +182,12 @@ def test_a_label_that_the_model_never_gives_is_still_asked_for(studio, sign_in):
     assert 'value="Heat"' in sign_in("Ann").open(SAMPLE).page.text
 
 
-def test_an_audit_counts_the_sheets_as_it_found_them_while_curators_go_on(studio, sign_in):
+def test_an_audit_counts_the_answers_as_it_found_them_while_curators_go_on(studio, sign_in):
     studio.draw(4, ["Ann"])
     ann = sign_in("Ann").open(SAMPLE).answer()
     with studio.measuring(studio.saved_config, lambda *_: ann.card and ann.answer()) as (_, dataset, measurement):
         assert (ann.card, measurement.tally.coverage.reviewed.total) == ({}, 1)
-    assert dataset.inputs[1].sha256 != studio.audit().report.run.inputs[1].sha256
+    assert dataset.inputs[-1].rows == 1 and studio.audit().report.run.inputs[-1].rows == 4
 
 
 def test_it_works_with_everything_in_a_bucket(studio, bucket, sign_in):
@@ -179,26 +207,40 @@ def test_it_works_with_everything_in_a_bucket(studio, bucket, sign_in):
     assert ann.open(f"reports/portal/{run.id}/report.json").page.json()["verdict"] == "inconclusive"
 
 
-def test_ten_curators_and_a_kill_lose_no_saved_answer(studio):
-    sheet, saved, enough = studio.draw(200, out="sheet.csv"), set(), threading.Event()
+@pytest.mark.parametrize("task", ["sample", "mistakes"])
+def test_an_answer_takes_at_most_four_requests_in_a_bucket(studio, bucket, s3, monkeypatch, task, sign_in):
+    monkeypatch.setattr("audit.answers.ledger._PART_BYTES", 600)
+    (bucket / "corrections/README.md").write_bytes(b"Answers go here.")
+    studio.configure(reports=f"{bucket}/audits", ledger=f"{bucket}/ledger")
+    studio.configure(truth={"path": "truth.parquet", "corrections": f"{bucket}/corrections"})
+    studio.store = RunStore.of(studio.saved_config)
+    studio.draw(20, ["Ann", "Bo"], out=f"{bucket}/sample") if task == "sample" else studio.audit("bad")
+    ann = sign_in("Ann").open(CARDS + task)
+    for _ in range(8):
+        s3.log.clear()
+        assert "Saved" in ann.answer("save" if task == "sample" else "no").text
+        assert len(s3.log) <= 4
+    assert len(studio.answers()) == 8
 
-    def work(name):
-        with (
-            suppress(httpx.TransportError),
-            client_of(address) as client,
-        ):
+
+def test_ten_curators_two_apps_and_a_kill_lose_no_saved_answer(studio):
+    studio.draw(200, out="sheet.csv")
+    saved, enough = set(), threading.Event()
+
+    def work(name, address):
+        with suppress(httpx.TransportError), client_of(address) as client:
             curator = Visitor(client, name).open(SAMPLE)
             while card := curator.card:
-                assert curator.answer(applies="Heat", note=name).page.status_code == 200
-                saved.add((card["item"], name, name))
-                if len(saved) >= 60:
+                assert curator.answer(applies="Heat", note=name * 150).page.status_code == 200
+                saved.add((card["item"], name))
+                if len(saved) >= 100:
                     enough.set()
 
-    with studio.serving() as (process, address), ThreadPoolExecutor(10) as pool:
-        curators = [pool.submit(work, f"Curator {number}") for number in range(10)]
+    with studio.serving() as (killed, first), studio.serving() as (_, second), ThreadPoolExecutor(10) as pool:
+        curators = [pool.submit(work, f"Curator {number}", (first, second)[number % 2]) for number in range(10)]
         has_enough = enough.wait(120)
-        process.kill()
+        killed.kill()
     assert [each.exception() for each in curators] == [None] * 10 and has_enough
-    rows = csv.DictReader(io.StringIO(sheet.read_text(encoding="utf-8-sig")))
-    assert saved <= {(row["id"], row["reviewed_by"], row["note"]) for row in rows if row["reviewed"]}
-    assert studio.audit().report.items.reviewed >= len({item for item, _, _ in saved})  # two may be dealt one item
+    assert saved <= {(answer.item, answer.curator) for answer in studio.answers()}
+    assert len(list(studio.folder.glob("sheet.ledger/*.jsonl"))) > 1
+    assert studio.audit().report.items.reviewed == 200

@@ -5,9 +5,9 @@ import re
 import polars as pl
 import pytest
 
-from audit.commands.curate.desk import Desk
 from audit.commands.demo.command import write_demo
 from audit.commands.review import review_run
+from audit.curation.desk import Desk
 from tests.support.curators import CARDS
 from tests.support.processes import wait_for
 from tests.support.sheets import read
@@ -42,7 +42,9 @@ def test_an_answer_replaces_the_same_curators_in_whatever_file_that_is(studio, s
     ann = sign_in("Ann").open(CARDS + "mistakes", item="item-1", label="Heat").answer("yes")
     ann.open(MISTAKES).answer("no")
     report = studio.audit("bad").report
-    assert (report.corrections.answers, report.corrections.changed, read(theirs)["mine"][0]) == (2, 1, "keep")
+    assert (report.corrections.answers, report.corrections.changed, read(theirs)["label_applies"][0]) == (2, 1, "no")
+    theirs.write_text("id,label,label_applies,reviewed_by\nitem-1,Heat,withdrawn,Ann\n")
+    assert studio.audit("bad").report.corrections.answers == 1
 
 
 def test_an_answered_card_of_the_sample_leads_to_the_correction_that_overrules_it(studio, sign_in):
@@ -55,16 +57,25 @@ def test_an_answered_card_of_the_sample_leads_to_the_correction_that_overrules_i
     assert f"Title of {item}" in ann.open(HOME + "answers/mistakes", search=item).text
 
 
-def test_a_config_without_a_place_for_answers_is_told_what_to_add_and_is_read_again(studio, sign_in):
-    truth = studio.settings["truth"]
+def test_answers_need_no_place_in_the_config_and_the_config_is_read_again(studio, sign_in):
     studio.configure(truth={"path": "truth.parquet"}, publish={})
     studio.audit("bad")
-    ann = sign_in("Ann")
-    for route in ("", HOME, MISTAKES):
-        assert 'Add corrections = "corrections" under [truth]' in ann.open(route).text
+    ann = sign_in("Ann").open(MISTAKES).answer("no")
+    assert "There are answers that this verdict has not seen" in ann.open(HOME).text
+    assert studio.audit("bad").report.corrections.changed == 1
     assert 'Add path = "tags.parquet" under [publish]' in ann.open(HOME).text
-    studio.configure(truth=truth)
-    assert ann.open(MISTAKES).card
+    studio.configure(publish={"path": "tags.csv"})
+    assert "Add path" not in ann.open(HOME).text
+
+
+def test_a_dispute_that_one_side_only_repeats_is_put_to_the_others_again(studio, sign_in):
+    studio.file("votes.csv", "id,Floods,Heat,reviewed_by\nitem-0,1,0,Ann\nitem-0,0,0,Bo\n")
+    studio.configure(truth={"path": "votes.csv"})
+    studio.audit()
+    sign_in("Ann").open(CARDS + "disputes").answer("yes")
+    assert studio.audit().report.curation.disputes == 1
+    sign_in("Bo").open(CARDS + "disputes").answer("yes")
+    assert studio.audit().report.curation.disputes == 0
 
 
 def test_auditing_again_keeps_to_the_runs_model_shows_what_moved_and_publishes_nothing(studio, sign_in):
@@ -122,7 +133,7 @@ class TestTheDemosQueue:
         portal.call("publish", desk.path, "--queue", queue := folder / "answers/queue.csv")
         rows = read(queue)
         rows.with_columns(label_applies=pl.when(pl.int_range(rows.height) >= 2).then(pl.lit("no"))).write_csv(queue)
-        ann, (run,) = sign_in("Ann").open(home + "cards/queue"), desk.tasks.judged_runs(1)
+        ann, (run,) = sign_in("Ann").open(home + "cards/queue"), desk.tasks.judged
         assert "0 of 2 answered" in ann.text
         tagged = ann.card["item"]
         ann.answer("yes")

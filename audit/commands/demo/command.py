@@ -6,10 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from audit.commands.curate.places import make_corrections_folder
 from audit.commands.demo.corpus import synthesize
 from audit.commands.run import run_audit
-from audit.commands.sample.command import write_sample
+from audit.commands.sample import write_sample
 from audit.common.errors import AuditError
 from audit.common.wording import quoted
 from audit.config.loading import RunRequest
@@ -43,15 +42,13 @@ def write_demo(folder: Path) -> Demo:
     corpus = synthesize()
     files: dict[str, pl.DataFrame | str] = {
         "catalog.parquet": corpus.catalog,
+        "corrections/README.md": "Answered copies of mistakes.csv go here.\n",
         "truth.csv": corpus.truth.write_csv(),
         "synthetic-answers.csv": corpus.answers.write_csv(),
         **{f"predictions-{model}.parquet": scores for model, scores in corpus.predictions.items()},
         **{name: f"{_own_text(name)}\n{_own_text('guidelines.toml')}" for name in (_CONFIG, _FRESH_CONFIG)},
     }
-    corrections = ["corrections", "fresh-corrections"]
-    _claim(folder, [*files, *corrections, _SAMPLE])
-    for name in corrections:
-        make_corrections_folder(folder / name)
+    _claim(folder, [*files, "corrections", _SAMPLE])
     for name, content in files.items():
         if not (folder / name).exists():
             with replacing(folder / name) as draft:  # a file left half written would be kept by every later run

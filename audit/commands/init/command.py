@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from audit.commands.curate.places import make_corrections_folder
 from audit.commands.init.choice import Choice
 from audit.commands.init.interview import Ask, settle
 from audit.commands.init.trial import Trial, Trials
@@ -13,6 +12,7 @@ from audit.compute.workspace import open_workspace
 from audit.config.schema import ComputeSection
 from audit.config.writing import Setting, as_toml, parse_flag
 from audit.files.locations import absolute_location, real_location
+from audit.files.writing import replace_file
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def write_starter_config(
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(as_toml([*attempt.settings, *places]), encoding="utf-8")
     for place in (each for each in places if each.key == "truth.corrections"):
-        make_corrections_folder(out.parent / place.value)
+        _make_corrections_folder(out.parent / place.value)
     if attempt.trial is None:
         raise AuditError(f"Wrote {out}, but it will not run until the following is mended.", *attempt.problems)
     to_check = [each for each in attempt.settings if each.comment and not each.key.startswith(("items", "minimums"))]
@@ -59,6 +59,13 @@ def _places_for_answers(out: Path, locations: dict[str, str]) -> list[Setting]:
     if any(out.resolve().is_relative_to(real_location(location)) for location in locations.values()):
         return []
     return [
-        Setting("truth.corrections", f"{out.stem}-corrections", "for curators' answers on mistakes and disputes"),
-        Setting("publish.answers", f"{out.stem}-answers", "and on a queue of doubtful items"),
+        Setting("ledger", f"{out.stem}.ledger", "where the app keeps curators' answers"),
+        Setting("truth.corrections", f"{out.stem}-corrections", "for answered copies of mistakes.csv"),
+        Setting("publish.answers", f"{out.stem}-answers", "for an answered queue of doubtful items"),
     ]
+
+
+def _make_corrections_folder(folder: Path) -> None:
+    """With a file in it, since neither git nor a bucket keeps an empty one. An audit stops without it."""
+    if not folder.exists():
+        replace_file(folder / "README.md", b"Answered copies of mistakes.csv and disputes.csv go here.\n")

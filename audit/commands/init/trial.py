@@ -8,7 +8,6 @@ import numpy as np
 
 from audit.commands.init.choice import LAYOUT_KEYS, Choice, choose
 from audit.commands.init.lines import settings_for
-from audit.commands.sample.needs import Need, count_tags, reviews_needed
 from audit.common.errors import AuditError
 from audit.common.questions import Question
 from audit.common.wording import count, percent
@@ -22,6 +21,7 @@ from audit.inputs.labels import LabelSet
 from audit.inputs.opening import staging_in
 from audit.measure.counting import count_dataset
 from audit.measure.tally import TallyOptions
+from audit.sampling.needs import Need, count_tags, reviews_needed
 from audit.stats.rates import RateTable
 
 _CHOOSING_KEYS = {*LAYOUT_KEYS, "id", "sheet", "header", "where", "names", "labels"}

@@ -13,13 +13,18 @@ from audit.render.html.environment import asset, environment
 from audit.render.html.standing import standing_of
 
 _UNREVIEWED = re.compile(r'<div class="records" data-unreviewed>.*?</div>', re.DOTALL)
-_SCRIPTS = ("view.js", "folds.js", "what_if.js", "answers.js", "download.js", "filters.js", "workbench.js")
+_SCRIPTS = ("view.js", "folds.js", "what_if.js", "filters.js", "workbench.js")
 
 
-def render_report(report: Report, reviews: Sequence[Review] = (), publications: Sequence[Publication] = ()) -> str:
-    """The report's page, within the limit on its size. Its reviews and publications come oldest first."""
+def render_report(
+    report: Report, reviews: Sequence[Review] = (), publications: Sequence[Publication] = (), cards: str | None = None
+) -> str:
+    """The report's page, within the limit on its size. Its reviews and publications come oldest first.
+
+    In the app, `cards` is the address at which its mistakes are answered.
+    """
     standing = standing_of(report.verdict, bool(report.waivers), report.summary, reviews, publications)
-    run = {"report": report, "standing": standing, "reviews": reviews, "publications": publications}
+    run = {"report": report, "standing": standing, "reviews": reviews, "publications": publications, "cards": cards}
     if report.verdict == "error":
         return environment().get_template("error.html").render(run)
     script = asset(*_SCRIPTS)

@@ -7,8 +7,8 @@ import sys
 import jsonschema
 import pytest
 
-from audit.commands.curate.desk import Desk
-from audit.commands.curate.overview import overview_of
+from audit.curation.desk import Desk
+from audit.curation.overview import overview_of
 from flows.cli import console
 from tests.support.portal import Portal
 from tests.support.processes import COMMAND

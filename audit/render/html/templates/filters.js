@@ -1,8 +1,8 @@
 // Searching and filtering the mistakes.
 
 class Filters {
-  constructor(form, mistakes, answers, onChange) {
-    Object.assign(this, { form, answers, onChange, fields: form.elements });
+  constructor(form, mistakes, onChange) {
+    Object.assign(this, { form, onChange, fields: form.elements });
     this.controls = [...form.querySelectorAll("input, select")];
     this.offer("label", mistakes.map((mistake) => mistake.name));
     this.offer("slice", mistakes.flatMap((mistake) => mistake.slices));
@@ -49,16 +49,15 @@ class Filters {
   }
 
   matches(mistake) {
-    const { fields, answers } = this;
+    const { fields } = this;
     const { id, title, label, truth, given, slices, confirmed } = mistake;
-    const { note, isPending } = answers.get(mistake);
-    const text = [id, title, label, truth, given, ...slices, note, confirmed?.note, confirmed?.by].join(" ").toLowerCase();
+    const text = [id, title, label, truth, given, ...slices, confirmed?.note, confirmed?.by].join(" ").toLowerCase();
     return (
       fields.search.value.toLowerCase().split(/\s+/).every((word) => text.includes(word)) &&
       ["", mistake.name].includes(fields.label.value) &&
       ["", mistake.mistake].includes(fields.kind.value) &&
       ["", ...slices].includes(fields.slice.value) &&
-      ["", answers.standing(mistake) ? "answered" : "open", isPending && "pending"].includes(fields.answer.value) &&
+      ["", confirmed ? "answered" : "open"].includes(fields.answer.value) &&
       (mistake.new || !fields.new.checked)
     );
   }

@@ -1,11 +1,13 @@
-"""Curators' answers, which are laid over the truth."""
+"""People's own files of answers on pairs: corrections, and the answers to a queue."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
+from audit.answers.ledger import Ledger, Purpose, Said
+from audit.answers.votes import Pair, Poll, Vote, Votes, voter_of
 from audit.common.errors import AuditError, Problems
-from audit.common.hashing import hash_texts
 from audit.common.names import Names
 from audit.common.redaction import redact
 from audit.common.spreadsheet import unescape
@@ -30,27 +32,44 @@ from audit.readers.registry import open_file
 from audit.readers.table import Table
 
 _COLUMNS = ("id", "label", ANSWER_COLUMN)
-_VOTES = pl.DataFrame(
-    schema={"id": pl.String, "label": pl.Int64, "applies": pl.Boolean}
-    | dict.fromkeys(["curator", "note", "file", "location"], pl.String)
-)
 
 
-def _settle(votes: pl.DataFrame) -> pl.DataFrame:
-    """A row for each pair that has an answer. `applies` is that of the majority, and null for a tie."""
-    lead = 2 * pl.col("applies").sum().cast(pl.Int64) - pl.len()
-    pairs = votes.drop_nulls("applies").group_by("id", "label", maintain_order=True)
-    settled = pairs.agg(
-        pl.last("file"),
-        applies=pl.when(lead != 0).then(lead > 0),
-        answers=pl.len(),
-        majority=pl.col("curator").filter(pl.col("applies") == (lead > 0)).drop_nulls(),
-        notes=pl.col("note").drop_nulls().unique(maintain_order=True),
-    )
-    return settled.with_columns(key=hash_texts(settled["id"]))
+@dataclass(frozen=True)
+class AnswerFiles:
+    """What the files at one location say."""
 
+    votes: Votes  # each curator's last, going by the files' names
+    files: list[InputFile]
+    notices: list[Notice]
 
-NO_CORRECTIONS = _settle(_VOTES)
+    @classmethod
+    def read(cls, located: Located, config: Config, labels: LabelSet, workspace: Workspace) -> "AnswerFiles":
+        """Raises one error with the problems of them all."""
+        problems = Problems()
+        frames = []
+        files = []
+        notices = list(located.notices)
+        options = ReadOptions(staging_in(workspace), "truth", wanted=_COLUMNS)
+        for file in fetch(snapshots(located.files, workspace.scratch), workspace.scratch):
+            with problems.gathering():
+                tables = open_file(file, options)
+                notices += tables[0].notices
+                rows = pl.concat(map(_read_rows, tables))
+                path = redact(file.location)
+                files.append(InputFile(role="corrections", path=path, sha256=digest_input(file), rows=rows.height))
+                frames.append(_answers(rows, file, labels, len(config.key_of(config.predictions))))
+        problems.raise_any()
+        if not frames:
+            return cls({}, files, notices)
+        given = pl.concat(frames)
+        return cls(_as_votes(given, labels), files, notices + _overruled_files(given, labels))
+
+    def poll(self, purpose: Purpose, labels: LabelSet, ledger: Ledger) -> Poll:
+        """Their votes, with the ledger's answers laid over them."""
+        poll = Poll(purpose, labels, self.votes)
+        for answer in ledger.answers:
+            poll.record(answer)
+        return poll
 
 
 def locate_corrections(config: Config) -> Located:
@@ -82,33 +101,13 @@ def answers_in_the_truth(config: Config, files: list[InputFile]) -> list[str]:
     ]
 
 
-def read_corrections(
-    located: Located, config: Config, labels: LabelSet, workspace: Workspace
-) -> tuple[pl.DataFrame, list[InputFile], list[Notice]]:
-    """What the answers settle for each item and label, the files that were read, and the warnings about them."""
-    votes, files, notices = read_votes(located, config, labels, workspace)
-    return _settle(votes), files, notices
-
-
-def read_votes(
-    located: Located, config: Config, labels: LabelSet, workspace: Workspace
-) -> tuple[pl.DataFrame, list[InputFile], list[Notice]]:
-    """Each curator's last answer on each pair, which is null if it was withdrawn. The unnamed count as one curator."""
-    problems, frames, files = Problems(), [_VOTES], []
-    options = ReadOptions(staging_in(workspace), "truth", wanted=_COLUMNS)
-    notices = list(located.notices)
-    for file in fetch(snapshots(located.files, workspace.scratch), workspace.scratch):
-        with problems.gathering():
-            tables = open_file(file, options)
-            notices += tables[0].notices
-            rows = pl.concat(map(_read_rows, tables))
-            path = redact(file.location)
-            files.append(InputFile(role="corrections", path=path, sha256=digest_input(file), rows=rows.height))
-            frames.append(_answers(rows, file, labels, len(config.key_of(config.predictions))))
-    problems.raise_any()
-    given = pl.concat(frames)
-    voter = pl.struct("id", "label", pl.col("curator").str.normalize("NFC").str.to_lowercase())
-    return given.filter(voter.is_last_distinct()), files, notices + _overruled_files(given, labels)
+def _as_votes(given: pl.DataFrame, labels: LabelSet) -> Votes:
+    words: dict[bool | None, Said] = {True: "yes", False: "no", None: "withdrawn"}
+    votes: dict[Pair, dict[str, Vote]] = {}
+    for item, label, applies, curator, note, file in given.fill_null("").iter_rows():
+        by_voter = votes.setdefault(Pair(item, labels.names[label]), {})
+        by_voter[voter_of(curator)] = Vote(words[applies], curator, note, file)
+    return votes
 
 
 def _read_rows(table: Table) -> pl.DataFrame:
@@ -150,7 +149,6 @@ def _answers(rows: pl.DataFrame, file: File, labels: LabelSet, key_columns: int)
         curator="curator",
         note="note",
         file=pl.lit(file.name),
-        location=pl.lit(file.location),
     ).drop_nulls("label")
     unnamed = frame.filter(pl.col("curator").is_null()).select("id", "label", "applies")
     if torn := _split_pairs(unnamed, labels):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from audit.commands.sample.design import Ranked, shares_of
 from audit.common.errors import Problems
 from audit.compute.workspace import Workspace
 from audit.dataset.batch import Batch, batch_ranges
 from audit.dataset.join_stats import JoinStats
 from audit.dataset.load import Dataset
 from audit.dataset.scores import LabelScores
+from audit.sampling.design import Ranked, shares_of
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """Where an audit stands for one curator: its newest runs, and what is waiting for them."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audit.commands.curate.desk import Desk
-from audit.commands.curate.tasks import TASK_NAMES, TaskName, Tasks
-from audit.common.errors import AuditError, Problems
+from audit.common.errors import Problems
+from audit.curation.desk import Desk
+from audit.curation.tasks import TASK_NAMES, TaskName, Tasks
 from audit.model.records import HistoryEntry
 from audit.release.gate import Permission, gate
 from audit.release.queue import rescuable_labels
@@ -33,7 +32,6 @@ class Overview:
     team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
     permission: Permission | None = None  # for the newest of those, if its queues are wholly answered
     has_new_answers: bool = False
-    can_publish: bool = False
     problems: Problems = field(default_factory=Problems)
 
 
@@ -41,29 +39,27 @@ def overview_of(desk: Desk, curator: str) -> Overview:
     """Reads the files as they are now."""
     overview = Overview(desk)
     with overview.problems.gathering():
-        tasks = desk.tasks
-        runs = tasks.store.runs()
-        overview.newest = next((run.history_entry() for run in runs), None)
-        overview.judged, overview.can_publish = tasks.judged_runs(2), bool(tasks.config.publish.path)
+        tasks = desk.refresh()
+        overview.newest = next((run.history_entry() for run in tasks.store.runs()), None)
+        overview.judged = tasks.judged
         for name in TASK_NAMES:
             with overview.problems.gathering():
                 overview.workloads += _workload(tasks, name, curator)
-        for run in overview.judged[:1]:
-            overview.permission = gate(run, rescuable_labels(tasks.config, run.report), tasks.config.publish.partial)
-        overview.team = tasks.labelling().progress()
-        with suppress(AuditError):
-            overview.has_new_answers = any(map(tasks.has_answers_since, overview.judged[:1]))
+        with overview.problems.gathering():
+            overview.team = tasks.team()
+        for run in tasks.judged[:1]:
+            rescuable = rescuable_labels(run.report, tasks.queue_digest())
+            overview.permission = gate(run, rescuable, tasks.config.publish.partial)
+            overview.has_new_answers = tasks.has_answers_since(run)
     overview.problems = Problems(dict.fromkeys(overview.problems))
     return overview
 
 
 def _workload(tasks: Tasks, name: TaskName, curator: str) -> list[Workload]:
-    has_place = tasks.config.publish.answers if name == "queue" else tasks.config.truth.corrections
-    if name != "sample" and not (has_place or tasks.asked(name)):
+    pile = tasks.pile(name, curator)
+    if not (pile.answered or pile.waiting):
         return []
-    cards = tasks.task(name).cards(curator)
-    answered = sum(card.is_answered for card in cards)
     # Corrections cannot pass a model, and tags that are only unproven need more reviews sooner than a queue.
-    has_failed = any(run.summary.verdict == "fail" for run in tasks.judged_runs(1))
+    has_failed = any(run.summary.verdict == "fail" for run in tasks.judged[:1])
     is_pressing = name in ("sample", "disputes") or (name == "queue" and has_failed)
-    return [Workload(name, answered, len(cards) - answered, is_pressing)] if cards else []
+    return [Workload(name, pile.answered, pile.waiting, is_pressing)]

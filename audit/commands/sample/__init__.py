@@ -1,1 +1,0 @@
-"""`sample`: chooses the items that are most worth reviewing."""

@@ -1,0 +1,83 @@
+"""Mistakes, disputes and a queue all ask one thing of an item: does this label apply?"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from audit.answers.ledger import Answer, Said
+from audit.answers.votes import Pair, Poll, lead_of, voter_of
+from audit.common.spreadsheet import unescape
+from audit.curation.cards import ANSWERED, HIDDEN, OPEN, Pile, Reply, Task, no_such_card
+from audit.curation.catalog import ItemCatalog
+from audit.files.locations import AnyPath
+
+
+class Questions(Task):
+    """The task of answering some pairs. One that others have settled is not asked again.
+
+    Disputes are those that a run found `disputed_at` a time, and only a later vote can have settled one. Any other
+    pile also has the curator's answers on pairs that are no longer asked.
+    """
+
+    def __init__(self, asked: Sequence[Pair], poll: Poll, catalog: ItemCatalog, disputed_at: datetime | None) -> None:
+        super().__init__()
+        self.purpose = poll.purpose
+        self.poll = poll
+        self._asked = list(asked)
+        self._places = {key: place for place, key in enumerate(asked)}
+        self._catalog = catalog
+        self._disputed_at = disputed_at
+
+    def labels(self, key: Pair) -> list[str]:
+        """A page may outlive its run, so any pair of a known item and label can be answered."""
+        is_known = key.label in self._catalog.labels.names and key.item in self._catalog
+        if not (is_known or key in self._places or self.poll.votes_on(key)):
+            raise no_such_card(key)
+        return [key.label]
+
+    def reply(self, curator: str, key: Pair) -> Reply:
+        own = self.poll.votes_on(key).get(voter_of(curator))
+        if own is None:
+            return Reply()
+        labels = frozenset([key.label] if own.said == "yes" else [])
+        return Reply(own.said != "withdrawn", labels, own.note)
+
+    def on_file(self, curator: str, key: Pair, label: str) -> Said | None:
+        own = self.poll.on_file.get(key, {}).get(voter_of(curator))
+        return own.said if own else None
+
+    def _deal(self, voter: str) -> Pile:
+        states = {key: self._state(voter, key) for key in self.poll.pairs()}
+        earlier = [key for key, state in states.items() if state != HIDDEN and key not in self._places]
+        pile = Pile(self._asked, self._places, np.full(len(self._asked) + len(earlier), OPEN, np.int8))
+        if earlier:
+            pile.keys = self._asked + earlier
+            pile.places = self._places | {key: place for place, key in enumerate(earlier, len(self._asked))}
+        for key in states.keys() & pile.places.keys():
+            pile.states[pile.places[key]] = states[key]
+        return pile
+
+    def _state(self, voter: str, key: Pair) -> int:
+        votes = self.poll.votes_on(key)
+        if key not in self._places and (self._disputed_at or voter not in votes):
+            return HIDDEN
+        if voter in votes and votes[voter].said != "withdrawn":
+            return ANSWERED
+        since = self._disputed_at
+        is_recent = since is None or any(vote.at and vote.at > since for vote in votes.values())
+        return HIDDEN if is_recent and lead_of(votes.values()) else OPEN
+
+    def _record(self, answer: Answer) -> list[Pair]:
+        return self.poll.record(answer)
+
+
+def pairs_listed_in(path: AnyPath, labels: Sequence[str]) -> list[Pair]:
+    """The pairs of a run's mistakes.csv or disputes.csv that are about these labels, in their order and the file's."""
+    if not path.is_file():
+        return []
+    rows = pl.read_csv(path.read_bytes(), columns=[0, 1], infer_schema=False)
+    pairs = map(Pair, *(unescape(column).to_list() for column in rows))
+    rank = {label: at for at, label in enumerate(labels)}
+    return sorted((pair for pair in pairs if pair.label in rank), key=lambda pair: rank[pair.label])

@@ -1,0 +1,203 @@
+"""The tasks of one audit under one version of its config. Each is kept until the files or the run behind it change."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from itertools import islice
+from typing import Any, Literal, TypeVar, get_args
+
+from audit.answers.files import AnswerFiles
+from audit.answers.ledger import Answer, Ledger, Purpose, ledger_folder
+from audit.answers.sample import SampleFiles
+from audit.answers.votes import Pair, Poll
+from audit.common.errors import AuditError
+from audit.compute.workspace import Workspace, open_workspace
+from audit.config.schema import Config
+from audit.curation.cards import Pile, Reply, StaleCardError, Task
+from audit.curation.catalog import ItemCatalog, ItemDetails
+from audit.curation.labelling import Labelling
+from audit.curation.questions import Questions, pairs_listed_in
+from audit.curation.watch import WatchedFiles
+from audit.model.report import digests_of
+from audit.release.queue import digest_answers, waiting_pairs
+from audit.store.run_store import RunStore
+from audit.store.stored_run import StoredRun
+
+TaskName = Literal["sample", "disputes", "queue", "mistakes"]  # the most pressing first
+TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
+_PURPOSES: dict[TaskName, Purpose] = {
+    "sample": "truth",
+    "disputes": "correction",
+    "queue": "queue",
+    "mistakes": "correction",
+}
+_Kept = TypeVar("_Kept")
+
+
+class Tasks:
+    """Any number of threads may use it at once."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.store = RunStore.of(config)
+        self.judged: list[StoredRun] = []  # the newest run that has a verdict, and the one before
+        self._ledger = Ledger(ledger_folder(config))
+        self._files: dict[Purpose, WatchedFiles] = {
+            "truth": WatchedFiles(config.truth.path),
+            "correction": WatchedFiles(config.truth.corrections),
+            "queue": WatchedFiles(config.publish.answers),
+        }
+        self._looked_at: set[Purpose] = set()  # since the last refresh
+        self._kept: dict[str, tuple[object, Any]] = {}
+        self._lacked: str | None = None  # the last item that the catalog did not know
+        self._lock = threading.RLock()
+
+    def refresh(self) -> None:
+        """Finds what others have done: their runs, their answers, and any change to their files."""
+        with self._lock:
+            self._looked_at.clear()
+            self.judged = list(islice(self.store.judged_runs(), 2))
+            self._ledger.refresh()
+
+    def task(self, name: TaskName) -> Task:
+        """A task, with every answer that the ledger is known to have."""
+        with self._lock:
+            task = self.labelling() if name == "sample" else self._questions(name)
+            task.catch_up(self._ledger.answers)
+            return task
+
+    def pile(self, name: TaskName, curator: str) -> Pile:
+        """A curator's cards."""
+        with self._lock:
+            return self.task(name).pile(curator)
+
+    def save(self, name: TaskName, curator: str, key: Pair, reply: Reply, seen: str) -> Reply:
+        """Adds an answer to the ledger, and returns the one before it. Raises unless that has the digest `seen`."""
+        before = Reply()
+
+        def make_answer() -> list[Answer]:
+            nonlocal before
+            task = self.task(name)
+            before = task.reply(curator, key)
+            if before.digest != seen and before != reply:  # to save one twice does no harm
+                raise StaleCardError(before)
+            return [task.as_answer(curator, key, reply)]
+
+        with self._lock:
+            self._looked_at.discard(_PURPOSES[name])  # the answer notes what the curator's files say now
+            self.task(name)  # whatever is slow, before other processes have to wait
+            self._ledger.append(make_answer)
+        return before
+
+    def team(self) -> dict[str, tuple[int, int]]:
+        """How many rows of the sample each curator has reviewed, and of how many."""
+        with self._lock:
+            self.task("sample")
+            return self.labelling().progress()
+
+    def catalog(self) -> ItemCatalog:
+        """Of the model of the newest verdict."""
+        model = [(run.summary.predictions, run.summary.tag_set) for run in self.judged[:1]]
+        return self._keep("catalog", (model, self._lacked), self._load_catalog)
+
+    def details(self, item: str) -> ItemDetails:
+        """The catalog is read again for an item that it lacks, as it does when the corpus has grown."""
+        if item not in self.catalog():
+            self._lacked = item
+        return self.catalog().details(item)
+
+    def labelling(self) -> Labelling:
+        """The task of labelling the sample."""
+        catalog = self.catalog()
+        version = self._look_at("truth").version, catalog.labels.names
+        return self._keep("sample", version, lambda: Labelling(self._sample().sheets, self.config, catalog))
+
+    def corrected_labels(self, item: str) -> list[str]:
+        """The labels of an item on which corrections, and not the sample, have the last word."""
+        with suppress(AuditError), self._lock:  # a fault in those files must not stop the labelling
+            self.task("mistakes")
+            poll = self._questions("mistakes").poll
+            votes = {label: poll.votes_on(Pair(item, label)).values() for label in self.catalog().labels.names}
+            return [label for label in votes if any(vote.said != "withdrawn" for vote in votes[label])]
+        return []
+
+    def has_answers_since(self, run: StoredRun) -> bool:
+        """Whether the ledger, the sample's sheets or the corrections are no longer those that the run read."""
+        read = run.report.run.inputs
+        with self._lock:
+            now = self._ledger.as_input() + self._answer_files("correction").files
+            is_same_sample = set(self._sample().digests) <= set(digests_of(read, "truth"))
+        roles = "ledger", "corrections"
+        return not is_same_sample or set(digests_of(now, *roles)) != set(digests_of(read, *roles))
+
+    def queue_digest(self) -> str:
+        """A digest of the queue's answers."""
+        with self._lock:
+            return digest_answers([file.sha256 for file in self._answer_files("queue").files], self._ledger)
+
+    def _questions(self, name: TaskName) -> Questions:
+        purpose = _PURPOSES[name]
+        run = next(iter(self.judged), None)
+        asked = self._keep(f"asked {name}", run, lambda: self._pairs_of(run, name) if run else [])
+        files = self._answer_files(purpose)
+        catalog = self.catalog()
+        disputed_at = run.summary.started if run and name == "disputes" else None
+
+        def make() -> Questions:
+            return Questions(asked, Poll(purpose, catalog.labels, files.votes), catalog, disputed_at)
+
+        return self._keep(name, (run, self._files[purpose].version, catalog.labels.names), make)
+
+    def _pairs_of(self, run: StoredRun, name: TaskName) -> list[Pair]:
+        """What a run asks about, whoever has answered it since."""
+        labels = [each.label for each in sorted(run.report.labels, key=lambda label: label.rank)]
+        if name == "queue":
+            return waiting_pairs(self.config, run)
+        if name == "disputes":
+            return sorted(pairs_listed_in(run.disputes, labels))
+        if any(warning.code == "unfinished-sample" for warning in run.report.warnings):
+            return []  # they would tell curators what the model thinks of items that they have yet to label
+        return pairs_listed_in(run.mistakes, labels)
+
+    def _sample(self) -> SampleFiles:
+        files = self._look_at("truth")
+
+        def read() -> SampleFiles:
+            with self._workspace() as workspace:
+                return SampleFiles.read(files.located, self.config, workspace)
+
+        return self._keep("sheets", files.version, read)
+
+    def _answer_files(self, purpose: Purpose) -> AnswerFiles:
+        files = self._look_at(purpose)
+        labels = self.catalog().labels
+
+        def read() -> AnswerFiles:
+            with self._workspace() as workspace:
+                return AnswerFiles.read(files.located, self.config, labels, workspace)
+
+        return self._keep(f"files {purpose}", (files.version, labels.names), read)
+
+    def _look_at(self, purpose: Purpose) -> WatchedFiles:
+        if purpose not in self._looked_at:
+            self._files[purpose].look()
+            self._looked_at.add(purpose)
+        return self._files[purpose]
+
+    def _load_catalog(self) -> ItemCatalog:
+        """A run after a retraining may have had other predictions than the config's."""
+        for path in filter(None, (run.summary.predictions for run in self.judged[:1])):
+            predictions = self.config.predictions.model_copy(update={"path": path})
+            with suppress(AuditError):
+                return ItemCatalog.load(self.config.model_copy(update={"predictions": predictions}))
+        return ItemCatalog.load(self.config)
+
+    def _workspace(self) -> AbstractContextManager[Workspace]:
+        return open_workspace(self.config.compute.model_copy(update={"dask": None}))
+
+    def _keep(self, name: str, version: object, make: Callable[[], _Kept]) -> _Kept:
+        with self._lock:
+            if name not in self._kept or self._kept[name][0] != version:
+                self._kept[name] = version, make()
+            kept: _Kept = self._kept[name][1]
+            return kept

@@ -1,0 +1,91 @@
+"""All that people have answered, wherever they did, as one table."""
+
+import re
+import uuid
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from audit.answers.files import AnswerFiles, locate_answers
+from audit.common.errors import AuditError, Problems
+from audit.common.wording import quoted
+from audit.compute.workspace import Workspace
+from audit.dataset.batch import Batch
+from audit.dataset.cells import is_in, union
+from audit.dataset.join_stats import JoinStats
+from audit.dataset.load import Dataset
+from audit.dataset.near_ids import join_problems
+from audit.dataset.passes import map_batches
+from audit.inputs.ids import split_key
+
+EXPORTED_TABLE = re.compile(rb'label_audit_export|\A[^\n]*(,label,applies,source,in_truth|"in_truth":\w+\})\r?\n')
+_OWN_COLUMNS = ["label", "applies", "source", "in_truth"]
+
+
+def answered_pairs(dataset: Dataset, workspace: Workspace) -> pl.LazyFrame:
+    """A row for each settled pair. A correction replaces the truth's answer, and a queue's answer replaces both."""
+    config = dataset.config
+    labels = dataset.spec.labels
+    if clashing := quoted(name for name in dataset.id_types if name in _OWN_COLUMNS):
+        raise AuditError(f"The table of answers needs the column {clashing} for itself. Rename that id column.")
+    queue = AnswerFiles.read(locate_answers(config), config, labels, workspace).poll("queue", labels, dataset.ledger)
+    files = _write_batches(dataset, workspace)
+    in_truth = pl.scan_ipc([file.with_suffix(".ids") for file in files], glob=False)
+
+    # The truth has taken in the corrections, but for those on items that it no longer has.
+    corrections = _settled(dataset.shards.corrections, "correction").join(in_truth, on="id", how="anti")
+    pairs = pl.concat([pl.scan_ipc(files, glob=False), corrections])
+    answers = _settled(queue.settled(), "queue")
+    pairs = pl.concat([pairs.join(answers, on=["id", "label"], how="anti"), answers])
+    pairs = pairs.join(in_truth.with_columns(in_truth=True), on="id", how="left").sort("id", "label")
+    names = pl.col("label").replace_strict(dict(enumerate(labels.names)), return_dtype=pl.String)
+    return pairs.with_columns(names, pl.col("in_truth").fill_null(False))
+
+
+def with_id_columns(pairs: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    """The table with the predictions' own id columns."""
+    columns = split_key(pairs["id"], len(dataset.id_types))
+    typed = zip(columns, dataset.id_types.items(), strict=True)
+    ids = [_as_typed(column, dtype).alias(name) for column, (name, dtype) in typed]
+    return pl.DataFrame([*ids, *pairs.select(_OWN_COLUMNS)])
+
+
+def _as_typed(ids: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """An id that the predictions lack may not fit their type."""
+    typed = ids.cast(dtype, strict=False)
+    return typed if typed.cast(pl.String).equals(ids) else ids
+
+
+def _settled(votes: pl.DataFrame, source: str) -> pl.LazyFrame:
+    return votes.lazy().drop_nulls("applies").select("id", "label", "applies", source=pl.lit(source))
+
+
+def _write_batches(dataset: Dataset, workspace: Workspace) -> list[Path]:
+    work = partial(_write_batch, workspace.scratch)
+    shards = list(map_batches(dataset, "Gathering", work, partial(sum, start=[]), workspace))
+    batches = [batch for _, own in shards for batch in own or ()]
+    join_stats = JoinStats.merge([found for found, _ in (*shards, *batches)])
+    Problems(join_problems(dataset.config, dataset.shards.names, join_stats, dataset.reopen)).raise_any()
+    return [file for _, file in batches]
+
+
+def _write_batch(scratch: Path, batch: Batch) -> list[tuple[JoinStats, Path]]:
+    """Writes the batch's answered pairs, and beside them the ids of its items that judge models."""
+    grid = batch.grid
+    answers = batch.answers
+    listed = np.flatnonzero(batch.is_listed & answers.complete)
+    cells = union(grid.join([listed] * grid.labels), answers.piecemeal, batch.corrected)
+    cells = cells[answers.knows(cells)]
+    pairs = {
+        "id": batch.ids.gather(grid.row_of(cells)),
+        "label": grid.label_of(cells),
+        "applies": is_in(cells, answers.yes),
+        "source": pl.Series(["truth", "correction"]).gather(is_in(cells, batch.corrected).astype(np.int64)),
+    }
+    path = scratch / f"{uuid.uuid4().hex}.pairs"
+    pl.DataFrame(pairs).write_ipc(path, compat_level=pl.CompatLevel.oldest())
+    judges = batch.ids.filter(batch.is_listed | (answers.known_per_row > 0))
+    judges.to_frame().write_ipc(path.with_suffix(".ids"), compat_level=pl.CompatLevel.oldest())
+    return [(batch.join_stats, path)]

@@ -1,0 +1,1 @@
+"""Drawing a sample, sharing it among curators, and writing its sheets."""
