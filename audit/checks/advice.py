@@ -62,7 +62,8 @@ def with_triage(advice: Advice, triage: Triage | None, config: Config) -> Advice
 
 
 def _move(found: Recommendation, checks: Sequence[Check], forecaster: Forecaster) -> Advice:
-    point, comparison = found.point, forecaster.judgement.found.comparison
+    point = found.point
+    comparison = forecaster.judgement.found.comparison
     rates = _rates_at(point, checks)
     message = f"Move the cut-off to {point.cutoff!r}, where this label passes all its checks, with {rates}."
     is_by_bounds = forecaster.dataset.config.minimums.confidence or any(check.p_value is not None for check in checks)
@@ -83,7 +84,8 @@ def _or_stay(move: Advice, unsettled: Sequence[Check], forecaster: Forecaster) -
 
 
 def _no_way_out(label: int, found: Impasse, checks: Sequence[Check], forecaster: Forecaster) -> Advice:
-    nearest, blocking = found.nearest, found.unmet[0]
+    nearest = found.nearest
+    blocking = found.unmet[0]
     about = f"a cut-off of about {nearest.cutoff:.3g}"
     if found.can_meet_minimums:
         lead = "No cut-off passes all this label's checks"
@@ -111,7 +113,8 @@ def _too_few_to_tell(lead: str, span: Span, blocking: Check) -> Advice:
 def _not_yet_proven(label: int, unsettled: Sequence[Check], forecaster: Forecaster) -> Advice:
     spans = [forecaster.for_check(check) for check in unsettled]
     _, blocking = max(zip(spans, unsettled, strict=True), key=lambda pair: pair[0].likely)
-    span, left = Span.covering(spans), forecaster.left(label)
+    span = Span.covering(spans)
+    left = forecaster.left(label)
     rules = forecaster.dataset.config.minimums
     is_short = [(check.groups or check.count) < rules.min_count for check in unsettled]
     if any(is_short) and (span.likely > left or forecaster.tally.tags[0, label] < rules.min_count):

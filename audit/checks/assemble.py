@@ -26,11 +26,15 @@ _LONGEST_NOTE = 2_000
 
 def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Report:
     """Judges a measurement, with and without the curators' corrections, and returns the whole report."""
-    config, tally, names = dataset.config, measurement.tally, dataset.spec.labels.names
+    config = dataset.config
+    tally = measurement.tally
+    names = dataset.spec.labels.names
     today = run.started.date()
     judgement = judge(dataset, measurement, today)
-    found, uncorrected = judgement.found, judgement.uncorrected
-    items, mistakes = _items(dataset, measurement, found), _mistakes(dataset, measurement)
+    found = judgement.found
+    uncorrected = judgement.uncorrected
+    items = _items(dataset, measurement, found)
+    mistakes = _mistakes(dataset, measurement)
     labels = label_entries(dataset, measurement, judgement, items)
     worst_first = sorted(labels, key=lambda entry: entry["rank"])
     deciding = {
@@ -79,7 +83,8 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
 
 
 def _items(dataset: Dataset, measurement: Measurement, found: Findings) -> Items:
-    join_stats, counted = measurement.tally.join_stats, found.whole.counted
+    join_stats = measurement.tally.join_stats
+    counted = found.whole.counted
     scored = join_stats["predictions", JoinTopic.ITEMS].count
     return Items(
         scored=scored,
@@ -93,7 +98,8 @@ def _items(dataset: Dataset, measurement: Measurement, found: Findings) -> Items
 
 
 def _mistakes(dataset: Dataset, measurement: Measurement) -> Mistakes:
-    tables, names = measurement.tally.mistakes, dataset.spec.labels.names
+    tables = measurement.tally.mistakes
+    names = dataset.spec.labels.names
     assert tables is not None
     note = pl.col("notes").list.join(" / ").str.slice(0, _LONGEST_NOTE).replace("", None)
     confirmed = dataset.shards.corrections.select("id", "label", confirmed=True, confirmed_by="majority", note=note)

@@ -14,7 +14,8 @@ from audit.model.report import Comparison, Notices
 
 def baseline_cutoffs(dataset: Dataset) -> list[float | None]:
     """The cut-off at which the baseline is judged for each label; None where it has no scores."""
-    spec, stored = dataset.spec, dataset.baseline.stored
+    spec = dataset.spec
+    stored = dataset.baseline.stored
     assert spec.baseline is not None
     if stored:
         names = Names(spec.labels.aliases[name] for name in stored.labels)
@@ -25,7 +26,8 @@ def baseline_cutoffs(dataset: Dataset) -> list[float | None]:
 
 def borrowed_cutoffs(dataset: Dataset) -> dict[str, float]:
     """The labels for which a baseline's file is judged by the candidate's [decision], with those cut-offs."""
-    section, labels = dataset.config.baseline or BaselineSection(), dataset.spec.labels
+    section = dataset.config.baseline or BaselineSection()
+    labels = dataset.spec.labels
     if not dataset.spec.baseline or dataset.baseline.stored or section.config or section.cutoff is not None:
         return {}
     own = Names(labels.aliases[name] for name in (section.cutoffs.cutoffs if section.cutoffs else ()))
@@ -35,7 +37,8 @@ def borrowed_cutoffs(dataset: Dataset) -> dict[str, float]:
 
 def baseline_notices(dataset: Dataset, comparison: Comparison | None) -> Notices:
     """The warnings about which baseline was used, and about what could not be compared."""
-    notices, stored = Notices(), dataset.baseline.stored
+    notices = Notices()
+    stored = dataset.baseline.stored
     if stored and not stored.is_pinned:
         notices.add(
             "baseline-not-pinned",
@@ -108,7 +111,8 @@ def assumed_cutoffs(dataset: Dataset) -> Flaw | None:
 
 def _is_the_candidate(dataset: Dataset) -> bool:
     """Whether the baseline is read from the candidate's own cells, at the same cut-offs."""
-    config, deployed = dataset.config, dataset.config.as_deployed()
+    config = dataset.config
+    deployed = dataset.config.as_deployed()
     if not (config.baseline and config.baseline.path and config.predictions.path):
         return False
     files = [

@@ -25,7 +25,8 @@ from audit.stats.rates import RateTable
 
 def evidence_of_bias(dataset: Dataset, measurement: Measurement) -> str | None:
     """The first sign of bias, in words."""
-    tally, names = measurement.tally, dataset.spec.labels.names
+    tally = measurement.tally
+    names = dataset.spec.labels.names
     if tally.is_evenly_weighted:
         for counts in filter(None, (tally.counts, tally.uncorrected)):
             if evidence := _by_tagged_items(tally, counts) or _by_unknown_cells(tally, counts, names):
@@ -36,13 +37,16 @@ def evidence_of_bias(dataset: Dataset, measurement: Measurement) -> str | None:
 
 
 def _by_tagged_items(tally: Tally, counts: TruthCounts) -> str | None:
-    scored, reviewed, flagged = tally.coverage.scored.total, counts.sample["reviewed"], counts.sample["flagged"]
+    scored = tally.coverage.scored.total
+    reviewed = counts.sample["reviewed"]
+    flagged = counts.sample["flagged"]
     if (
         not 0 < reviewed < scored
         or chance_of_fair_sample(scored, tally.flagged_items, reviewed, flagged) >= BIASED_BELOW
     ):
         return None
-    share, counted = tally.flagged_items / scored, counts.whole
+    share = tally.flagged_items / scored
+    counted = counts.whole
     if counted.group_size > 1:
         n = counted.items["n"].to_numpy()
         if not is_skewed_across_groups(
@@ -53,7 +57,8 @@ def _by_tagged_items(tally: Tally, counts: TruthCounts) -> str | None:
 
 
 def _by_unknown_cells(tally: Tally, counts: TruthCounts, names: list[str]) -> str | None:
-    whole, scored = RateTable(counts.whole, len(names)), tally.coverage.scored.total
+    whole = RateTable(counts.whole, len(names))
+    scored = tally.coverage.scored.total
     labels = labels_reviewed_where_flagged(whole.confusions["label"], tally.tags[0], scored, whole.audited)
     if not labels:
         return None
@@ -79,14 +84,16 @@ def _by_bands(dataset: Dataset, measurement: Measurement) -> str | None:
         kind, found, expected = _oddest_band(bands.corpus[worst], bands.reviewed[worst], label)
         fair = f"where a fair one would have about {expected:,.0f}"
         return f"it has {found:,.0f} of the items that the model is {kind}, {fair}"
-    corpus, weights = bands.corpus[worst], bands.weights[worst]
+    corpus = bands.corpus[worst]
+    weights = bands.weights[worst]
     kind, found, expected = _oddest_band(corpus, weights * corpus.sum() / weights.sum(), label)
     return f"it stands for about {found:,.0f} items that the model is {kind}, where the corpus has {expected:,.0f}"
 
 
 def _by_doubts(dataset: Dataset, tally: Tally) -> str | None:
     """Taking all labels together shows what is too slight in any one label's bands."""
-    sums, group_size = tally.doubts, tally.counts.whole.group_size
+    sums = tally.doubts
+    group_size = tally.counts.whole.group_size
     if not tally.is_partial or chance_of_so_little_doubt(sums, dataset.has_design, group_size) >= BIASED_BELOW:
         return None
     ratio = sums.weights[1] / sums.weights[0] * sums.corpus[0] / sums.corpus[1]

@@ -18,7 +18,8 @@ _TOO_FEW = f"fewer than {FEWEST_TRIALS} items that two curators reviewed got thi
 
 def curation_of(dataset: Dataset, tally: Tally) -> Curation | None:
     """The report's `curation`."""
-    curators, disputes = _shares(dataset, tally), int(tally.curation.disputed.sum())
+    curators = _shares(dataset, tally)
+    disputes = int(tally.curation.disputed.sum())
     if not (curators or disputes):
         return None
     shown = curators[: limits.CURATORS_IN_REPORT]
@@ -64,7 +65,8 @@ def disputes_flaw(dataset: Dataset, tally: Tally) -> Flaw | None:
 
 def agreement_notices(dataset: Dataset, tally: Tally) -> Notices:
     """The warning about curators who seldom agree."""
-    notices, names = Notices(), dataset.spec.labels.names
+    notices = Notices()
+    names = dataset.spec.labels.names
     low = [
         f"{quote(name)} ({percent(rate['value'], highest)}, against a minimum of {share(highest)})"
         for name, rate, minimums in zip(names, agreement_by_label(tally), dataset.spec.minimums, strict=True)

@@ -32,6 +32,7 @@ def _with_point(curve: Curve, point: Point) -> Curve:
     assert point.cutoff is not None
     if point.cutoff in curve.cutoff:
         return curve
-    at, values = sum(cutoff > point.cutoff for cutoff in curve.cutoff), dict(point) | {"blocked_by": None}
+    at = sum(cutoff > point.cutoff for cutoff in curve.cutoff)
+    values = dict(point) | {"blocked_by": None}
     lists = {name: [*each[:at], values[name], *each[at:]] for name, each in curve if isinstance(each, list)}
     return curve.model_copy(update=lists | {"today": curve.today + (at <= curve.today)})

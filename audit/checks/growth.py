@@ -32,7 +32,8 @@ class Growth:
 
 def find_growth(dataset: Dataset, tally: Tally) -> Growth:
     """Holds the scored items and their tags against the frame from which the truth could have been drawn."""
-    counts, record = tally.coverage, dataset.record
+    counts = tally.coverage
+    record = dataset.record
     slices, in_slices = _passed_over_slices(dataset, tally)
     known = np.append(counts.tags[KNOWN], counts.items[KNOWN])
     outside = np.append(counts.tags[OUTSIDE], counts.items[OUTSIDE])
@@ -83,7 +84,8 @@ def _shortage_on_old_items(tally: Tally) -> Floats:
 
 def _shortage_of_reviews(dataset: Dataset, tally: Tally, outside: float) -> Floats:
     """How far the reviews fall short of covering the items outside the frame, from 0 to 1: by label, then for all."""
-    counts, group_size = tally.coverage, tally.counts.whole.group_size
+    counts = tally.coverage
+    group_size = tally.counts.whole.group_size
     _, total, squares = counts.reviews[KNOWN]
     of_reviews = divide(counts.reviews[OUTSIDE, W], total, 0)
     of_reviews[total == 0] = of_reviews[ALL_ITEMS]  # a label that nobody has reviewed is held back as it is
@@ -102,12 +104,14 @@ def _passed_over_slices(dataset: Dataset, tally: Tally) -> tuple[list[Slice], In
 
     The slices of two columns overlap, so each count is that of the column with the most.
     """
-    counts, columns = tally.coverage, dataset.config.items.slices
+    counts = tally.coverage
+    columns = dataset.config.items.slices
     found: list[Slice] = []
     by_column = np.zeros((max(1, len(columns)), len(dataset.spec.labels.names) + 1), np.int64)
     if not tally.is_evenly_weighted:
         return found, by_column[0]
-    reviews, slices = counts.reviewed.total / tally.counts.whole.group_size, sum(map(len, tally.slice_values))
+    reviews = counts.reviewed.total / tally.counts.whole.group_size
+    slices = sum(map(len, tally.slice_values))
     # Where the truth holds a column, an unreviewed item is blank in it for that reason alone.
     reviewed = [
         {*counted.items["slice"].unique(), *([NO_SLICE] if "truth" in dataset.spec.providers[f"slice {at}"] else [])}

@@ -123,7 +123,8 @@ def _copy_of_the_truth(dataset: Dataset, measurement: Measurement, counts: Truth
 
 def _unmatched_catalogue(dataset: Dataset, tally: Tally) -> Flaw | None:
     """Items that the catalogue lacks have no slice and no group, so the checks that need those would go easy."""
-    config, providers = dataset.config, dataset.spec.providers
+    config = dataset.config
+    providers = dataset.spec.providers
     checked = config.items.slices if config.minimums.slices.active() or config.minimums.slices.micro.active() else []
     needed = ["group", *(f"slice {at}" for at in range(len(checked)))]
     if not any(providers.get(name) == ["items"] for name in needed):

@@ -22,7 +22,8 @@ from audit.stats.rates import N, W
 
 def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgement, items: Items) -> list[ReportFields]:
     """The fields of each label's `LabelFigures`, in the labels' order."""
-    spec, checks = dataset.spec, judgement.checks_by_label
+    spec = dataset.spec
+    checks = judgement.checks_by_label
     entries = _plain_entries(dataset, measurement, judgement, items)
     rules = rules_by_label(dataset, measurement, judgement)
     found, triage = ways_out(dataset, measurement, judgement, rules)
@@ -49,15 +50,19 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
 def _plain_entries(
     dataset: Dataset, measurement: Measurement, judgement: Judgement, items: Items
 ) -> list[ReportFields]:
-    spec, tables = dataset.spec, judgement.found.whole
+    spec = dataset.spec
+    tables = judgement.found.whole
     entries = figures_of(tables, "label")
     accuracy = rates_of(tables.accuracy(), "no item was reviewed for this label")
     npv = rates_of(tables.npv(), "no reviewed item is left untagged")
     counts, weights = (tables.confusions["label"][kind].T.tolist() for kind in (N, W))
-    tagged, cutoffs = measurement.tally.tags[0].tolist(), spec.model.cutoffs.tolist()
-    disputed, agreement = measurement.tally.curation.disputed.tolist(), agreement_by_label(measurement.tally)
+    tagged = measurement.tally.tags[0].tolist()
+    cutoffs = spec.model.cutoffs.tolist()
+    disputed = measurement.tally.curation.disputed.tolist()
+    agreement = agreement_by_label(measurement.tally)
     for at, (name, entry) in enumerate(zip(spec.labels.names, entries, strict=True)):
-        analysis, prices = measurement.analyses.get(at), spec.prices[at] if spec.prices else None
+        analysis = measurement.analyses.get(at)
+        prices = spec.prices[at] if spec.prices else None
         total = sum(weights[at])
         entry.update(
             label=name,

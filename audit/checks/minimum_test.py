@@ -132,8 +132,10 @@ class MinimumTest:
 
     def prospect(self, at: int) -> Prospect:
         """What one entry shows so far, for a forecast of the reviews that will settle it."""
-        entry, estimate = self._entries[at], self.estimate
-        share, trials = float(estimate.share[at]), float(estimate.trials[at])
+        entry = self._entries[at]
+        estimate = self.estimate
+        share = float(estimate.share[at])
+        trials = float(estimate.trials[at])
         plain_limit = float(lower_limit(share * trials, trials, self.alpha))
         own_limit = entry.sampled_bound if entry.is_proof and not self.reviewed[at] else entry.low
         return Prospect(
@@ -148,10 +150,12 @@ class MinimumTest:
 
     def check(self, at: int, label: str | None, is_sure: bool = True) -> Check:
         """The check of one entry. `is_sure` says whether a shortfall is more than the number of checks explains."""
-        entry, confidence = self._entries[at], self.rules.confidence
+        entry = self._entries[at]
+        confidence = self.rules.confidence
         status, reason = self._by_the_figures(entry, is_sure)
         if status == "pass" and not entry.passes:
-            status, reason = "inconclusive", f"{reason}, but {self._doubt(entry, self.flaws[at])}"
+            status = "inconclusive"
+            reason = f"{reason}, but {self._doubt(entry, self.flaws[at])}"
         is_defined = not math.isnan(entry.value)
         is_under = entry.value < entry.minimum
         bound = entry.high if confidence and is_under else entry.bound
@@ -204,12 +208,15 @@ class MinimumTest:
         return f1_to_jaccard(value) if self.estimate.is_jaccard else value
 
     def _by_the_figures(self, entry: _TestEntry, is_sure: bool) -> tuple[Status, str]:
-        name, minimum, confidence = metric_name(self.metric), entry.minimum, self.rules.confidence
+        name = metric_name(self.metric)
+        minimum = entry.minimum
+        confidence = self.rules.confidence
         if math.isnan(entry.value):
             return "inconclusive", f"{name} cannot be worked out, because {UNDEFINED[self.metric]}"
         across = "" if entry.groups is None else f" across {count(entry.groups, 'group')}"
         figure = percent(entry.value, minimum) + across
-        stated, wanted = f"{name} is {figure}", f"the minimum of {share(minimum)}"
+        stated = f"{name} is {figure}"
+        wanted = f"the minimum of {share(minimum)}"
         meets = entry.sampled_bound >= minimum
         low = percent(entry.bound if entry.bound >= minimum else entry.sampled_bound, minimum)
         high = percent(entry.high, minimum)

@@ -35,7 +35,8 @@ def check_minimums(
     has_every_tag: Mask,
 ) -> list[Tested]:
     """A check for each minimum that is set, in the whole and then in each slice."""
-    names, rules = spec.labels.names, standard.rules
+    names = spec.labels.names
+    rules = standard.rules
     of_the_whole: _Targets = {
         "label": spec.minimums,
         "micro": [rules.micro.active()],

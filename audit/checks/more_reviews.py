@@ -50,7 +50,8 @@ class Forecaster:
         label = at if check.label is not None else None
         if not check.count:
             return self._for_unseen(tested, label)
-        evidence, wanted = check.groups or check.count, test.rules.min_count
+        evidence = check.groups or check.count
+        wanted = test.rules.min_count
         growths = [growth_to_reach(evidence, wanted)] if evidence < wanted else []
         if not (growths and test.sampled_bound[at] >= test.minimum[at]):
             growths.append(growth_to_settle(test.prospect(at)))

@@ -19,14 +19,17 @@ from audit.stats.paired import Difference, PairedComparison
 
 def compare_with_baseline(dataset: Dataset, tally: Tally, pairing: PairedComparison) -> tuple[Comparison, list[Check]]:
     """The comparison, and a failed check for each figure that is worse than chance explains."""
-    spec, stored = dataset.spec, dataset.baseline.stored
+    spec = dataset.spec
+    stored = dataset.baseline.stored
     assert spec.baseline is not None
-    names, shared = spec.labels.names, spec.baseline.has_label.tolist()
+    names = spec.labels.names
+    shared = spec.baseline.has_label.tolist()
     places: list[tuple[Scope, int, str | None]] = [("label", at, name) for at, name in enumerate(names) if shared[at]]
     places += [("micro", 0, None), ("macro", 0, None)]
     moved = {"fixed": pairing.fixed, "broken": pairing.broken, "appear": tally.tags[1], "disappear": tally.tags[2]}
     cutoffs = baseline_cutoffs(dataset)
-    borrowed, scored = len(borrowed_cutoffs(dataset)), sum(cutoff is not None for cutoff in cutoffs)
+    borrowed = len(borrowed_cutoffs(dataset))
+    scored = sum(cutoff is not None for cutoff in cutoffs)
     comparison = Comparison(
         baseline=stored.run_id if stored else PurePath(dataset.shards.names["baseline"]).name,
         model=stored.model if stored else None,
@@ -56,7 +59,9 @@ def regression_check(
     scope: Scope, label: str | None, metric: Metric, difference: Difference, at: int, max_drop: float
 ) -> Check:
     """The failed check of one entry of a difference."""
-    before, after, name = float(difference.before[at]), float(difference.after[at]), metric_name(metric)
+    before = float(difference.before[at])
+    after = float(difference.after[at])
+    name = metric_name(metric)
     fall = f"from the baseline's {percent(before, after)} to {percent(after, before - max_drop)}"
     return Check(
         kind="regression",

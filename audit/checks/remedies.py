@@ -16,7 +16,8 @@ from audit.readers.locate import FOLDER_DESIGN, design_beside
 from audit.stats.forecast import chosen_reviews_to_prove
 from audit.stats.rates import N
 
-_FEWEST_REVIEWS, _MOST_REVIEWS = 500, 5_000
+_FEWEST_REVIEWS = 500
+_MOST_REVIEWS = 5_000
 
 
 def review_anew(dataset: Dataset, tally: Tally) -> str:
@@ -29,7 +30,8 @@ def review_anew(dataset: Dataset, tally: Tally) -> str:
 
 def review_more(dataset: Dataset, tally: Tally, more: int) -> str:
     """How to get so many more reviews."""
-    reviewed, scored = tally.coverage.reviewed.total, tally.coverage.scored.total
+    reviewed = tally.coverage.reviewed.total
+    scored = tally.coverage.scored.total
     if more > scored - reviewed and tally.counts.reviews[N].min() < reviewed:
         return "Answer every label on the items that were reviewed for only some, and then review the other items."
     if reviewed == scored:

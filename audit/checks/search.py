@@ -60,7 +60,8 @@ def search_cutoffs(rules: LabelRules, curve: LabelCurve) -> Recommendation | Imp
             curve, rules, steps, what_if, ranges[np.searchsorted(meeting, steps).clip(max=len(ranges) - 1)]
         )
     likeliest = best_stop(what_if.room, what_if.could_pass if what_if.could_pass.any() else sweep.is_step[steps])
-    is_ruled_out, at = not what_if.could_pass.any(), int(np.searchsorted(steps, nearest))
+    is_ruled_out = not what_if.could_pass.any()
+    at = int(np.searchsorted(steps, nearest))
     if meets.any():
         at = best_stop(what_if.room, meets) if is_ruled_out else likeliest
     return Impasse(
@@ -85,15 +86,18 @@ def _most_promising(curve: LabelCurve) -> Ints:
 
 def _recommend(curve: LabelCurve, rules: LabelRules, steps: Ints, what_if: WhatIf, ranges: Ints) -> Recommendation:
     """Of the steps with about the most room, the best balanced; then a round number near it that passes too."""
-    f1, room = curve.sweep.rate("f1")[steps], what_if.room
+    f1 = curve.sweep.rate("f1")[steps]
+    room = what_if.room
     is_roomy = what_if.passes & (room >= room[what_if.passes].max() - _NEARLY_AS_ROOMY)
     best = best_stop(f1, is_roomy)
     high, low = steps[_run_around(best, what_if.passes & (ranges == ranges[best]))]
     first, last = steps[_run_around(best, is_roomy & (f1 >= f1[best] - _NEARLY_AS_BALANCED) & (ranges == ranges[best]))]
 
-    stops, point = curve.sweep.stops, curve.point(int(steps[best]), int(curve.tagged([steps[best]])[0]))
+    stops = curve.sweep.stops
+    point = curve.point(int(steps[best]), int(curve.tagged([steps[best]])[0]))
     flagged = curve.flagged(int(steps[best]))
-    near, exact = (curve.gap_around(stops[last])[0], float(stops[first])), curve.gap_around(stops[steps[best]])
+    near = (curve.gap_around(stops[last])[0], float(stops[first]))
+    exact = curve.gap_around(stops[steps[best]])
     for cutoff in chain(_round_cutoffs(curve, *near), _round_cutoffs(curve, *exact)):
         counts = count_at_cutoffs(curve, np.array([curve.lowest_flagged(cutoff)]))
         if (there := WhatIf(rules, counts)).passes[0] and there.room[0] >= room[best] - 2 * _NEARLY_AS_ROOMY:

@@ -46,14 +46,16 @@ class Standard:
         """The test of each label's figure, or of an average. With a `label`, the entries are its cut-offs."""
         scope, where, metric = figure
         size = len(estimate.value)
-        reviewed, uncovered = self.reviewed[where], self.uncovered[scope, metric]
+        reviewed = self.reviewed[where]
+        uncovered = self.uncovered[scope, metric]
         if scope != "label":
             reviewed = np.floor(reviewed.min(keepdims=True))
             flaws = [flaw_of(self.flaws, None, metric)]
         elif label is None:
             flaws = [flaw_of(self.flaws, name, metric) for name in self.labels]
         else:
-            reviewed, uncovered = np.full(size, reviewed[label]), np.full(size, uncovered[label])
+            reviewed = np.full(size, reviewed[label])
+            uncovered = np.full(size, uncovered[label])
             flaws = [flaw_of(self.flaws, self.labels[label], metric)] * size
         if (scope, metric) == ("label", "precision"):
             reviewed = np.where(has_every_tag, 1, reviewed)

@@ -63,7 +63,8 @@ def _verdict_in_words(judgement: Judgement, blocking: list[str], more_reviews: i
 
 def _extent(judgement: Judgement) -> str:
     """Which items a pass is about, unless it is proven for the whole corpus by a sample."""
-    standard, items = judgement.found.standard, judgement.found.whole.audited
+    standard = judgement.found.standard
+    items = judgement.found.whole.audited
     if standard.rules.confidence:
         return ""
     if standard.reviewed[None].min() == 1:

@@ -80,7 +80,8 @@ def _rules_on(rules: LabelRules, metric: Metric, risk: float) -> LabelRules:
     section = rules.section
     if section.confidence is not None:
         section = section.model_copy(update={"confidence": 1 - risk})
-    own, in_slices = _wanted(rules.minimums, metric), _wanted(rules.slice_minimums, metric)
+    own = _wanted(rules.minimums, metric)
+    in_slices = _wanted(rules.slice_minimums, metric)
     return replace(
         rules,
         minimums={metric: own} if own else {},

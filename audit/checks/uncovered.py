@@ -70,11 +70,14 @@ class Uncovered:
 
     def share(self, scope: Scope, metric: Metric) -> Floats:
         """The uncovered share of what a metric is about: for each label, or for an average."""
-        items, tags = self.of_items, self.of_tags
+        items = self.of_items
+        tags = self.of_tags
         if scope == "macro":
-            items, tags = items.mean(keepdims=True), tags.mean(keepdims=True)
+            items = items.mean(keepdims=True)
+            tags = tags.mean(keepdims=True)
         elif scope != "label":
-            items, tags = items.mean(keepdims=True), divide([tags @ self.tags], self.tags.sum(), 0)
+            items = items.mean(keepdims=True)
+            tags = divide([tags @ self.tags], self.tags.sum(), 0)
         return np.round({"precision": tags, "recall": items, "f1": np.maximum(items, tags)}[metric], 12)
 
     def as_reported(self, dataset: Dataset, tally: Tally, run_id: str) -> Coverage:
@@ -124,7 +127,8 @@ def _could_have_missed_an_end(dataset: Dataset, tally: Tally) -> bool:
 
 def _unreviewed_ends(dataset: Dataset, tally: Tally) -> Gap:
     """The rows at either end of the predictions that a fair sample would hardly have missed."""
-    ends, counts = tally.ends, tally.uncorrected or tally.counts
+    ends = tally.ends
+    counts = tally.uncorrected or tally.counts
     scale = max(1, dataset.prediction_rows / limits.REMEMBERED_IDS)
     of_items = np.minimum(ends.count_items() * scale / tally.coverage.scored.total, 1)
     of_tags = divide(ends.count_tags() * scale, tally.tags[0], 0)

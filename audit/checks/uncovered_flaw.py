@@ -22,7 +22,8 @@ def uncovered_flaw(
     dataset: Dataset, tally: Tally, uncovered: Uncovered, tips: Collection[CheckKey] = ()
 ) -> Flaw | None:
     """The flaw of a gap that is past the limit or `tips` some checks, or the warning about one worth mending."""
-    growth, is_past = uncovered.growth, uncovered.is_past_the_limit
+    growth = uncovered.growth
+    is_past = uncovered.is_past_the_limit
     widest = max(uncovered.of_items.max(), uncovered.of_tags.max())
     is_easily_topped_up = dataset.has_design and growth.of_items.any()
     if not (is_past.any() or tips or widest > MOST_UNCOVERED or is_easily_topped_up or growth.slices):
@@ -51,7 +52,8 @@ def uncovered_flaw(
 
 
 def _cause_and_remedy(dataset: Dataset, tally: Tally, uncovered: Uncovered) -> tuple[str, str]:
-    growth, gap = uncovered.growth, uncovered.widest
+    growth = uncovered.growth
+    gap = uncovered.widest
     worst = int(np.argmax(np.maximum(gap.of_items, gap.of_tags)))
     label = quote(dataset.spec.labels.names[worst])
     fill_in = f"Have {label} answered on every reviewed item."
@@ -91,7 +93,8 @@ def _cause_and_remedy(dataset: Dataset, tally: Tally, uncovered: Uncovered) -> t
 
 def _uncovered_part(dataset: Dataset, uncovered: Uncovered) -> str:
     """The share of the items, or the worst label's where they differ much."""
-    of_items, of_tags = uncovered.of_items, uncovered.of_tags
+    of_items = uncovered.of_items
+    of_tags = uncovered.of_tags
     shares = np.maximum(of_items, of_tags)
     worst = int(np.argmax(shares))
     limit = min(uncovered.limit, MOST_UNCOVERED) if not uncovered.is_past_the_limit.any() else uncovered.limit

@@ -99,7 +99,10 @@ def judge(dataset: Dataset, measurement: Measurement, today: date) -> Judgement:
         return _check_truth(dataset, measurement, counts, tables, standard, optimism)
 
     found = findings(tally.counts, tables)
-    deciding, checks, uncorrected, corrections = [found], found.checks, None, None
+    deciding = [found]
+    checks = found.checks
+    uncorrected = None
+    corrections = None
     if tally.uncorrected:
         uncorrected = findings(tally.uncorrected, _rate_tables(dataset, measurement, tally.uncorrected))
         corrections = corrections_flaw(dataset, found.checks, uncorrected.checks)
@@ -119,7 +122,8 @@ def judge(dataset: Dataset, measurement: Measurement, today: date) -> Judgement:
 
 def rules_by_label(dataset: Dataset, measurement: Measurement, judgement: Judgement) -> dict[int, LabelRules]:
     """What each label that has scores is held to, so that it can be judged at other cut-offs."""
-    spec, pairing = dataset.spec, judgement.found.pairing
+    spec = dataset.spec
+    pairing = judgement.found.pairing
     edges = [each.pairing.worse_between() for each in judgement.deciding if each.pairing]
     surely = edges[0][0] if edges else 0
     possibly = np.max([own for _, own in edges], axis=0) if edges else np.zeros(len(spec.minimums))
@@ -160,7 +164,8 @@ def _check_truth(
     standard: Standard,
     optimism: Optimism,
 ) -> Findings:
-    config, tally = dataset.config, measurement.tally
+    config = dataset.config
+    tally = measurement.tally
     confusion = tables[None].confusions["label"]
     unreviewed_tags = tally.tags[0] - confusion[N, TP] - confusion[N, FP]
     is_whole = has_every_tag(confusion, unreviewed_tags) & dataset.has_design

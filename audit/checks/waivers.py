@@ -32,7 +32,8 @@ def apply_waivers(
     checks: list[Check], sections: Sequence[WaiverSection], today: date
 ) -> tuple[list[Check], WaiverStates]:
     """Marks each check that does not pass, and that a waiver covers today."""
-    checks, states = list(checks), WaiverStates([], [], [])
+    checks = list(checks)
+    states = WaiverStates([], [], [])
     for waiver in map(_as_reported, sections):
         if waiver.until < today:
             states.expired.append(waiver)

@@ -22,12 +22,13 @@ def ways_out(
     dataset: Dataset, measurement: Measurement, judgement: Judgement, rules: Mapping[int, LabelRules]
 ) -> tuple[dict[int, _Found], dict[int, Triage]]:
     """By label: what other cut-offs would do, and what triage would take."""
-    inputs, searched, planned, triage = measurement.curve_inputs, set(), set(), {}
+    inputs = measurement.curve_inputs
+    searched = set()
+    planned = set()
+    triage = {}
     for at, name in enumerate(dataset.spec.labels.names):
-        checks, positives = (
-            judgement.checks_by_label[name],
-            int(inputs.confusion[N, TP, at] + inputs.confusion[N, FN, at]),
-        )
+        checks = judgement.checks_by_label[name]
+        positives = int(inputs.confusion[N, TP, at] + inputs.confusion[N, FN, at])
         if at in rules and _is_worth_a_search(checks, rules[at], positives):
             searched.add(at)
         if not needs_triage(checks):

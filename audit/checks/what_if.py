@@ -57,7 +57,8 @@ class WhatIf:
     """A label's checks at each of some cut-offs. The averages over labels are not foreseen."""
 
     def __init__(self, rules: LabelRules, counts: CutoffCounts) -> None:
-        self._rules, self._counts = rules, counts
+        self._rules = rules
+        self._counts = counts
         self.size = len(counts.lowest_flagged)
         self._tests = list(self._minimum_tests())
         pairs = counts.pairs
@@ -101,7 +102,8 @@ class WhatIf:
 
     def unmet(self, at: int) -> list[Check]:
         """The checks that do not pass at one cut-off, the furthest from it first."""
-        label, max_drop = self._rules.label, self._rules.max_drop
+        label = self._rules.label
+        max_drop = self._rules.max_drop
         found = [(test.room[at], test.check(at, label)) for test in self._unmet_tests(at)]
         for metric, room in self._room_to_baseline.items():
             if room[at] < 0:
@@ -128,7 +130,8 @@ class WhatIf:
         }
 
     def _minimum_tests(self) -> Iterator[MinimumTest]:
-        rules, counts = self._rules, self._counts
+        rules = self._rules
+        counts = self._counts
         is_whole = counts.unreviewed_tags is not None and has_every_tag(counts.whole.sums, counts.unreviewed_tags)
         for where, counted in [(None, counts.whole), *counts.slices.items()]:
             for metric, minimum in (rules.slice_minimums if where else rules.minimums).items():
@@ -142,7 +145,8 @@ class WhatIf:
                 )
 
     def _optimism(self, metric: Metric) -> Floats | float:
-        tuned, counts = self._rules.cross_fit, self._counts
+        tuned = self._rules.cross_fit
+        counts = self._counts
         if tuned is None:
             return 0
         above = value_of(counts.whole.sums, metric) - value_of(tuned.applied_to(counts.whole.sums), metric)

@@ -87,8 +87,10 @@ def _expand(template: str, number: int) -> str:
 
 def _filled_in(placeholder: re.Match[str]) -> str:
     """A user, a password or a parameter's value is escaped. Anything else is a piece of the URL, and stays as it is."""
-    value, template = os.environ[placeholder[1]], placeholder.string
-    before, after = template[: placeholder.start()], template[placeholder.end() :]
+    value = os.environ[placeholder[1]]
+    template = placeholder.string
+    before = template[: placeholder.start()]
+    after = template[placeholder.end() :]
     if _ESCAPED_ALREADY.fullmatch(value):
         return value
     if (login := re.fullmatch(r"[^/]*://([^/?#]*)", before)) and re.match(r"[^/?#]*@", after):

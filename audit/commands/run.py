@@ -74,7 +74,8 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
 
 
 def _audit_or_repeat(context: RunContext, wrap: _Wrapper, scheduled: bool) -> tuple[StoredRun, bool]:
-    config, dataset = context.config, wrap(steps.load)(context)
+    config = context.config
+    dataset = wrap(steps.load)(context)
     if scheduled and (
         last := same_audit(config, RunStore.of(config).runs(), context.run, dataset.inputs, dataset.record)
     ):

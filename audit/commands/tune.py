@@ -65,7 +65,8 @@ def tune(
         raise AuditError("The goal `cost` needs prices. Add [costs] with `miss` and `false_alarm` to the config.")
     with open_workspace(config.compute, progress) as workspace:
         dataset, warnings = _load(config, workspace)
-        names, is_yes_no = dataset.spec.labels.names, dataset.spec.model.is_yes_no
+        names = dataset.spec.labels.names
+        is_yes_no = dataset.spec.model.is_yes_no
         files = dataset.shards.names
         if is_yes_no.all():
             raise AuditError(f"{files['predictions']} holds only yes and no. Save the scores to tune on them.")
@@ -112,7 +113,9 @@ def _load(config: Config, workspace: Workspace) -> tuple[Dataset, Notices]:
 
 
 def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int], curve: LabelCurve) -> TunedLabel:
-    sweep, targets, rules = curve.sweep, curve.targets, rules_of[curve.label]
+    sweep = curve.sweep
+    targets = curve.targets
+    rules = rules_of[curve.label]
     today = curve.today(int(curve.tagged([targets.today])[0]))
     is_feasible = not targets.minimums or bool((sweep.meets(targets.minimums) & sweep.is_step).any())
     fields = {"label": rules.label, "feasible": is_feasible, "today": today}
@@ -122,12 +125,17 @@ def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int
         )
 
     # The file will carry this truth's fingerprint, so the proposal is judged as an audit would then judge it.
-    cross_fit, choice = cross_fit_label(curve, goal), choose_cutoff(sweep, goal, targets)
+    cross_fit = cross_fit_label(curve, goal)
+    choice = choose_cutoff(sweep, goal, targets)
     rules = replace(rules, cross_fit=cross_fit)
-    point, flagged = curve.point(choice.stop, int(curve.tagged([choice.stop])[0])), curve.flagged(choice.stop)
+    point = curve.point(choice.stop, int(curve.tagged([choice.stop])[0]))
+    flagged = curve.flagged(choice.stop)
     obstacle = WhatIf(rules, count_at_cutoffs(curve, sweep.stops[[choice.stop]])).obstacles[0]
     is_certified = choice.is_certified and not rules.flaw and obstacle not in ("truth", "corrections")
     if obstacle and goal == "safe" and isinstance(found := search_cutoffs(rules, curve), Recommendation):
-        point, flagged, obstacle, is_certified = found.point, found.flagged, None, False
+        point = found.point
+        flagged = found.flagged
+        obstacle = None
+        is_certified = False
     fields |= {"certified": is_certified, "blocked_by": obstacle, "cross_fitted": cross_fit.point(curve, flagged)}
     return TunedLabel.model_validate(dict(point) | fields)

@@ -61,7 +61,8 @@ def _hash_joined(joined: bytes, lengths: Ints) -> Hashes:
     words: Hashes = np.ndarray(len(joined) + 1, "<u8", joined + bytes(8), strides=(1,))
     starts = np.cumsum(lengths) - lengths
     hashes = lengths.astype(np.uint64) * np.uint64(_GOLDEN)
-    shortest, longest = int(lengths.min()), int(lengths.max())
+    shortest = int(lengths.min())
+    longest = int(lengths.max())
     whole_words = shortest // 8 * 8
     for done in range(0, whole_words, 8):
         hashes = mix(hashes ^ words[starts + done])

@@ -23,7 +23,9 @@ class Question(str):
     def __new__(cls, cause: str, readings: Mapping[str, Keys] | None = None, *, is_evident: bool = False) -> Self:
         ways = [f"{_in_words(keys)} if {meaning}" for meaning, keys in (readings or {}).items()]
         question = super().__new__(cls, f"{cause} Set {'; or '.join(ways)}." if ways else cause)
-        question.cause, question.readings, question.is_evident = cause, readings or {}, is_evident
+        question.cause = cause
+        question.readings = readings or {}
+        question.is_evident = is_evident
         return question
 
 

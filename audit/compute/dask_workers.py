@@ -45,7 +45,8 @@ class DaskWorkers:
 
     def close(self) -> None:
         """Lets go of the scheduler."""
-        client, self._client = self._client, None
+        client = self._client
+        self._client = None
         if client:
             with suppress(OSError):
                 client.close()

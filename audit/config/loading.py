@@ -85,10 +85,14 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
     notices = Notices()
     folder: AnyPath
     if isinstance(source, Mapping):
-        document, folder, origin = deepcopy(dict(source)), Path.cwd(), "the config"
+        document = deepcopy(dict(source))
+        folder = Path.cwd()
+        origin = "the config"
     else:
         path = as_path(absolute_location(os.fspath(source), Path.cwd()))
-        document, folder, origin = {"name": path.stem} | _read_toml(path, notices), path.parent, path.name
+        document = {"name": path.stem} | _read_toml(path, notices)
+        folder = path.parent
+        origin = path.name
     has_own_reports = "reports" in document
     _resolve_paths(document, folder)
     own_reports = document["reports"]
@@ -98,7 +102,8 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
     if has_own_reports and real_location(str(own_reports)) != real_location(str(document["reports"])):
         document.pop("reports_url", None)  # it leads to the config's own folder
 
-    problems, cutoff_files = Problems(), []
+    problems = Problems()
+    cutoff_files = []
     for section in ("decision", "baseline"):
         with problems.gathering():
             cutoff_files += _inline_cutoff_file(document.get(section), folder, notices)

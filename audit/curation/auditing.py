@@ -27,7 +27,9 @@ class BackgroundAudit:
     """Starts at once. `problems` are those that no report holds."""
 
     def __init__(self, request: RunRequest, by: str) -> None:
-        self.by, self.progress, self.problems = by, AuditProgress("Starting"), ["The audit was killed. Run it again."]
+        self.by = by
+        self.progress = AuditProgress("Starting")
+        self.problems = ["The audit was killed. Run it again."]
         context = multiprocessing.get_context("spawn")  # Polars' threads do not survive a fork
         receiver, sender = context.Pipe(duplex=False)
         self._process = context.Process(target=_audit_and_tell, args=(request, sender))

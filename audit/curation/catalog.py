@@ -51,7 +51,8 @@ class ItemCatalog:
         parts = map_batches(
             dataset, "Reading", lambda batch: batch.describe(np.arange(batch.grid.rows)), pl.concat, workspace
         )
-        items, spec = pl.concat(part for _, part in parts if part is not None).sort("id").rechunk(), dataset.spec
+        items = pl.concat(part for _, part in parts if part is not None).sort("id").rechunk()
+        spec = dataset.spec
         guidelines = {spec.labels.names[at]: text for at, text in spec.guidelines.items()}
         return cls(spec.labels, guidelines, spec.model.layout.is_dense or bool(config.labels), items, config.items.show)
 

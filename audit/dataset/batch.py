@@ -52,7 +52,9 @@ class Batch:
     """Some items of a shard, as a grid of cells. Each part is worked out when it is first needed."""
 
     def __init__(self, shard: Shard, batch_range: BatchRange, spec: AuditSpec) -> None:
-        self._shard, self._range, self.spec = shard, batch_range, spec
+        self._shard = shard
+        self._range = batch_range
+        self.spec = spec
         self.grid = Grid(len(self.spec.labels.names), batch_range.rows)
         self.is_scored = batch_range.matched.is_scored
         items = batch_range.matched.items.slice(batch_range.first, batch_range.rows)
@@ -84,7 +86,8 @@ class Batch:
         """The cells that the baseline tags."""
         if self.spec.baseline is None:
             return NO_CELLS
-        rows, issues = np.flatnonzero(self.in_baseline), RowIssues()
+        rows = np.flatnonzero(self.in_baseline)
+        issues = RowIssues()
         scores = to_scores(self._gather("baseline", rows), rows, self.grid, self.spec.baseline, issues)
         self._note("baseline", issues)
         return scores.at_least(self.spec.baseline.lowest_flagged())
@@ -93,7 +96,8 @@ class Batch:
     def majority(self) -> Majority:
         """What the majority says where several curators reviewed an item."""
         assert self.spec.truth is not None
-        ballots, issues = self._shard.ballots, RowIssues()
+        ballots = self._shard.ballots
+        issues = RowIssues()
         if ballots.height:
             places = pl.DataFrame({"row": self._rows_in("truth")}).with_row_index("place")
             ballots = places.join(ballots.cast({"row": places["row"].dtype}), on="row", maintain_order="left_right")
@@ -108,8 +112,10 @@ class Batch:
     @cached_property
     def _as_reviewed(self) -> Answers:
         assert self.spec.truth is not None
-        truth, found = self._shard.frames["truth"], self._rows_in("truth")
-        has_one_row, issues = found >= 0, RowIssues()
+        truth = self._shard.frames["truth"]
+        found = self._rows_in("truth")
+        has_one_row = found >= 0
+        issues = RowIssues()
         has_one_row[self.majority.rows] = False
         rows = np.flatnonzero(has_one_row)
         if "reviewed" in truth.columns:
@@ -133,8 +139,10 @@ class Batch:
         """The truth with the curators' corrections."""
         if not self._fixes.height:
             return self._as_reviewed
-        settled, before = self._fixes.drop_nulls("applies"), self._as_reviewed
-        cells, applies = settled["cell"].to_numpy(), settled["applies"].to_numpy()
+        settled = self._fixes.drop_nulls("applies")
+        before = self._as_reviewed
+        cells = settled["cell"].to_numpy()
+        applies = settled["applies"].to_numpy()
         changed = int(np.count_nonzero(~before.knows(cells) | (is_in(cells, before.yes) != applies)))
         answers = int(self._fixes["voters"].list.len().sum())
         self.join_stats.corrected.update(answers=answers, pairs=self._fixes.height, changed=changed)
@@ -143,7 +151,8 @@ class Batch:
     @cached_property
     def disputes(self) -> Cells:
         """The cells on which curators are evenly split: in the corrections, or else in the truth."""
-        ties, tied_fixes = self.majority.ties, self._fixes.filter(pl.col("applies").is_null())
+        ties = self.majority.ties
+        tied_fixes = self._fixes.filter(pl.col("applies").is_null())
         return union(ties[~is_in(ties, self.corrected)], tied_fixes["cell"].to_numpy())
 
     @property
@@ -196,7 +205,8 @@ class Batch:
         """A key for each reviewed row's group, or None without [items] group. A blank is a group of its own."""
         if "group" not in self.spec.providers:
             return None
-        keys, values = mix(self.keys), self.attribute("group", self.reviewed_rows)
+        keys = mix(self.keys)
+        values = self.attribute("group", self.reviewed_rows)
         keys[self.reviewed_rows[values.is_not_null().to_numpy()]] = hash_texts(values.drop_nulls())
         return (keys >> np.uint64(1)).astype(np.int64)
 
@@ -225,7 +235,8 @@ class Batch:
         )
 
     def _rows_in(self, role: Role) -> Ints:
-        first, rows = self._range.first, self.grid.rows
+        first = self._range.first
+        rows = self.grid.rows
         found = self._range.matched.rows.get(role)
         return np.full(rows, -1) if found is None else found[first : first + rows]
 

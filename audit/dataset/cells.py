@@ -34,7 +34,8 @@ def is_in(cells: Cells, among: Cells) -> Mask:
 
 def overlap(one: Cells, other: Cells) -> tuple[Mask, Mask]:
     """Whether each cell of `one` is in `other`, and each of `other` in `one`."""
-    in_other, in_one = np.zeros(len(one), bool), np.zeros(len(other), bool)
+    in_other = np.zeros(len(one), bool)
+    in_one = np.zeros(len(other), bool)
     span = max(one[-1], other[-1]) + 1 if len(one) and len(other) else 0
     if span > _FLAGS_PER_SEARCH * len(one):
         at, in_other = find_cells(one, other)
@@ -42,7 +43,9 @@ def overlap(one: Cells, other: Cells) -> tuple[Mask, Mask]:
         return in_other, in_one
     for first in range(0, span, _FLAGS_AT_ONCE):
         ones, others = (slice(*np.searchsorted(each, [first, first + _FLAGS_AT_ONCE])) for each in (one, other))
-        mine, theirs, flags = one[ones] - first, other[others] - first, np.zeros(_FLAGS_AT_ONCE, bool)
+        mine = one[ones] - first
+        theirs = other[others] - first
+        flags = np.zeros(_FLAGS_AT_ONCE, bool)
         flags[theirs] = True
         in_other[ones] = flags.take(mine)
         flags[mine] = False

@@ -45,7 +45,8 @@ def _dense_scores(frame: pl.DataFrame, rows: Ints, grid: Grid, semantics: Predic
         for at, scores in read:
             np.fmax(best[int(at == NONE)], scores, out=best[int(at == NONE)])
         stays = np.flatnonzero(best[0] >= best[1])
-        read, rows = [(at, scores[stays]) for at, scores in read], rows[stays]
+        read = [(at, scores[stays]) for at, scores in read]
+        rows = rows[stays]
     absent = np.full(grid.rows, -np.inf, semantics.dtype)
     columns = [absent] * grid.labels
     for at, scores in read:
@@ -65,7 +66,8 @@ def to_answers(frame: pl.DataFrame, rows: Ints, grid: Grid, semantics: TruthSema
     if not semantics.layout.is_dense:
         return _listed_answers(frame, rows, grid, semantics, issues)
     complete[rows] = True
-    yes, unknown = [NO_CELLS] * grid.labels, [NO_CELLS] * grid.labels
+    yes = [NO_CELLS] * grid.labels
+    unknown = [NO_CELLS] * grid.labels
     for name, at in semantics.positions.items():
         if at >= 0:
             answers = frame[name].to_numpy()
@@ -103,7 +105,8 @@ def _listed_answers(
 
 def _pairs(frame: pl.DataFrame, rows: Ints, semantics: Semantics) -> tuple[Ints, Ints, Floats]:
     """The row, the label's position and the value of each entry of the lists."""
-    owners, names = np.repeat(rows, lengths_of(frame["names"])), flatten(frame["names"])
+    owners = np.repeat(rows, lengths_of(frame["names"]))
+    names = flatten(frame["names"])
     values = np.full(len(names), YES, np.int8)
     if "values" in frame.columns:
         is_valued = np.repeat(frame["values"].is_not_null().to_numpy(), lengths_of(frame["names"]))
@@ -114,11 +117,9 @@ def _pairs(frame: pl.DataFrame, rows: Ints, semantics: Semantics) -> tuple[Ints,
         parts = names.replace_strict(
             semantics.respelled, default=names.reshape((-1, 1)).arr.to_list(), return_dtype=pl.List(pl.String)
         )
-        owners, values, names = (
-            np.repeat(owners, lengths_of(parts)),
-            np.repeat(values, lengths_of(parts)),
-            flatten(parts),
-        )
+        owners = np.repeat(owners, lengths_of(parts))
+        values = np.repeat(values, lengths_of(parts))
+        names = flatten(parts)
     codes = names.cast(pl.Enum(list(semantics.positions)), strict=False).to_physical().cast(pl.Int32).fill_null(-1)
     labels = np.array([*semantics.positions.values(), _IGNORED])[codes.to_numpy()]
     counts = labels != _IGNORED
@@ -133,7 +134,8 @@ def _distinct(
         order = np.lexsort((PRECEDENCE[values.astype(int)] if isinstance(semantics, TruthSemantics) else values, cells))
     else:
         order = np.argsort(cells)
-    cells, values = cells[order], values[order]
+    cells = cells[order]
+    values = values[order]
     repeats = np.flatnonzero(cells[1:] == cells[:-1])
     twice = repeats[~np.isin(grid.label_of(cells[repeats]), semantics.merged)]
     issues[JoinTopic.REPEATED] = np.unique(grid.row_of(cells[twice]))

@@ -64,13 +64,15 @@ class IdIndex:
         return range(0, len(self._entries), _STEP)
 
     def _propose(self, other: "IdIndex", found: Ints, first: int) -> None:
-        wanted, beside = other._entries[first : first + _STEP], self._entries[first : first + _STEP]
+        wanted = other._entries[first : first + _STEP]
+        beside = self._entries[first : first + _STEP]
         # Where both sides hold the same ids, they are already side by side.
         if len(beside) != len(wanted) or (wanted ^ beside).max() > self._row_mask:
             at = np.searchsorted(self._entries, wanted & ~self._row_mask)
             beside = self._entries[np.minimum(at, len(self._entries) - 1)]
             is_hit = wanted ^ beside <= self._row_mask
-            wanted, beside = wanted[is_hit], beside[is_hit]
+            wanted = wanted[is_hit]
+            beside = beside[is_hit]
         found[(wanted & self._row_mask).view(np.int64)] = beside & self._row_mask
 
     def _propose_from_here(self, other: "IdIndex", found: Ints) -> None:
@@ -83,11 +85,13 @@ class IdIndex:
 
     def _verify(self, other: "IdIndex", found: Ints, first: int) -> Ints:
         """The rows whose proposed match has another id."""
-        proposed, wanted = found[first : first + _STEP], other.ids.slice(first, _STEP).rechunk()
+        proposed = found[first : first + _STEP]
+        wanted = other.ids.slice(first, _STEP).rechunk()
         if len(self._segments) == 1 and proposed.min() >= 0:
             differs = self._segments[0].gather(proposed.view(np.uint32)) != wanted
             return differs.arg_true().to_numpy().astype(np.int32) + first
-        mistaken, start = [], 0
+        mistaken = []
+        start = 0
         for segment in self._segments:
             within = (proposed - start).view(np.uint32)  # a row before this part wraps around, as does -1
             rows = np.flatnonzero(within < len(segment)).astype(np.uint32)

@@ -153,7 +153,8 @@ class JoinStats:
         )
 
     def _mismatch(self, role: Role, names: Mapping[Role, str]) -> str:
-        theirs, ours = self[role, JoinTopic.UNSCORED].ids, self[role, JoinTopic.LACKING].ids
+        theirs = self[role, JoinTopic.UNSCORED].ids
+        ours = self[role, JoinTopic.LACKING].ids
         causes = (
             cause
             for shape, cause in _CAUSES

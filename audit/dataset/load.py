@@ -168,10 +168,14 @@ def _parse_inputs(
     results = iter(list(workspace.map("Reading", operator.call, jobs)))
     digests = dict(zip(on_disk, chain.from_iterable(islice(results, digest_jobs)), strict=True))
 
-    sides, loaded, files = {}, {}, []
+    sides = {}
+    loaded = {}
+    files = []
     for role, each in inputs.items():
         each.opened.refuse_if_changed()
-        cell_stats, storage, row_digests = CellStats(), [], defaultdict(list)
+        cell_stats = CellStats()
+        storage = []
+        row_digests = defaultdict(list)
         for chunk in each.chunks:
             kept, found, digest = next(results)
             storage.append(kept)

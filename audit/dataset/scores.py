@@ -126,7 +126,8 @@ class DenseScores:
     def _take_by_label(self, rows: Mask, per_row: ScoreArrays, also: Cells, but: Cells) -> Iterator[ScoreArrays]:
         for column, more, less in zip(self.columns, self.grid.split(also), self.grid.split(but), strict=True):
             where = rows.copy()
-            where[more], where[less] = True, False
+            where[more] = True
+            where[less] = False
             yield {name: values[where] for name, values in {"score": column, **per_row}.items()}
 
 

@@ -90,7 +90,8 @@ def _match_shard(loaded: Mapping[Role, LoadedInput], shard: int, corrections: pl
     indexes: dict[Role, IdIndex] = {}
     prepare = partial(_one_row_each, frames, loaded, row_bits)
     for role, (frame, index, repeated, conflicting) in zip(loaded, workers.map(prepare, list(loaded)), strict=True):
-        frames[role], indexes[role] = frame, index
+        frames[role] = frame
+        indexes[role] = index
         join_stats.note(role, JoinTopic.REPEATED, Occurrences.of(repeated))
         join_stats.note(role, JoinTopic.CONFLICTING, Occurrences.of(conflicting))
 
@@ -99,7 +100,8 @@ def _match_shard(loaded: Mapping[Role, LoadedInput], shard: int, corrections: pl
         _note_progress(join_stats, frames)
         if "curator" in frames["truth"].columns and len(indexes["truth"].crowded):
             items, ballots, conflicting = gather_ballots(frames["truth"])
-            frames["truth"], indexes["truth"] = items, IdIndex(items.rechunk(), row_bits)
+            frames["truth"] = items
+            indexes["truth"] = IdIndex(items.rechunk(), row_bits)
             join_stats.note("truth", JoinTopic.DESCRIBED_TWICE, Occurrences.of(conflicting))
 
     predictions = frames["predictions"]
@@ -118,7 +120,8 @@ def _match_shard(loaded: Mapping[Role, LoadedInput], shard: int, corrections: pl
     unscored = MatchedItems(items, {role: indexes[role].rows_of(index, workers) for role in rows}, is_scored=False)
     if "truth" in frames:
         fixed = IdIndex(corrections, row_bits)
-        scored, listed = indexes["predictions"].rows_of(fixed, workers), indexes["truth"].rows_of(fixed, workers)
+        scored = indexes["predictions"].rows_of(fixed, workers)
+        listed = indexes["truth"].rows_of(fixed, workers)
         counts = _check_corrections(corrections, frames["truth"], scored, listed, join_stats)
         corrections = corrections.with_columns(scored=scored, unscored=index.rows_of(fixed, workers)).filter(counts)
     # The predictions are read in order. The others are read by row, which is quick only from one chunk.
@@ -171,7 +174,8 @@ def _note_overlap(join_stats: JoinStats, role: Role, frame: pl.DataFrame, scored
     """Returns a filter for the rows of `frame` that count and have no prediction."""
     counts = frame["reviewed"].to_numpy() if "reviewed" in frame.columns else np.ones(frame.height, bool)
     is_found = found >= 0
-    matches, is_stray = np.count_nonzero(is_found), np.zeros(frame.height, bool)
+    matches = np.count_nonzero(is_found)
+    is_stray = np.zeros(frame.height, bool)
     if matches < frame.height:
         is_stray |= counts
         is_stray[found[is_found]] = False

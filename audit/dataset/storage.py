@@ -49,7 +49,8 @@ def partition(frame: pl.DataFrame, shards: int, scratch: Path) -> DiskStorage:
     order = np.argsort(homes, kind="stable").astype(np.uint32)
     ends = np.concatenate([[0], np.cumsum(np.bincount(homes, minlength=shards))])
     frame = frame.rechunk()[order]
-    path, offsets = scratch / f"{uuid.uuid4().hex}.shards", [0]
+    path = scratch / f"{uuid.uuid4().hex}.shards"
+    offsets = [0]
     with path.open("wb") as stream:
         for first, last in pairwise(ends.tolist()):
             buffer = frame[first:last].write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())  # more compact

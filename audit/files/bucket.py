@@ -187,7 +187,8 @@ class BucketPath:
     def _read(self) -> Content:
         with self._asking("read") as client:
             answer = client.get(self.key)
-            version, written = answer.meta["e_tag"], answer.meta["last_modified"]
+            version = answer.meta["e_tag"]
+            written = answer.meta["last_modified"]
             return Content(bytes(answer.bytes()), version, written)
 
     def _attributes(self) -> dict[str, str]:

@@ -61,7 +61,8 @@ def explaining_failures(verb: str, url: str) -> Iterator[None]:
 
 def _as_problem(failure: str, message: str) -> AuditError:
     if answer := _STATUS.search(message):
-        status, cause = int(answer[1]), ", ".join(filter(None, [answer[1] + answer[2], answer[3]]))
+        status = int(answer[1])
+        cause = ", ".join(filter(None, [answer[1] + answer[2], answer[3]]))
         if is_passing(status):
             return TransientError(f"{failure} ({cause}). The service has a fault; try again later.")
         fix = "Check the bucket's name." if status == 404 else "Check the credentials, and what they may do there."

@@ -35,7 +35,8 @@ def _by_curator(value: Any, path: str) -> list[tuple[str | None, Any]]:
     """Each curator, with the value less the others' records. The first list on the path holds those."""
     value = as_nested(value)
     if isinstance(value, dict) and (step := first_step(keys := list(value), path)):
-        key, rest = keys[step[0]], step[1]
+        key = keys[step[0]]
+        rest = step[1]
         return [(curator, value | {key: own}) for curator, own in _by_curator(value[key], rest)]
     if not isinstance(value, list):
         return [(None if path else json_text(value), value)]

@@ -83,7 +83,10 @@ class ChunkParser:
     """Holds a chunk's cells and ids while they are parsed, and gathers the `CellStats` of what is found."""
 
     def __init__(self, chunk: Chunk, options: ParseOptions) -> None:
-        self.chunk, self.options, self.table, self.columns = chunk, options, chunk.table, chunk.columns
+        self.chunk = chunk
+        self.options = options
+        self.table = chunk.table
+        self.columns = chunk.columns
         self.cell_stats = CellStats()
         self.cells = chunk.read([*self.columns.key, *self.columns.named.values(), *self.columns.of_labels])
         self.ids = self._read_ids()
@@ -111,7 +114,8 @@ class ChunkParser:
 
     def label_of(self, name: str) -> str | None:
         """The label that a name in a cell stands for, by the pattern, `names` and the aliases. None if it is unfit."""
-        names, label = self.options.source.names or (), label_in(name, self.options.source.columns)
+        names = self.options.source.names or ()
+        label = label_in(name, self.options.source.columns)
         if label is not None and label.strip().isdecimal() and int(label[:20]) < len(names):
             label = names[int(label)]
         return None if label is None else self.options.aliases[label]
@@ -119,12 +123,15 @@ class ChunkParser:
     def count_names(self, written: pl.Series, typed: Collection[str] = ()) -> dict[str, str]:
         """Records how often each label is named, and returns the names that stand for another, or for none as ""."""
         counts = written.alias("name").drop_nulls().value_counts()
-        source, stats, respelled = self.options.source, self.cell_stats, {}
+        source = self.options.source
+        stats = self.cell_stats
+        respelled = {}
         if counts.height > 2 * limits.LABELS and source.columns == "{label}":
             raise too_many_labels(self.table.name)
         for name, times in counts.iter_rows():
             if (label := self.label_of(name)) is None:
-                stats.unfit_names, label = sorted({name, *stats.unfit_names})[:EXAMPLES], ""
+                stats.unfit_names = sorted({name, *stats.unfit_names})[:EXAMPLES]
+                label = ""
             stats.names[label] += times
             if self.options.aliases:
                 stats.written_as.add((label, fold(name)))
@@ -140,7 +147,8 @@ class ChunkParser:
         return merge_values(parsed, isinstance(self.options.source, TruthSection))
 
     def _parse_column(self, name: str, heading: str, written: pl.Series) -> pl.Series:
-        parsed, words = self._parse(written, self.options.source.words), self.options.source.words
+        parsed = self._parse(written, self.options.source.words)
+        words = self.options.source.words
         if count_of(parsed.kinds.get(CellKind.TEXT, 0)):  # a form repeats the option that was ticked
             parsed = self._parse(written, words.model_copy(update={"yes": [*words.yes, name, heading]}))
         for kind, found in parsed.kinds.items():
@@ -192,7 +200,8 @@ class ChunkParser:
                 self._fault_in_ids(
                     at, ids.inexact_floats(self.cells[at]), detail, "Save the ids as text or as integers."
                 )
-        combined, respelled = ids.combine_key(texts), self.options.respelled_ids
+        combined = ids.combine_key(texts)
+        respelled = self.options.respelled_ids
         return combined.replace(respelled) if respelled else combined
 
     def _fault_in_ids(self, at: int, mask: Mask, detail: str, fix: str) -> None:
@@ -212,7 +221,8 @@ def is_among(column: pl.Series, values: list[str]) -> pl.Series:
     """Which cells hold one of the values of a `where`. A list passes if all its entries do."""
     if isinstance(column.dtype, pl.List):
         column = pl.Series([json_text(cell) for cell in column.to_list()], dtype=pl.String)
-    text, wanted = ids.as_text(column).fill_null(""), {fold(value).removesuffix(".0") for value in values}
+    text = ids.as_text(column).fill_null("")
+    wanted = {fold(value).removesuffix(".0") for value in values}
 
     def is_wanted(cell: str) -> bool:
         entries = [name for name, _ in parse_list(cell) or ()] if cell.startswith("[") else ()

@@ -15,8 +15,11 @@ from audit.readers.table import Table
 
 def find_columns(table: Table, options: ParseOptions) -> ColumnPositions:
     """Finds the id, the named columns and the labels. Raises one error with all that are missing or ambiguous."""
-    header, problems, layout = Names(table.header), Problems(), layout_of(options)
-    key, named = [], {}
+    header = Names(table.header)
+    problems = Problems()
+    layout = layout_of(options)
+    key = []
+    named = {}
     for name in options.key:
         with problems.gathering():
             row_names = _row_names(table) if len(options.key) == 1 and name not in header else None

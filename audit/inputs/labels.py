@@ -54,7 +54,8 @@ class ParsedInput:
     @cached_property
     def likely_labels(self) -> dict[str, None]:
         """The `names` whose columns mostly hold what a label's would, in order. A name in a list always is one."""
-        fitting, odd = (*_TRUTH_VALUES, CellKind.NUMBER, CellKind.INFINITE), (CellKind.TEXT,)
+        fitting = (*_TRUTH_VALUES, CellKind.NUMBER, CellKind.INFINITE)
+        odd = (CellKind.TEXT,)
         kinds = (_TRUTH_VALUES, _NOT_TRUTH_VALUES) if self.input.role == "truth" else (fitting, odd)
         names = self.names
         if self.is_dense:
@@ -93,7 +94,8 @@ class LabelSet:
 
     def keyed(self, table: Mapping[str, Value], place: str, problems: Problems) -> dict[int, Value]:
         """A table of the config whose keys are labels, keyed by their positions instead."""
-        own, by_position = Names(self.names), {}
+        own = Names(self.names)
+        by_position = {}
         for name, value in table.items():
             at = own.find(self.aliases[name])
             if at is None:

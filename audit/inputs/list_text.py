@@ -130,15 +130,18 @@ def _entries(parsed: Any) -> list[ListEntry]:
 def _entry(member: Any) -> ListEntry:
     if isinstance(member, dict):
         fields = {key.strip().lower(): value for key, value in member.items()}
-        name, score = fields.get("label"), _as_score(fields["score"]) if "score" in fields else None
+        name = fields.get("label")
+        score = _as_score(fields["score"]) if "score" in fields else None
         if score is None and len(fields) > 1:
             raise ValueError("a record whose score has another name")
     elif isinstance(member, list):
         if not _is_pair(member):
             raise ValueError("a nested list, not a name and its score")
-        name, score = member[0], _as_score(member[1])
+        name = member[0]
+        score = _as_score(member[1])
     else:
-        name, score = member, None
+        name = member
+        score = None
     if isinstance(name, bool):
         name = str(name)
     if not isinstance(name, str):

@@ -18,7 +18,8 @@ _NAMES = pl.List(pl.String)
 _VECTOR_ENTRY = r"(?i)^(-?[01]|-?[0-9]\.[0-9]*(e-[0-9]+)?|[0-9]e-[0-9]+|true|false)$"
 _FLOAT_NAME = r"^(-?[0-9]+)\.0?$"
 _CELLS_AT_ONCE = 20_000
-_NAME, _NUMBER = r'"[^"\\\x00-\x1f]*"', r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"
+_NAME = r'"[^"\\\x00-\x1f]*"'
+_NUMBER = r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"
 _RECORD = rf'\{{("label": ?{_NAME}, ?"score": ?{_NUMBER}|"score": ?{_NUMBER}, ?"label": ?{_NAME})\}}'
 _FIRST_RECORD = re.compile(
     r"""\[(?P<opening>\{(?P<mark>['"])label\2:(?P<space> ?)\2)[^'"]*(?P<between>\2,\3\2score\2:\3)"""
@@ -93,10 +94,8 @@ def read_joined_lists(
         return np.bincount(rows, np.zeros(len(rows)) if values is None else values, len(column)).astype(np.int64)
 
     lengths = per_row(lengths_of(parts.names))
-    names, scores = (
-        regroup(flatten(parts.names), lengths),
-        None if parts.scores is None else regroup(flatten(parts.scores), lengths),
-    )
+    names = regroup(flatten(parts.names), lengths)
+    scores = None if parts.scores is None else regroup(flatten(parts.scores), lengths)
     return LabelLists(names, scores, per_row(parts.is_scored) > 0, per_row(parts.unreadable) > 0, parts.typed_names)
 
 
@@ -141,9 +140,11 @@ def _from_native(column: pl.Series) -> LabelLists:
         return LabelLists(column.list.eval(whole) if inner.is_float() else column.cast(_NAMES))
     fields = [field.name for field in inner.fields] if isinstance(inner, pl.Struct) else []
     known = Names(fields)
-    label, score = known.find("label"), known.find("score")
+    label = known.find("label")
+    score = known.find("score")
     if fields == ["key", "value"]:  # a map
-        label, score = 0, 1
+        label = 0
+        score = 1
     if label is None or (score is None and len(fields) > 1):
         return LabelLists(pl.Series([None] * len(column), dtype=_NAMES), unreadable=lengths_of(column) > 0)
     names = column.list.eval(pl.element().struct[label]).cast(_NAMES)
@@ -200,7 +201,8 @@ def _from_uniform_records(text: pl.Series) -> LabelLists | None:
     names, scores = flatten(records).str.splitn(between, 2).struct.unnest()
     if names.str.ends_with(".0").any() or names.str.ends_with(".").any():  # classes that pandas saved as floats
         return None
-    lengths, is_filled = lengths_of(records), text.is_not_null()
+    lengths = lengths_of(records)
+    is_filled = text.is_not_null()
     lists = (pl.select(pl.when(is_filled).then(regroup(each, lengths))).to_series() for each in (names, scores))
     return LabelLists(next(lists), next(lists), lengths > 0)
 

@@ -60,7 +60,8 @@ def _forms(ours: pl.Series, theirs: pl.Series) -> Iterator[tuple[pl.Series, pl.S
 
 
 def _common_start(names: pl.Series) -> str:
-    first, last = str(names.min()), str(names.max())
+    first = str(names.min())
+    last = str(names.max())
     shared = commonprefix([first, last])  # noqa: RUF071
     words = re.match(r".*[\W_]|\D*(?=\d)|", first[: len(shared) + 1])
     return words[0][: len(shared)] if words and len(names) > 1 else ""

@@ -114,7 +114,8 @@ def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[str]:
 
 def first_step(keys: Sequence[str], path: str) -> tuple[int, str] | None:
     """The position of the key with which a path begins, and the rest of the path. A key may itself hold dots."""
-    known, parts = Names(keys), path.split(".")
+    known = Names(keys)
+    parts = path.split(".")
     for length in range(len(parts), 0, -1):
         if (at := known.find(".".join(parts[:length]))) is not None:
             return at, ".".join(parts[length:])

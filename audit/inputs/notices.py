@@ -13,7 +13,8 @@ from audit.model.report import Notice, Notices
 
 def note_ignored_columns(side: ParsedInput, positions: dict[str, int], notices: Notices) -> None:
     """Warns of columns that the rules pass over, although they look as if they matter."""
-    name, options = side.input.name, side.input.options
+    name = side.input.name
+    options = side.input.options
     telling = CellKind.YES if side.input.role == "truth" else CellKind.NUMBER
     others = {slot: side.total(slot, CellKind.TEXT, CellKind.NUMBER) for slot in options.slots if slot not in positions}
     if doubtful := quoted(slot for slot, cells in others.items() if 20 * side.total(slot, telling) >= max(1, cells)):
@@ -23,7 +24,9 @@ def note_ignored_columns(side: ParsedInput, positions: dict[str, int], notices: 
 
 def note_ignored_cells(side: ParsedInput, problems: Problems, notices: Notices) -> None:
     """Warns of names that do not fit the pattern, and of a model's failures."""
-    name, options, stats = side.input.name, side.input.options, side.cell_stats
+    name = side.input.name
+    options = side.input.options
+    stats = side.cell_stats
     if stats.failures:
         cells = f"{count(stats.failures.count, 'cell')} that cannot be read ({stats.failures.examples})"
         notices.add("unscored", f"{name} has {cells}. Their labels count as missed.")

@@ -51,7 +51,8 @@ def open_inputs(
     amend: Amend | None,
 ) -> Inputs:
     """Opens the inputs, or raises all their problems. Without `amend`, it skips the truth."""
-    opener, problems = _Opener(config, workspace, tables), Problems()
+    opener = _Opener(config, workspace, tables)
+    problems = Problems()
     with problems.gathering():
         opener.open_model("predictions", config.predictions.path)
     if amend:
@@ -84,7 +85,9 @@ def encoding_notices(config: Config, inputs: Inputs) -> list[Notice]:
 
 class _Opener:
     def __init__(self, config: Config, workspace: Workspace, tables: Mapping[str, object]) -> None:
-        self.config, self.workspace, self.tables = config, workspace, tables
+        self.config = config
+        self.workspace = workspace
+        self.tables = tables
         self.inputs: Inputs = {}
 
     def open_model(self, role: Role, path: str | None) -> None:
@@ -173,13 +176,15 @@ class _Opener:
             keep = role == "truth" and self.config.truth.blank is not None
             opened = replace(opened, tables=[without_outer_empty_rows(table, keep) for table in opened.tables])
         name = opened.files[0].name if len(opened.files) == 1 or not path else Path(redact(path)).name
-        rows, file_column = self.workspace.sizes.chunk_rows, self.config.items.file_column
+        rows = self.workspace.sizes.chunk_rows
+        file_column = self.config.items.file_column
         self.inputs[role] = arrange(role, name, opened, options, rows, file_column)
 
 
 def _own_columns(config: Config) -> dict[str, str]:
     """The columns that a truth may have beside its ids and labels, by their name in the engine."""
-    truth, labels = config.truth, Names(config.labels or ())
+    truth = config.truth
+    labels = Names(config.labels or ())
     defaults = {"weight": WEIGHT_COLUMN, "reviewed": REVIEWED_COLUMN, "curator": CURATOR_COLUMN}
     return {
         name: getattr(truth, name) or default
@@ -218,7 +223,8 @@ def _parse_options(config: Config, section: str, source: SourceSection, extras: 
     listed = Names(config.labels or ())
     other_uses = [name for name in uses if name and name not in listed] + source.ignore
     is_missed = section == "predictions" and config.truth.unscored == "missed"
-    key, aliases = config.key_of(source), Aliases(config.aliases)
+    key = config.key_of(source)
+    aliases = Aliases(config.aliases)
     return ParseOptions(section, key, source, True, extras, other_uses, pattern, config.labels, aliases, is_missed)
 
 
@@ -270,7 +276,8 @@ def _absent_columns(config: Config, inputs: Inputs) -> list[str]:
             hint = suggestion(column, lacking.header) if not truth.has(name) else "The other files have it. Add it."
             problems.append(f"{lacking.name} has no column {quote(column)} for [truth] {name}. {hint}")
     if truth and config.truth.curator and not (truth.has("curator") or is_sample_sheet(truth.chunks[0].table)):
-        table, column = truth.chunks[0].table, config.truth.curator
+        table = truth.chunks[0].table
+        column = config.truth.curator
         hint = suggestion(column, [*table.header, *paths_in(table)])
         problems.append(f"{truth.name} has no column {quote(column)} for [truth] curator. {hint}")
     if truth and truth.has("weight") and config.truth.unlisted == "negative":

@@ -20,7 +20,8 @@ _LONGEST_SHOWN = {"title": 500, "link": 2000, "shown": 10_000}
 
 def parse_chunk(chunk: Chunk, options: ParseOptions) -> tuple[pl.DataFrame, CellStats]:
     """The chunk's frame, and what kinds of cell it holds."""
-    parser, layout = ChunkParser(chunk, options), layout_of(options)
+    parser = ChunkParser(chunk, options)
+    layout = layout_of(options)
     if parser.ids.has_nulls():
         parser.keep(parser.ids.is_not_null())
     extras = {
@@ -78,7 +79,8 @@ def _parse_marks(parser: ChunkParser, at: int) -> pl.Series:
 
 def _note_answers_in(parser: ChunkParser, is_skipped: Mask) -> None:
     """Notes the rows without any mark in which someone seems to have said yes to a label."""
-    columns, has_answer = parser.columns, np.zeros(len(is_skipped), bool)
+    columns = parser.columns
+    has_answer = np.zeros(len(is_skipped), bool)
     for at in {*columns.of_labels, *(at for key, at in columns.named.items() if key == "value")}:
         has_answer |= is_yes(parser.cells[at])
     if "tags" in columns.named:
@@ -90,6 +92,7 @@ def _note_answers_in(parser: ChunkParser, is_skipped: Mask) -> None:
 
 def _check_weights(parser: ChunkParser, weights: Floats) -> None:
     is_sound = (weights > 1e-100) & (weights < 1e100)
-    at, detail = parser.columns.named["weight"], "with a weight that is missing, not positive or not finite"
+    at = parser.columns.named["weight"]
+    detail = "with a weight that is missing, not positive or not finite"
     fix = "Give each a weight above 0." + decimal_hint(parser.occurrences(~is_sound, parser.cells[at]).values, "truth")
     parser.note_fault(at, ~is_sound, "row", detail, fix)

@@ -66,9 +66,11 @@ class PredictionSemantics(Semantics):
     def lowest_flagged(self) -> Floats:
         """Each label's lowest score that is a yes, in the scores' own type and under the rule."""
         with np.errstate(over="ignore"):
-            single, double = self.cutoffs.astype(np.float32), self.cutoffs
+            single = self.cutoffs.astype(np.float32)
+            double = self.cutoffs
             if self.is_strict:
-                single, double = np.nextafter(single, np.inf), np.nextafter(double, np.inf)
+                single = np.nextafter(single, np.inf)
+                double = np.nextafter(double, np.inf)
             lowest = np.where(self.is_yes_no, 1, np.where(self.is_double, double, single)).astype(self.dtype)
         return np.maximum(lowest, np.finfo(self.dtype).min)  # above an absent pair's minus infinity
 
@@ -77,7 +79,9 @@ class _LabelCells:
     """The statistics of the cells of the labels that count."""
 
     def __init__(self, side: ParsedInput, positions: dict[str, int], problems: Problems) -> None:
-        self.side, self.cell_stats, self.problems = side, side.cell_stats, problems
+        self.side = side
+        self.cell_stats = side.cell_stats
+        self.problems = problems
         self.names = [name for name, at in positions.items() if at != LEFT_OUT]
 
     def has(self, kind: CellKind, name: str | None = None) -> bool:
@@ -99,7 +103,8 @@ class _LabelCells:
         """Adds one problem about the cells of all these labels. If `fix` is a question, so is that."""
         if not found:
             return
-        named, more = list(found.items())[:_MOST_LABELS_NAMED], list(found.values())[_MOST_LABELS_NAMED:]
+        named = list(found.items())[:_MOST_LABELS_NAMED]
+        more = list(found.values())[_MOST_LABELS_NAMED:]
         parts = [f"{quote(name)} has {what(seen.count)} ({seen.examples})" for name, seen in named]
         parts += [f"{count(len(more), 'more label')} have {what(sum(seen.count for seen in more))}"] if more else []
         hint = decimal_hint(named[0][1].values, self.side.input.options.section)
@@ -112,7 +117,8 @@ class _LabelCells:
         return [at for at, number in spellings.items() if at >= 0 and number > 1]
 
     def null_lists_beside_noes(self, positions: dict[str, int]) -> str | None:
-        nulls, chunk = self.cell_stats.null_lists, self.side.input.chunks[0]
+        nulls = self.cell_stats.null_lists
+        chunk = self.side.input.chunks[0]
         if not nulls:
             return None
         at = chunk.columns.named["tags"]
@@ -153,7 +159,8 @@ def truth_semantics(
     absent_vote = "unreviewed" if says_no and truth.blank is None and not side.is_dense else absent
     says_no = says_no or not side.is_dense or blank != "unreviewed"
     positions = cells.frame_positions(positions) | dict.fromkeys(sorted(side.cell_stats.unsure_names), UNSURE)
-    is_negative, is_sheet = truth.unlisted == "negative", is_sample_sheet(side.input.chunks[0].table)
+    is_negative = truth.unlisted == "negative"
+    is_sheet = is_sample_sheet(side.input.chunks[0].table)
     meanings = blank or "negative", absent, absent_vote
     shared = side.input.layout, positions, side.respelled, cells.merged(positions)
     return TruthSemantics(*shared, *meanings, says_no, is_negative, is_sheet)
@@ -224,7 +231,8 @@ def _refuse_bad_predictions(
     words = cells.find([CellKind.WORD], scored)
     cells.refuse(words, lambda times: f"a yes or no in place of {count(times, 'score')}", again)
     cells.refuse(cells.find([CellKind.INFINITE]), lambda times: count(times, "infinite score"), again)
-    texts, source = cells.find([CellKind.TEXT]), cells.side.input.options.source
+    texts = cells.find([CellKind.TEXT])
+    source = cells.side.input.options.source
     has_values = cells.has(CellKind.NUMBER) or cells.has(CellKind.YES)
     if not (has_values and cells.side.input.options.failures_are_missed):
         fix = failed if has_values else ask_about_words(texts, source, has_yes=False, has_no=cells.has(CellKind.NO))

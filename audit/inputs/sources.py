@@ -54,7 +54,9 @@ def arrange(
     role: Role, name: str, opened: OpenedFiles, options: ParseOptions, chunk_rows: int, file_column: str | None
 ) -> Input:
     """Finds the columns of an input's tables, and cuts their rows into chunks."""
-    problems, slots, layout = Problems(), Names(), layout_of(options)
+    problems = Problems()
+    slots = Names()
+    layout = layout_of(options)
     tables = [with_file_columns(table, file_column) for table in opened.tables]
     paths = [*options.key, *layout_columns(options.source).values(), *options.extras.values(), *options.source.where]
     tables = with_paths(tables, [*paths, *(path for table in tables for path in layout.label_paths(table, options))])
@@ -65,7 +67,8 @@ def arrange(
             columns = replace(columns, labels=_by_slot(columns.labels, slots))
             step = max(1, min(chunk_rows, _CHUNK_CELLS // max(1, len(columns.labels))))
             for first in range(0, table.rows, step):
-                span, before = min(step, table.rows - first), chunks[-1].rows_before + chunks[-1].rows if chunks else 0
+                span = min(step, table.rows - first)
+                before = chunks[-1].rows_before + chunks[-1].rows if chunks else 0
                 chunk = Chunk(table, columns, first, span, span, before)
                 if columns.where:
                     chunk = replace(chunk, rows=len(chunk.column(next(iter(columns.where)))))

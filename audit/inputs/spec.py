@@ -158,7 +158,8 @@ def _read_baseline(
     if deployed.none_label:
         labels = replace(labels, none_label=labels.aliases[deployed.none_label])
     positions = labels.positions_in(side, problems)
-    audited, left_out = Names([*labels.names, labels.none_label or ""]), Names(labels.left_out)
+    audited = Names([*labels.names, labels.none_label or ""])
+    left_out = Names(labels.left_out)
     names = [labels.aliases[name] for name in stored.labels] if stored else list(positions)
     dropped = [name for name in names if name not in audited and name not in left_out]
     if stored:
@@ -166,7 +167,8 @@ def _read_baseline(
         known = Names(names)
         return replace(semantics, has_label=np.array([name in known for name in labels.names], bool)), dropped
 
-    gone, table = Names([*dropped, *labels.left_out]), deployed.cutoffs.cutoffs if deployed.cutoffs else {}
+    gone = Names([*dropped, *labels.left_out])
+    table = deployed.cutoffs.cutoffs if deployed.cutoffs else {}
     table = {name: value for name, value in table.items() if labels.aliases[name] not in gone}
     is_borrowed = deployed.cutoffs is config.decision.cutoffs  # and so its faults are reported already
     cutoffs = labels.keyed(table, "[baseline] cutoffs", Problems() if is_borrowed else problems)

@@ -24,7 +24,8 @@ def with_respellings(sides: Mapping[Role, ParsedInput], problems: Problems) -> d
     declared += (name for side in sides.values() for name in side.names if not _is_open(side, name))
     alone = [name for side in sides.values() for name in side.names if not _PUNCTUATION.search(name)]
     if any(side.cell_stats.typed_names for side in sides.values()):
-        known, seen = Names(declared), Names([*declared, *alone])
+        known = Names(declared)
+        seen = Names([*declared, *alone])
         sides = {role: _with_splits(side, known, seen, problems) for role, side in sides.items()}
     if "truth" in sides:
         problems += _numbers_beside_words(sides["predictions"], sides["truth"])
@@ -51,7 +52,9 @@ def _is_open(side: ParsedInput, name: str) -> bool:
 
 
 def _with_splits(side: ParsedInput, declared: Names, seen: Names, problems: Problems) -> ParsedInput:
-    options, respelled, doubtful = side.input.options, dict(side.respelled), []
+    options = side.input.options
+    respelled = dict(side.respelled)
+    doubtful = []
     for name in (name for name in side.names if _is_open(side, name) and name not in declared):
         parts = _parts(name, declared)
         if not parts and _PUNCTUATION.search(name):
@@ -72,7 +75,9 @@ def _with_splits(side: ParsedInput, declared: Names, seen: Names, problems: Prob
 
 def _parts(name: str, known: Names) -> list[str] | None:
     """The known labels that a name consists of, the longest first wherever there is a choice."""
-    words, parts, first = list(_WORD.finditer(name)), [], 0
+    words = list(_WORD.finditer(name))
+    parts = []
+    first = 0
     while first < len(words):
         for last in reversed(range(first, min(len(words), first + _MOST_WORDS))):
             part = name[words[first].start() : words[last].end()]
@@ -87,7 +92,8 @@ def _parts(name: str, known: Names) -> list[str] | None:
 
 def _with_class_names(side: ParsedInput, sides: Mapping[Role, ParsedInput]) -> ParsedInput:
     """The numbers stay as they are if everything else knows the labels by number too."""
-    chunk, options = side.input.chunks[0], side.input.options
+    chunk = side.input.chunks[0]
+    options = side.input.options
     if side.is_dense or options.source.names or not _are_numbers(side.names):
         return side
     column = chunk.table.header[chunk.columns.named[side.input.layout.column_keys[0]]]

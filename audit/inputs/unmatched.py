@@ -16,10 +16,12 @@ from audit.inputs.near import bare, describe_difference, near_pairs
 
 def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput]) -> list[str]:
     """The problems of labels that are spelled in two ways, or else of those that a dense input has no column for."""
-    ours, theirs = list(sides[0].likely_labels), list(sides[-1].likely_labels)
+    ours = list(sides[0].likely_labels)
+    theirs = list(sides[-1].likely_labels)
     if near := _spelled_two_ways(config, labels, sides, ours, theirs):
         return [near]
-    own, problems = Names(labels.names), []
+    own = Names(labels.names)
+    problems = []
     pairs = {side.input.role: own.pair_with(Names(side.names)) for side in sides if side.is_dense}
     shared = set(labels.names).intersection(*(each.values() for each in pairs.values()))
     for side in (side for side in sides if side.is_dense):
@@ -41,7 +43,9 @@ def _spelled_two_ways(
 ) -> Question | None:
     if not (unmatched := _only(ours, theirs) + _only(theirs, ours)):
         return None
-    audited, listed, aliased = Names(labels.names), Names(config.labels or ()), Names(config.aliases)
+    audited = Names(labels.names)
+    listed = Names(config.labels or ())
+    aliased = Names(config.aliases)
     near = near_pairs(*(pl.Series(each, dtype=pl.String) for each in (ours, theirs)))
     pairs = {
         other: own
@@ -57,7 +61,8 @@ def _spelled_two_ways(
         aliases[label].append(alias)
     same: Keys = {"aliases": dict(aliases)}
     for side, names, long, short in ((sides[1], theirs, other, own), (sides[0], ours, own, other)):
-        options, pattern = side.input.options, long.replace(short, "{label}", 1)
+        options = side.input.options
+        pattern = long.replace(short, "{label}", 1)
         takes_a_pattern = options.source.columns == "{label}" and not options.source.vector
         if takes_a_pattern and short in long and {label_in(name, pattern) for name in names} <= {*ours, *theirs}:
             same = {f"{options.section}.columns": pattern}

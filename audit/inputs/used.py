@@ -14,9 +14,11 @@ def used_column_problems(sides: Mapping[Role, ParsedInput], positions: Mapping[R
     problems = []
     read_from: dict[Role, set[tuple[object, ...]]] = defaultdict(set)
     for role, side in sides.items():
-        source, own = side.input.options.source, positions.get(role)
+        source = side.input.options.source
+        own = positions.get(role)
         for chunk in side.input.chunks:
-            table, columns = chunk.table, chunk.columns
+            table = chunk.table
+            columns = chunk.columns
             labels = {
                 at for name, ats in columns.labels.items() if own is None or own.get(name, LEFT_OUT) >= 0 for at in ats
             }

@@ -146,7 +146,8 @@ def _boolean_kinds(column: pl.Series) -> dict[CellKind, Mask | int]:
 
 
 def _number_kinds(numbers: Floats, known: dict[CellKind, Mask | int]) -> dict[CellKind, Mask | int]:
-    yes, no = numbers == 1, numbers == 0
+    yes = numbers == 1
+    no = numbers == 0
     return known | {
         CellKind.YES: yes,
         CellKind.NO: no,
@@ -182,7 +183,8 @@ def _to_numbers(column: pl.Series, decimal: DecimalMark) -> tuple[Floats, dict[C
         numbers = numbers.fill_null(_as_people_write_numbers(text, decimal))
         if decimal != "." and text.str.contains(_WITH_COMMA).any():  # then a point may group thousands
             is_ambiguous = text.str.contains(_POINT_OR_THOUSANDS).fill_null(False)
-            numbers, unread = numbers.set(is_ambiguous, None), unread | is_ambiguous
+            numbers = numbers.set(is_ambiguous, None)
+            unread = unread | is_ambiguous
     kinds: dict[CellKind, Mask | int] = {
         CellKind.WORD: words.is_not_null().to_numpy(),
         CellKind.TEXT: (unread & numbers.is_null()).to_numpy(),

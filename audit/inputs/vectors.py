@@ -34,7 +34,8 @@ class Vectors:
 
     def columns(self, size: int) -> Iterator[pl.Series]:
         """The values at each place. Every cell must be blank or of this size."""
-        lengths, values = lengths_of(self.values), flatten(self.values)
+        lengths = lengths_of(self.values)
+        values = flatten(self.values)
         rows = np.repeat(np.arange(len(lengths)), lengths)
         places = np.arange(len(values)) - (np.cumsum(lengths) - lengths)[rows]
         is_sparse = self.sizes.is_not_null().to_numpy()

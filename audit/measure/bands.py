@@ -19,14 +19,16 @@ _SPARE_RANKS = 40
 def count_bands(rankings: Sequence[Ranking], label: int, tags: int, scored: int, totals: BandSums) -> BandSums:
     """Splits the `totals` of all items into a label's bands. Absent pairs are in the last."""
     corpus: Iterable[Floats] = (scores for ranking in rankings for scores in all_scores(ranking, label))
-    ranks, glance = edge_ranks(tags, scored), np.sort(next(scores_of(rankings, "glance", label))["score"])
+    ranks = edge_ranks(tags, scored)
+    glance = np.sort(next(scores_of(rankings, "glance", label))["score"])
     if tags >= _TAGS_AT_A_GLANCE:
         edges = _at_ranks(glance, ranks // GLANCE)
     else:
         # Only the top needs sorting. Should the floor lie above the last edge by chance, that edge is left out.
         floor = min(_at_ranks(glance, 2 * ranks[-1:] // GLANCE + _SPARE_RANKS).tolist(), default=-np.inf)
         highest = np.sort(np.concatenate([scores_from(scores, floor) for scores in corpus]))
-        edges, corpus = _at_ranks(highest, ranks), [highest]
+        edges = _at_ranks(highest, ranks)
+        corpus = [highest]
     audited = (ranking.get("audited", ranking["reviewed"]).of(label) for ranking in rankings)
     reviewed, weights, squares = _reaching(audited, edges)
     if any("design" in ranking for ranking in rankings):

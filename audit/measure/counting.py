@@ -20,7 +20,8 @@ def count_dataset(dataset: Dataset, options: TallyOptions, workspace: Workspace)
     options = replace(options, rows=dataset.prediction_rows)
     options = options if shards.count == 1 else replace(options, spill_to=workspace.scratch)
     work = partial(tally_batch, options=options, has_corrections=not shards.corrections.is_empty())
-    join_stats, tallies = JoinStats(), []
+    join_stats = JoinStats()
+    tallies = []
     for found, tally in map_batches(dataset, "Counting", work, Tally.merge, workspace):
         join_stats = JoinStats.merge([join_stats, found])
         tallies += [tally] if tally else []

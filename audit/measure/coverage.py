@@ -47,9 +47,11 @@ class CoverageCounts:
 
 def count_coverage(batch: Batch, record: CorpusRecord | None, slices: Sequence[pl.Series]) -> CoverageCounts:
     """Holds a batch's scored items against the sample's design, or else against the record."""
-    grid, keys = batch.grid, batch.keys if batch.is_scored else batch.keys[:0]
+    grid = batch.grid
+    keys = batch.keys if batch.is_scored else batch.keys[:0]
     reviewed = batch.reviewed_rows[: len(keys)]
-    is_known, is_outside = np.full(grid.rows, batch.is_scored), np.zeros(grid.rows, bool)
+    is_known = np.full(grid.rows, batch.is_scored)
+    is_outside = np.zeros(grid.rows, bool)
     reviewed_keys = keys if len(reviewed) == len(keys) else keys[reviewed]
     first_reviews = np.zeros(2, np.int64)
     if batch.is_scored and batch.design_weights is not None:
@@ -79,7 +81,8 @@ def tags_in(batch: Batch, rows: Mask) -> Ints:
 
 def _find_in_sample(keys: Hashes, sample: IdSample) -> tuple[Mask, Mask]:
     """Of which keys the sample can tell, and which of those it lacks."""
-    can_tell, is_lacking = sample.can_hold(keys), np.zeros(len(keys), bool)
+    can_tell = sample.can_hold(keys)
+    is_lacking = np.zeros(len(keys), bool)
     rows = np.flatnonzero(can_tell)
     in_order = np.sort(keys[rows])  # a search in order stays in the processor's cache, and few are lacking
     is_lacking[rows] = is_in(keys[rows], in_order[~is_in(in_order, sample.keys)])
@@ -88,7 +91,8 @@ def _find_in_sample(keys: Hashes, sample: IdSample) -> tuple[Mask, Mask]:
 
 def count_reviews(batch: Batch, answers: Answers, among: Mask) -> Floats:
     """The SUMS of these rows' answers for each label, and last those of the rows that have any."""
-    grid, weights = batch.grid, batch.weights
+    grid = batch.grid
+    weights = batch.weights
 
     def of_rows(rows: Mask) -> Floats:
         if weights is None:
@@ -108,10 +112,12 @@ def _unreviewed_slices(
     batch: Batch, slices: Sequence[pl.Series], is_known: Mask, is_outside: Mask
 ) -> Counter[tuple[int, str, int]]:
     """Only a slice without a reviewed item in this batch can be without one in the corpus."""
-    grid, counts = batch.grid, Counter[tuple[int, str, int]]()
+    grid = batch.grid
+    counts = Counter[tuple[int, str, int]]()
     for column, values in enumerate(slices if len(batch.reviewed_rows) < grid.rows else ()):
         is_unreviewed = is_known & ~values.is_in(values.gather(batch.reviewed_rows).unique().implode()).to_numpy()
-        every, inside = np.flatnonzero(is_unreviewed), np.flatnonzero(is_unreviewed & ~is_outside)
+        every = np.flatnonzero(is_unreviewed)
+        inside = np.flatnonzero(is_unreviewed & ~is_outside)
         tags = grid.within(batch.flagged, is_unreviewed & ~is_outside)
         rows = np.concatenate([every, inside, grid.row_of(tags)])
         labels = np.concatenate([np.full_like(every, EVERY_ITEM), np.full_like(inside, ALL_ITEMS), grid.label_of(tags)])

@@ -55,7 +55,8 @@ def count_at_cutoffs(curve: LabelCurve, lowest_flagged: Floats, with_pairs: bool
 
 
 def _add_cells(curve: LabelCurve, lowest_flagged: Floats, parts: list[ScoreArrays], with_pairs: bool) -> CutoffCounts:
-    inputs, baseline = curve.inputs, curve.inputs.spec.baseline
+    inputs = curve.inputs
+    baseline = curve.inputs.spec.baseline
     cells = {
         name: np.concatenate([part[name] for part in parts]) for name in parts[0] if all(name in part for part in parts)
     }
@@ -87,7 +88,9 @@ def _signed_cells(curve: LabelCurve, lowest_flagged: Floats) -> Iterator[ScoreAr
     The reviewed scores do not say which cells are true, or tagged by the baseline. So all enter as neither, and those
     that are either are taken out again and entered as what they are.
     """
-    inputs, sweep, floor = curve.inputs, curve.sweep, lowest_flagged[-1]
+    inputs = curve.inputs
+    sweep = curve.sweep
+    floor = lowest_flagged[-1]
     entered = partial(_entered, lowest_flagged)
 
     def from_the_sweep(counted: Cumulative, state: int) -> ScoreArrays:
@@ -125,7 +128,8 @@ def _outcomes(cells: ScoreArrays, cutoffs: int) -> SumsByCutoff:
 
 
 def _by_state(cells: ScoreArrays, cutoffs: int) -> Floats:
-    places, weights = cells["state"].astype(np.intp) * (cutoffs + 1) + cells["step"], cells.get("weight")
+    places = cells["state"].astype(np.intp) * (cutoffs + 1) + cells["step"]
+    weights = cells.get("weight")
     values = [cells["n"]] if weights is None else [cells["n"] * weights**power for power in range(len(SUMS))]
     binned = np.array([np.bincount(places, each, STATES * (cutoffs + 1)) for each in values], np.float64)
     binned = np.broadcast_to(binned, (len(SUMS), binned.shape[1])).reshape(len(SUMS), STATES, -1)
@@ -141,12 +145,11 @@ def _by_group(cells: ScoreArrays, cutoffs: int, counted_as: Ints) -> GroupSums |
         return None
     cells = _rows(cells, np.lexsort((cells["step"], cells["group"])))
     keys, group = np.unique(cells["group"], return_inverse=True)
-    states, each, amounts = (
-        counted_as.max() + 1,
-        np.arange(len(group)),
-        (cells["n"], cells["n"] * cells.get("weight", 1.0)),
-    )
-    untagged, tagged = counted_as[cells["state"]], counted_as[cells["state"] | FLAGGED_AFTER]
+    states = counted_as.max() + 1
+    each = np.arange(len(group))
+    amounts = (cells["n"], cells["n"] * cells.get("weight", 1.0))
+    untagged = counted_as[cells["state"]]
+    tagged = counted_as[cells["state"] | FLAGGED_AFTER]
     moves = rows_by_group(each, len(each), tagged, states, *amounts) - rows_by_group(
         each, len(each), untagged, states, *amounts
     )

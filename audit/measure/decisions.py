@@ -14,7 +14,8 @@ from audit.model.tag_set import HIGHEST_HASH, TagSet
 
 def write_decisions(batch: Batch, folder: Path) -> None:
     """Writes the `id` and `tags` of a batch's items as one Parquet file in `folder`."""
-    grid, names = batch.grid, batch.spec.labels.names
+    grid = batch.grid
+    names = batch.spec.labels.names
     by_row = np.sort(grid.row_of(batch.flagged) * grid.labels + grid.label_of(batch.flagged))
     tags = pl.Series(names).gather(by_row % grid.labels)
     frame = pl.DataFrame({"id": batch.ids, "tags": regroup(tags, grid.per_row(batch.flagged))})

@@ -21,7 +21,8 @@ def sum_doubts(batch: Batch) -> BandSums:
         items = np.bincount(doubts[rows], None if by_row is None else by_row[rows])
         return items @ np.vander(np.arange(len(items), dtype=np.float64), 3, increasing=True)
 
-    corpus, reviewed = add(None if design is None else np.sign(design)), add(None, batch.reviewed_rows)
+    corpus = add(None if design is None else np.sign(design))
+    reviewed = add(None, batch.reviewed_rows)
     if batch.weights is None:
         return BandSums(corpus, corpus, reviewed, reviewed, reviewed)
     weights, squares = (add(batch.weights**power, batch.reviewed_rows) for power in (1, 2))

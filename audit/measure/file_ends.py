@@ -52,7 +52,8 @@ class FileEnds:
 def find_file_ends(batch: Batch, rows_in_all: int) -> FileEnds:
     """The ends of one batch. `rows_in_all` is the length of the predictions."""
     grid = batch.grid
-    first, last = np.full(grid.labels, _NOWHERE), np.full(grid.labels, -1)
+    first = np.full(grid.labels, _NOWHERE)
+    last = np.full(grid.labels, -1)
     if not batch.is_scored:
         return FileEnds(first, last, first[:0], np.empty((2, 0), np.int64))
     first_row, last_row = _reviewed_stretch(batch.uncorrected)
@@ -82,7 +83,8 @@ def _reviewed_stretch(answers: Answers) -> tuple[Ints, Ints]:
     first = np.append(complete, grid.rows)[leading]
     last = np.append(complete, -1)[len(complete) - 1 - trailing]
 
-    labels, rows = grid.label_of(answers.piecemeal), grid.row_of(answers.piecemeal)
+    labels = grid.label_of(answers.piecemeal)
+    rows = grid.row_of(answers.piecemeal)
     np.minimum.at(first, labels, rows)
     np.maximum.at(last, labels, rows)
     return first, last

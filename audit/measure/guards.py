@@ -18,13 +18,15 @@ class DesignScores:
     def __init__(self, rankings: Sequence[Ranking], label: int, items: float, total_weight: float) -> None:
         corpus = next(scores_of(rankings, "design", label))
         order = np.argsort(corpus["score"])[np.count_nonzero(corpus["score"] == -np.inf) :]
-        self._scores, self._weights = corpus["score"][order], corpus["weight"][order]
+        self._scores = corpus["score"][order]
+        self._weights = corpus["weight"][order]
         # Absent pairs tie for the last rank.
         self._absent = np.array([total_weight - self._weights.sum(), items - len(order)]) / items**2
 
     def guards(self, lowest_flagged: Floats) -> dict[Metric, Floats]:
         """The likely weight of a hidden false alarm, and of a hidden miss, at each cut-off; NaN if none can be."""
-        scores, weights = self._scores, self._weights
+        scores = self._scores
+        weights = self._weights
         unflagged = np.searchsorted(scores, lowest_flagged)
         pull = 1.0 / (len(scores) - np.searchsorted(scores, scores)) ** 2
         squares, total = (_sums_up_to(each[::-1], len(scores) - unflagged) for each in (weights**2, weights))

@@ -55,7 +55,8 @@ class CrossFit:
 
     def applied_to(self, confusion: ConfusionArray) -> ConfusionArray:
         """The outcomes to expect on new data, for each entry of those on this truth."""
-        expected, shift = confusion.copy(), self.shift[:, :, np.newaxis]
+        expected = confusion.copy()
+        shift = self.shift[:, :, np.newaxis]
         positives = confusion[:2, TP] + confusion[:2, FN]
         expected[:2, TP] = np.clip(confusion[:2, TP] + shift[:, 0], 0, positives)
         expected[:2, FP] = np.maximum(confusion[:2, FP] + shift[:, 1], 0)
@@ -86,7 +87,8 @@ class LabelAnalysis:
 
 def analyse_label(options: CurveOptions, curve: LabelCurve) -> LabelAnalysis:
     """Works out a label's areas, its cheapest cut-off, and what the guards need."""
-    sweep, targets = curve.sweep, curve.targets
+    sweep = curve.sweep
+    targets = curve.targets
     found: dict[str, Any] = {}
     if targets.prices:
         found["cheapest"] = curve.point(cheapest_stop(sweep, targets.prices, targets.nothing))
@@ -116,7 +118,8 @@ def _two_scores(curve: LabelCurve) -> set[float] | None:
 
 def detail_label(curve: LabelCurve) -> LabelDetail:
     """Picks the points of a label's curve to draw, and the rows of its trade-off table."""
-    sweep, targets = curve.sweep, curve.targets
+    sweep = curve.sweep
+    targets = curve.targets
     options = {"today": (targets.today, False)}
     if sweep.is_step.any():
         options["precision alone"] = best_stop(sweep.rate("precision"), sweep.is_step), False
@@ -152,7 +155,9 @@ def detail_label(curve: LabelCurve) -> LabelDetail:
 
 
 def _curve(curve: LabelCurve, stops: list[int], tagged: list[int]) -> Curve:
-    sweep, targets, today = curve.sweep.at([*stops, -1]), curve.targets, stops.index(curve.targets.today)
+    sweep = curve.sweep.at([*stops, -1])
+    targets = curve.targets
+    today = stops.index(curve.targets.today)
     cutoffs = [curve.cutoff(stop) for stop in stops]
     cutoffs[today] = curve.todays_cutoff
     precision, recall = (

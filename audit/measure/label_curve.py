@@ -54,7 +54,9 @@ def point_fields(
     counts: Sequence[float], weights: Sequence[float], minimums: Mapping[Metric, float], prices: PricePair | None
 ) -> dict[str, Any]:
     """The fields of a `Point`, less its cut-off and tags, from the number and the weight of each outcome."""
-    tp, fp, fn = weights[TP], weights[FP], weights[FN]
+    tp = weights[TP]
+    fp = weights[FP]
+    fn = weights[FN]
     is_whole = tp % 1 == fp % 1 == fn % 1 == 0
     fractions = {"precision": (tp, tp + fp), "recall": (tp, tp + fn), "f1": (2 * tp, 2 * tp + fp + fn)}
     rates = {
@@ -73,14 +75,19 @@ class LabelCurve:
     """One label's exact curve and targets, and the `Point` at any stop: a score at which a cut-off could be set."""
 
     def __init__(self, inputs: CurveInputs, rankings: Sequence[Ranking], label: int, with_folds: bool) -> None:
-        self.inputs, self.rankings, self.label, self._model = inputs, rankings, label, inputs.spec.model
+        self.inputs = inputs
+        self.rankings = rankings
+        self.label = label
+        self._model = inputs.spec.model
         self._type = np.float64 if self._model.is_double[label] else np.float32
         self._confusion = inputs.confusion[:, :, label]
         self.negatives = float(self._confusion[W, FP] + self._confusion[W, TN])
-        today, highest = inputs.lowest_flagged[label], inputs.highest[label]
+        today = inputs.lowest_flagged[label]
+        highest = inputs.highest[label]
         nothing = np.nextafter(self._type(highest), np.inf) if np.isfinite(highest) else today
         self.exact = trace_curve(rankings, label, [today, nothing], with_folds)
-        self.sweep, self.todays_cutoff = self.exact.sweep, float(self._model.cutoffs[label])
+        self.sweep = self.exact.sweep
+        self.todays_cutoff = float(self._model.cutoffs[label])
         prices = inputs.spec.prices[label] if inputs.spec.prices else None
         stops = self.sweep.index_of(today), self.sweep.index_of(nothing)
         self.targets = LabelTargets(
@@ -123,7 +130,8 @@ class LabelCurve:
 
     def flagged(self, stop: int) -> Floats:
         """The number and the weight of the catches and of the false alarms at a stop."""
-        caught, false_alarms = self.sweep.caught, self.sweep.false_alarms
+        caught = self.sweep.caught
+        false_alarms = self.sweep.false_alarms
         return np.array([[caught.n[stop], false_alarms.n[stop]], [caught.w[stop], false_alarms.w[stop]]], np.float64)
 
     def fields_from(self, flagged: Floats, prices: PricePair | None = None) -> dict[str, Any]:
@@ -148,7 +156,8 @@ class LabelCurve:
 
     def gap_around(self, score: float) -> tuple[float, float]:
         """The highest reviewed score under this one, and the lowest from it up. All between give the same counts."""
-        below, above = -np.inf, np.inf
+        below = -np.inf
+        above = np.inf
         for scores in (ranking["reviewed"].of(self.label)["score"] for ranking in self.rankings):
             is_under = scores < score
             below = max(below, float(scores.max(where=is_under, initial=-np.inf)))
@@ -179,12 +188,15 @@ def map_curves(
 
 
 def _jobs(labels: Sequence[int], sizes: Sequence[int]) -> Iterator[range]:
-    job, size = range(0), 0
+    job = range(0)
+    size = 0
     for label in sorted(labels):
         if job and (label != job.stop or size + sizes[label] > _SCORES_PER_JOB or len(job) == _LABELS_PER_JOB):
             yield job
-            job, size = range(0), 0
-        job, size = range(job.start if job else label, label + 1), size + sizes[label]
+            job = range(0)
+            size = 0
+        job = range(job.start if job else label, label + 1)
+        size = size + sizes[label]
     if job:
         yield job
 

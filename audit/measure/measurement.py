@@ -74,7 +74,8 @@ def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int
 
     With labels `to_tune`, it takes their fingerprint last, and leaves out what only a report needs.
     """
-    config, spec = dataset.config, dataset.spec
+    config = dataset.config
+    spec = dataset.spec
     tuned_on = config.decision.cutoffs.tuned_on if config.decision.cutoffs else None
     decisions = workspace.subfolder("decisions") if config.baseline and not to_tune else None
     options = TallyOptions(
@@ -87,7 +88,8 @@ def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int
     )
     tally = count_dataset(dataset, options, workspace)
 
-    goal, tuned = None, frozenset[int]()
+    goal = None
+    tuned = frozenset[int]()
     if tuned_on and spec.own_cutoffs and fingerprint.is_mostly_within(tally.fingerprints[0], tuned_on.fingerprint):
         tuned = frozenset(at for at, name in spec.own_cutoffs.items() if name not in tuned_on.kept)
         goal = tuned_on.goal if tuned else None
@@ -96,13 +98,16 @@ def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int
     analyse = partial(
         analyse_label, CurveOptions(goal, tuned, tally.tags[0], tally.coverage.scored.total, totals, in_detail)
     )
-    curve_inputs, scored = _curve_inputs(dataset, tally), np.flatnonzero(~spec.model.is_yes_no).tolist()
+    curve_inputs = _curve_inputs(dataset, tally)
+    scored = np.flatnonzero(~spec.model.is_yes_no).tolist()
     analyses = map_curves(curve_inputs, scored, goal is not None, analyse, workspace)
     return Measurement(tally, curve_inputs, analyses, goal is not None, decisions, workspace)
 
 
 def _curve_inputs(dataset: Dataset, tally: Tally) -> CurveInputs:
-    config, spec, counted = dataset.config, dataset.spec, tally.counts.whole
+    config = dataset.config
+    spec = dataset.spec
+    counted = tally.counts.whole
     slices = {
         Slice(column=column, value=value): (f"slice {at}", key)
         for at, column in enumerate(config.items.slices if config.minimums.slices.active() else ())

@@ -47,7 +47,8 @@ class MistakeTables:
 
 def find_mistakes(batch: Batch, outcomes: OutcomeCells, slices: Sequence[pl.Series], sizes: Sizes) -> MistakeTables:
     """A batch's most confident mistakes, with what is known about their items."""
-    grid, by_kind = batch.grid, (outcomes.false_alarms, outcomes.missed)
+    grid = batch.grid
+    by_kind = (outcomes.false_alarms, outcomes.missed)
     most = _turns_needed(np.concatenate([grid.per_label(cells) for cells in by_kind]), sizes.mistakes_in_csv)
     listed = _in_turns(
         pl.concat(_surest(batch, cells, kind, most) for kind, cells in enumerate(by_kind)), sizes.mistakes_in_csv
@@ -57,7 +58,8 @@ def find_mistakes(batch: Batch, outcomes: OutcomeCells, slices: Sequence[pl.Seri
     listed = listed.with_columns(values.gather(rows) for values in slices)
 
     shown = listed.head(sizes.mistakes_in_page)
-    rows, labels = shown["row"].to_numpy(), shown["label"].to_numpy()
+    rows = shown["row"].to_numpy()
+    labels = shown["label"].to_numpy()
     is_new = pl.lit(None, pl.Boolean)
     if batch.spec.baseline:
         was_right = is_in(labels * grid.rows + rows, batch.baseline_flagged) == (shown["kind"] == 1).to_numpy()
@@ -79,7 +81,8 @@ def as_listed(mistakes: pl.DataFrame, spec: AuditSpec) -> pl.DataFrame:
 
 def in_users_terms(mistakes: pl.DataFrame, spec: AuditSpec) -> pl.DataFrame:
     """Replaces the positions of labels and kinds with their names, and blanks the scores that are none."""
-    labels, scores = mistakes["label"].to_numpy(), mistakes["score"]
+    labels = mistakes["label"].to_numpy()
+    scores = mistakes["score"]
     # A Float32 score is shown as it was written, not with the digits of its widening.
     shown = scores.zip_with(pl.Series(spec.model.is_double[labels]), widen(scores.cast(pl.Float32)))
     return mistakes.with_columns(
@@ -103,12 +106,14 @@ def _turns_needed(group_sizes: Ints, rows: int) -> int:
 def _surest(batch: Batch, cells: Cells, kind: int, most: int) -> pl.DataFrame:
     scores = batch.scores.at(cells)
     doubt = scores if kind else -scores
-    keys, starts = batch.keys[batch.grid.row_of(cells)], batch.grid.starts(cells)
+    keys = batch.keys[batch.grid.row_of(cells)]
+    starts = batch.grid.starts(cells)
     keep = np.ones(len(cells), bool)
     for label in np.flatnonzero(np.diff(starts) > most):
         run = slice(starts[label], starts[label + 1])
         last = np.partition(doubt[run], most - 1)[most - 1]
-        is_surer, is_tied = doubt[run] < last, doubt[run] == last
+        is_surer = doubt[run] < last
+        is_tied = doubt[run] == last
         room = most - np.count_nonzero(is_surer)
         keep[run] = is_surer | is_tied & (keys[run] <= np.partition(keys[run][is_tied], room - 1)[room - 1])
     columns = {"label": batch.grid.label_of(cells[keep]), "row": batch.grid.row_of(cells[keep]), "key": keys[keep]}
@@ -138,7 +143,8 @@ def _labels_by_row(batch: Batch, cells: Cells, rows: Ints, name: str) -> pl.Data
 
 
 def _confusions(batch: Batch, outcomes: OutcomeCells) -> pl.DataFrame:
-    grid, by_kind = batch.grid, {"missed": outcomes.missed, "given": outcomes.false_alarms}
+    grid = batch.grid
+    by_kind = {"missed": outcomes.missed, "given": outcomes.false_alarms}
     times = [grid.per_row(cells) for cells in by_kind.values()]
     counts = (np.minimum(*times) > 0) & (np.maximum(*times) <= _MOST_MISTAKES_IN_A_CONFUSION)
 

@@ -42,7 +42,8 @@ class CellEvents:
     @classmethod
     def of(cls, batch: Batch, states: Mapping[int, Cells], per_row: Mapping[str, Ints], counts: Mask) -> "CellEvents":
         """One event for each cell, coded by its label, bucket and state. `counts` marks the rows that are items."""
-        grid, rows = batch.grid, np.concatenate(list(states.values()))
+        grid = batch.grid
+        rows = np.concatenate(list(states.values()))
         codes = grid.label_of(rows)  # these two arrays are large, so they are worked out in place
         rows -= codes * grid.rows
         codes *= BUCKETS
@@ -71,7 +72,8 @@ class CellEvents:
 
 def events_of(batch: Batch, outcomes: OutcomeCells, answers: Answers, has_flag: Mask) -> CellEvents:
     """The events of a batch's outcomes, for each label and for `any`."""
-    grid, known = answers.grid, answers.known_per_row
+    grid = answers.grid
+    known = answers.known_per_row
     states = {TP: outcomes.caught, FP: outcomes.false_alarms, FN: outcomes.missed}
     tp, fp, fn = (grid.per_row(cells) for cells in states.values())
     has_label = (tp + fn) > 0

@@ -12,8 +12,10 @@ from audit.stats.paired import FLAGGED_AFTER, FLAGGED_BEFORE, IS_TRUE
 
 def count_pairs(batch: Batch, answers: Answers) -> CountTables:
     """Counts the shared, reviewed cells by whether each is true, tagged by the candidate and by the baseline."""
-    grid, before = batch.grid, batch.baseline_flagged
-    after, true = _paired(batch, batch.flagged), _paired(batch, answers.yes)
+    grid = batch.grid
+    before = batch.baseline_flagged
+    after = _paired(batch, batch.flagged)
+    true = _paired(batch, answers.yes)
     cells = union(after, before, true)
     cells = cells[answers.knows(cells)]
     states = is_in(cells, true) * IS_TRUE + is_in(cells, after) * FLAGGED_AFTER + is_in(cells, before) * FLAGGED_BEFORE
@@ -25,7 +27,8 @@ def count_pairs(batch: Batch, answers: Answers) -> CountTables:
 
 def moved_tags(batch: Batch) -> Ints:
     """How many tags of each label appear, and how many disappear."""
-    after, before = _paired(batch, batch.flagged), batch.baseline_flagged
+    after = _paired(batch, batch.flagged)
+    before = batch.baseline_flagged
     return np.array(
         [batch.grid.per_label(one[~is_in(one, other)]) for one, other in ((after, before), (before, after))]
     )

@@ -38,7 +38,8 @@ def count_parts(batch: Batch, slices: Sequence[pl.Series], rows_in_all: int) -> 
     if not batch.is_scored:
         return PartCounts(np.zeros((2, _STRETCHES), np.int64), Counter(), Counter())
     reviewed = np.flatnonzero(batch.uncorrected.known_per_row) if len(batch.corrected) else batch.reviewed_rows
-    places, edges = batch.places(np.arange(batch.grid.rows)), np.arange(_STRETCHES + 1) * rows_in_all // _STRETCHES
+    places = batch.places(np.arange(batch.grid.rows))
+    edges = np.arange(_STRETCHES + 1) * rows_in_all // _STRETCHES
     first_rows = np.searchsorted(places, edges)
     return PartCounts(
         np.array([np.diff(first_rows), np.diff(np.searchsorted(reviewed, first_rows))]),

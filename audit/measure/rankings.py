@@ -33,7 +33,8 @@ class DiskLabelScores:
         return self.load(range(label, label + 1)).fields
 
     def load(self, labels: range) -> FlatLabelScores:
-        first, last = int(self.starts[labels.start]), int(self.starts[labels.stop])
+        first = int(self.starts[labels.start])
+        last = int(self.starts[labels.stop])
         fields = {
             name: np.fromfile(self.path, dtype, last - first, offset=offset + first * np.dtype(dtype).itemsize)
             for name, (offset, dtype) in self.fields.items()
@@ -46,7 +47,9 @@ Ranking = Mapping[ScoreGroup, LabelScores | DiskLabelScores]
 
 def rank_batch(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> Ranking:
     """Groups a batch's scores by label and by what the truth says, with what the checks need of each reviewed row."""
-    grid, answers, scores = batch.grid, batch.answers, batch.scores
+    grid = batch.grid
+    answers = batch.answers
+    scores = batch.scores
     per_row = _describe_rows(batch, slices, with_folds)
     positives = FlatLabelScores.at(grid, answers.yes, scores.at(answers.yes), per_row)
     ranking: dict[ScoreGroup, LabelScores] = {
@@ -106,7 +109,8 @@ def _hash_slices(values: pl.Series) -> Hashes:
 
 def spill(ranking: Ranking, scratch: Path) -> Ranking:
     """Moves a ranking to a file in scratch."""
-    path, spilled = scratch / f"{uuid.uuid4().hex}.scores", {}
+    path = scratch / f"{uuid.uuid4().hex}.scores"
+    spilled = {}
     with path.open("wb") as stream:
         for group, scores in ranking.items():
             assert not isinstance(scores, DiskLabelScores)
@@ -153,5 +157,6 @@ def scores_of(
         if held and (length >= size or ranking is rankings[-1]):
             names = [name for name in held[0] if only is None or name in only]
             entries = {name: np.concatenate([fields[name] for fields in held]) for name in names}
-            held, length = [], 0
+            held = []
+            length = 0
             yield entries

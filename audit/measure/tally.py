@@ -151,7 +151,8 @@ class Tally:
 
 def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> Tally:
     """Counts one batch."""
-    grid, everyone = batch.grid, np.arange(batch.grid.rows)
+    grid = batch.grid
+    everyone = np.arange(batch.grid.rows)
     slices = [batch.attribute(f"slice {at}", everyone).fill_null(NO_SLICE) for at in range(len(options.slices))]
     distinct = [values.unique() for values in slices]
     refuse_too_many_slices(dict(zip(options.slices, map(len, distinct), strict=True)), grid.labels)
@@ -210,14 +211,19 @@ def refuse_too_many_slices(values_by_column: dict[str, int], labels: int) -> Non
 
 def _heaviest_unflagged(batch: Batch) -> Floats:
     """For each label, the largest weight among the reviewed items that it does not tag."""
-    grid, heaviest = batch.grid, np.zeros(batch.grid.labels)
+    grid = batch.grid
+    heaviest = np.zeros(batch.grid.labels)
     if batch.weights is None:
         return heaviest
     reviewed = batch.reviewed_rows[np.argsort(-batch.weights[batch.reviewed_rows])]
-    labels, first, step = np.arange(grid.labels), 0, 8
+    labels = np.arange(grid.labels)
+    first = 0
+    step = 8
     while len(labels) and first < len(reviewed):
         rows = reviewed[first : first + step]
         is_free = ~is_in((labels[:, np.newaxis] * grid.rows + rows).ravel(), batch.flagged).reshape(len(labels), -1)
         heaviest[labels] = (is_free * batch.weights[rows]).max(axis=1)
-        labels, first, step = labels[~is_free.any(axis=1)], first + step, step * 2
+        labels = labels[~is_free.any(axis=1)]
+        first = first + step
+        step = step * 2
     return heaviest

@@ -45,7 +45,8 @@ def trace_curve(rankings: Sequence[Ranking], label: int, also_at: Iterable[float
 
 def count_unreviewed(rankings: Sequence[Ranking], label: int, stops: Floats) -> Ints:
     """How many of a label's unreviewed items score at least as high as each stop."""
-    counts, lowest = np.zeros(len(stops), np.int64), float(stops.min())
+    counts = np.zeros(len(stops), np.int64)
+    lowest = float(stops.min())
     for scores in (ranking["unreviewed"].of(label)["score"] for ranking in rankings if "unreviewed" in ranking):
         tagged = np.sort(scores_from(scores, lowest))
         counts += len(tagged) - np.searchsorted(tagged, stops)
@@ -71,25 +72,29 @@ def _sort_for_search(scores: Floats, rising: Floats) -> None:
     if len(scores) > _SCORES_WORTH_A_FILTER and len(rising) > 1 and (lowest := scores.min()) > rising[0]:
         kept = scores_from(scores, float(rising[1]))
         low = len(scores) - len(kept)
-        scores[low:], scores[:low] = kept, lowest
+        scores[low:] = kept
+        scores[:low] = lowest
     scores[low:].sort()
 
 
 def _at_least(entries: ScoreArrays, rising: Floats) -> tuple[Cumulative, Floats | Ints]:
     """Also the weight that lies strictly above each stop. May reorder `entries`."""
-    scores, weights = entries["score"], entries.get("weight")
+    scores = entries["score"]
+    weights = entries.get("weight")
     if weights is None:
         _sort_for_search(scores, rising)
     else:
         order = np.argsort(scores)
-        scores, weights = scores[order], weights[order]
+        scores = scores[order]
+        weights = weights[order]
     below = np.searchsorted(scores, rising)
     not_above = below.copy()
     if len(scores):  # most stops equal one score, their own, and need no second search
         not_above += scores.take(below, mode="clip") == rising
         tied = np.flatnonzero(scores.take(not_above, mode="clip") == rising)
         not_above[tied] = np.searchsorted(scores, rising[tied], side="right")
-    n, n_above = len(scores) - below[::-1], len(scores) - not_above[::-1]
+    n = len(scores) - below[::-1]
+    n_above = len(scores) - not_above[::-1]
     if weights is None:
         return Cumulative(n, n), n_above
     from_the_top = np.concatenate([[0], np.cumsum(weights[::-1])])

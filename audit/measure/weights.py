@@ -30,7 +30,8 @@ def sum_weights(batch: Batch) -> WeightSums:
     nothing = np.zeros(grid.labels + 1)
     if batch.weights is None or not batch.is_scored:
         return WeightSums(nothing, nothing, nothing, nothing, nothing)
-    labels, rows = grid.label_of(batch.flagged), grid.row_of(batch.flagged)
+    labels = grid.label_of(batch.flagged)
+    rows = grid.row_of(batch.flagged)
 
     def add(by_row: Floats) -> Floats:
         return np.append(np.bincount(labels, by_row[rows], grid.labels), by_row.sum())

@@ -606,7 +606,8 @@ class Report(Record):
         return labels_frame(self)
 
     def __repr__(self) -> str:
-        labels, items = count(len(self.labels), "label"), count(self.items.audited, "item")
+        labels = count(len(self.labels), "label")
+        items = count(self.items.audited, "item")
         return printable(f"<Report {self.headline}, {labels}, {items}: {shorten(self.summary, 200)}>")
 
     __str__ = __repr__

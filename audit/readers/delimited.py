@@ -34,7 +34,8 @@ class _Dialect:
 
 def _open_delimited(text: TextFile, options: ReadOptions) -> list[Table]:
     dialect = _sniff(text, options)
-    width, delimiter = len(dialect.header), dialect.delimiter
+    width = len(dialect.header)
+    delimiter = dialect.delimiter
     with text.path.open("rb") as stream:
         lines_above = stream.read(dialect.start).count(b"\n")
     if delimiter == " " or not delimiter.isascii():
@@ -83,7 +84,8 @@ def _sniff(text: TextFile, options: ReadOptions) -> _Dialect:
         candidates = [declared[1]]
     else:
         # A space splits titles too, so it must earn its place by revealing the id column.
-        declared, candidates = None, [*_DELIMITERS, *([" "] if options.wanted else [])]
+        declared = None
+        candidates = [*_DELIMITERS, *([" "] if options.wanted else [])]
     tried = (_try_delimiter(lines, bool(declared), delimiter, options) for delimiter in candidates)
     dialects = [each for each in tried if each and (each.delimiter != " " or declared or each.fit[0])]
     best = max(dialects, key=lambda dialect: dialect.fit, default=None)
@@ -98,7 +100,9 @@ def _sniff(text: TextFile, options: ReadOptions) -> _Dialect:
 def _try_delimiter(lines: list[str], skip: int, delimiter: str, options: ReadOptions) -> _Dialect | None:
     quote_mark = None if options.keys.quotes is False else '"'
     reader = csv.reader(lines[skip:], delimiter=delimiter, skipinitialspace=delimiter != "\t", quotechar=quote_mark)
-    rows, ends, cells = [], [skip], 0
+    rows = []
+    ends = [skip]
+    cells = 0
     with suppress(csv.Error):  # the rows so far will do; reading the whole file reports the fault
         for row in islice(reader, ROWS_TO_SEARCH):
             rows.append(row)
@@ -106,7 +110,8 @@ def _try_delimiter(lines: list[str], skip: int, delimiter: str, options: ReadOpt
             cells += len(row)
             if cells > _CELLS_TO_SEARCH and len(rows) > 3:
                 break
-    header, wanted = options.keys.header, options.wanted
+    header = options.keys.header
+    wanted = options.wanted
     at = rows_of_given_header(rows, header) - 1 if header else find_header(rows, wanted)
     if at is None:
         return None
@@ -161,7 +166,8 @@ def _drop_empty_lines(text: TextFile, start: int, has_quotes: bool) -> None:
     """Polars would take each for a row of blanks."""
     if not text.contains(b"\n\n", max(0, start - 1)):
         return
-    copy, is_in_cell = text.path.with_suffix(".full"), False
+    copy = text.path.with_suffix(".full")
+    is_in_cell = False
     with text.path.open("rb") as source, copy.open("wb") as out:
         out.write(source.read(start))
         for line in source:

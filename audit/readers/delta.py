@@ -67,7 +67,8 @@ def _open_delta(file: File, options: ReadOptions) -> list[Table]:
         from deltalake.exceptions import DeltaError
     except ImportError:
         raise AuditError(f"{file.name} is a Delta table. To read it, install the extra label-audit[delta].") from None
-    commit, copy = as_path(file.location), options.staging.new_path(".parquet")
+    commit = as_path(file.location)
+    copy = options.staging.new_path(".parquet")
     settings = s3_options(commit.bucket) if isinstance(commit, BucketPath) and commit.bucket.startswith("s3") else None
     try:
         # One copy, since two scans of the table need not give its rows in the same order.

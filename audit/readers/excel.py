@@ -77,13 +77,16 @@ def _fill(columns: list[pl.Series], top: int, bottom: int) -> None:
 
 def _choose_sheet(book: "ExcelReader", name: str, options: ReadOptions) -> tuple[str, int, list[str]]:
     """The sheet that holds the table, its first row of data, and its header."""
-    sheets, chosen, given = book.sheet_names, options.keys.sheet, options.keys.header
+    sheets = book.sheet_names
+    chosen = options.keys.sheet
+    given = options.keys.header
     if chosen is not None:
         at = Names(sheets).find(chosen)
         if at is None:
             raise AuditError(f"{name} has no sheet {quote(chosen)}. {suggestion(chosen, sheets)}")
         sheets = [sheets[at]]
-    tables, hidden = [], []
+    tables = []
+    hidden = []
     for sheet in sheets:
         top = _top_of(book, sheet)
         rows = [[cell or "" for cell in row] for row in top.to_polars().rows()]

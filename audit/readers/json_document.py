@@ -106,7 +106,8 @@ def _columns(document: Any, wanted: Sequence[str], name: str) -> _Columns:
         return {"": list(flipped)} | {key: [column.get(row) for row in flipped] for key, column in document.items()}
     tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(tables) == 1 and not count_wanted(list(document), wanted):
-        columns, schema = _columns(tables[0], wanted, name), document.get("schema")
+        columns = _columns(tables[0], wanted, name)
+        schema = document.get("schema")
         has_index = isinstance(schema, dict) and schema.get("primaryKey") == ["index"] and "index" not in wanted
         return {"" if has_index and key == "index" else key: column for key, column in columns.items()}
     if all(isinstance(value, list) for value in values):
@@ -117,7 +118,8 @@ def _columns(document: Any, wanted: Sequence[str], name: str) -> _Columns:
 
 
 def _is_split(document: dict[str, Any]) -> bool:
-    header, rows = document.get("columns"), document.get("data")
+    header = document.get("columns")
+    rows = document.get("data")
     if not isinstance(header, list) or not isinstance(rows, list) or len(set(map(str, header))) < len(header):
         return False
     return all(isinstance(row, list) and len(row) == len(header) for row in rows)

@@ -66,7 +66,8 @@ def _read_block(name: str, block: bytes, lines: pl.DataFrame, schema: dict[str, 
 
 
 def _add_keys(name: str, lines: pl.DataFrame, rows: int, schema: dict[str, type[pl.DataType]]) -> bool:
-    known, values = len(schema), 0
+    known = len(schema)
+    values = 0
     for record in json_records([parse_json(line, name, number) for number, line in lines.iter_rows()], name):
         values += len(record)
         for key, value in record.items():

@@ -128,7 +128,8 @@ def _data_files(tree: Tree, pattern: str) -> Located:
     refuse_table_formats(tree, names)
     if garbled := [ascii(name) for name in sorted(names) if _UNDECODED.search(name)]:
         raise AuditError(f"In {tree.root.name}, the name {garbled[0]} is not in this system's encoding. Rename it.")
-    root, notices = tree.root, Notices()
+    root = tree.root
+    notices = Notices()
     if ignored := quoted(sorted(name for name in others if not _SURELY_NO_TABLE.fullmatch(name.rpartition("/")[2]))):
         notices.add(
             "files-ignored",

@@ -36,7 +36,8 @@ def _open_npz(file: File, options: ReadOptions) -> list[Table]:
 
 def _dense_table(array: NDArray[Any], file: File, options: ReadOptions) -> Table:
     columns = array[np.newaxis] if array.ndim == 1 else array.T
-    labels, native = _column_names(columns, file, options), array.dtype.newbyteorder("=")
+    labels = _column_names(columns, file, options)
+    native = array.dtype.newbyteorder("=")
     frame = pl.DataFrame({str(at): np.array(column, dtype=native) for at, column in enumerate(columns)})
     return from_frame(file.name, labels, frame)
 

@@ -52,7 +52,8 @@ def open_table_in_memory(name: str, table: object) -> OpenedFiles:
 
 def open_files(location: str, options: ReadOptions, *, copy_sheets: bool = False) -> OpenedFiles:
     """Opens every file that a path, folder, glob or URL stands for."""
-    keys, known = options.keys, options.staging.opened
+    keys = options.keys
+    known = options.staging.opened
     how = repr((location, options.labels, keys.sheet, keys.header, keys.encoding, keys.quotes, keys.decimal))
     # The wanted columns help to find the header, so one that lacks some may be the wrong one.
     if how not in known or not all({*options.wanted} <= {*table.header} for table in known[how].tables):
@@ -62,7 +63,8 @@ def open_files(location: str, options: ReadOptions, *, copy_sheets: bool = False
 
 
 def _open_afresh(location: str, options: ReadOptions, copy_sheets: bool) -> OpenedFiles:
-    located, problems = locate(location), Problems()
+    located = locate(location)
+    problems = Problems()
     scratch = options.staging.scratch
     files = fetch(snapshots(located.files, scratch) if copy_sheets else located.files, scratch)
     tables: list[Table] = []
@@ -96,7 +98,8 @@ def _groups(files: list[File], most_bytes: int) -> Iterator[list[File]]:
         weight = file.stamp.size if file.stamp and file.suffix in PARQUET.suffixes else most_bytes
         if group and (size + weight >= most_bytes or file.partitions.keys() != group[0].partitions.keys()):
             yield group
-            group, size = [], 0
+            group = []
+            size = 0
         group.append(file)
         size += weight
     yield group

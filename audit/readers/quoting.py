@@ -18,12 +18,14 @@ def mend_quotes(text: TextFile, start: int, delimiter: str, width: int, options:
     if not text.contains(b'"') or _is_plainly_strict(text, delimiter):
         return
     mark = re.escape(delimiter.encode())
-    begins, ends = rb"(?<![^%b\n])" % mark, rb"(?![^%b\n])" % mark
+    begins = rb"(?<![^%b\n])" % mark
+    ends = rb"(?![^%b\n])" % mark
     strict = re.compile(rb'(?:[^"]*+%b"(?:[^"\n]++|"")*+"%b)*+[^"]*+' % (begins, ends))
     cell = re.compile(
         rb"%b(?:(%b)%b|(%b)%b)|[^%b\n]*" % (b" *" * (delimiter != "\t"), _QUOTED, ends, _ESCAPED, ends, mark), re.DOTALL
     )
-    copy, copied = text.path.with_suffix(".strict"), 0
+    copy = text.path.with_suffix(".strict")
+    copied = 0
     with text.path.open("rb") as source, mmap(source.fileno(), 0, access=ACCESS_READ) as data, copy.open("wb") as out:
         while (quote_at := _end(strict, data, start)) < len(data):
             first = (

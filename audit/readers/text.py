@@ -65,7 +65,8 @@ def _decode(file: File, target: Path, options: ReadOptions) -> str | None:
     fix = f"Save it as UTF-8, or name its encoding as [{options.section}] encoding."
     if encoding is None:
         with unpacked(file) as stream:
-            head, rest_of_line = stream.read(_HEAD_BYTES), stream.readline(limits.LINE_CHARACTERS)
+            head = stream.read(_HEAD_BYTES)
+            rest_of_line = stream.readline(limits.LINE_CHARACTERS)
         # Ends on a whole character, also where a line end takes two bytes or four.
         encoding, doubt = guess_encoding(head + rest_of_line + bytes(-len(rest_of_line) % 4), file.name, fix)
     longest_line = limits.JSON_DOCUMENT_BYTES if file.suffix == ".json" else limits.LINE_CHARACTERS

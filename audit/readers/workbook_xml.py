@@ -44,7 +44,8 @@ def inspect_workbook(file: File) -> dict[str, SheetXml]:
             return {}
         settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}calcPr")
         is_uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
-        parts, struck = _sheet_parts(archive), _struck_styles(archive)
+        parts = _sheet_parts(archive)
+        struck = _struck_styles(archive)
         return {name: _inspect_sheet(file, archive.open(part), is_uncalculated, struck) for name, part in parts.items()}
 
 
@@ -72,8 +73,10 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool, struck: set[bytes]) -> SheetXml:
-    found, text = SheetXml(), b""
-    rows, columns = {0}, {0}
+    found = SheetXml()
+    text = b""
+    rows = {0}
+    columns = {0}
     zeros: dict[int, str] = {}
     with_results: dict[int, str] = {}
     while block := stream.read(limits.MIB):
@@ -88,7 +91,8 @@ def _inspect_sheet(file: File, stream: IO[bytes], is_uncalculated: bool, struck:
                 found.struck_through.setdefault(_column_number(letters), (letters + row).decode())
         for letters, row, attributes, result in _FORMULA_CELL.findall(text):
             # A library that cannot calculate writes no result, or 0 and asks the spreadsheet to calculate on opening.
-            at, cell = _column_number(letters), (letters + row).decode()
+            at = _column_number(letters)
+            cell = (letters + row).decode()
             if not result and b't="str"' not in attributes:
                 found.stale_formulas.setdefault(at, cell)
             elif is_uncalculated:

@@ -21,7 +21,8 @@ _NOT_ABOUT_TAGS = ("corrections", "allow_biased", "allow_equal", "max_new", "ran
 
 def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], workspace: Workspace) -> Dataset:
     """The dataset of a run, less its baseline. Raises if anything that bears on the tags has changed."""
-    now, then = resolved_config(config), run.config
+    now = resolved_config(config)
+    then = run.config
     for key in _RULES:
         if _digest_of(now, key) != _digest_of(then, key):
             what = (

@@ -93,7 +93,9 @@ def tag_dataset(dataset: Dataset, answers: pl.DataFrame, queues: Mapping[str, Tr
 
 
 def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
-    grid, truth, (given, applies) = batch.grid, batch.answers, _queue_answers(batch, options.answers)
+    grid = batch.grid
+    truth = batch.answers
+    (given, applies) = _queue_answers(batch, options.answers)
     answers = truth.overruled(given, applies) if len(given) else truth
     used = np.array([len(given), np.count_nonzero(truth.knows(given) & (is_in(given, truth.yes) != applies))])
     sure, doubtful = _triage(batch, options.triage)
@@ -124,18 +126,22 @@ def _triage(batch: Batch, triage: Mapping[int, Triage]) -> tuple[Cells, Cells]:
         return NO_CELLS, NO_CELLS
     lows, highs = np.full((2, batch.grid.labels), np.inf, batch.spec.model.dtype)
     for label, each in triage.items():
-        lows[label], highs[label] = each.low, np.inf if each.high is None else each.high
+        lows[label] = each.low
+        highs[label] = np.inf if each.high is None else each.high
     cells = batch.scores.at_least(lows)
     is_sure = batch.scores.at(cells) > highs[batch.grid.label_of(cells)]
     return cells[is_sure], cells[~is_sure]
 
 
 def _tag_rows(batch: Batch, options: TagOptions, by_model: Cells, by_curators: Cells, first_slot: int) -> pl.DataFrame:
-    grid, kinds = batch.grid, (by_model, by_curators)
+    grid = batch.grid
+    kinds = (by_model, by_curators)
     cells = np.concatenate(kinds)
-    rows, labels = grid.row_of(cells), grid.label_of(cells)
+    rows = grid.row_of(cells)
+    labels = grid.label_of(cells)
     order = np.argsort(rows * grid.labels + labels)
-    rows, labels = rows[order], labels[order]
+    rows = rows[order]
+    labels = labels[order]
     ids = zip(split_key(batch.ids.gather(rows), len(options.id_types)), options.id_types.items(), strict=True)
     return pl.DataFrame(
         {

@@ -67,7 +67,8 @@ def _model_readings(report: Report, places: list[tuple[Scope, str | None]]) -> l
 
     def reading(scope: Scope, label: str | None, metric: Metric) -> ModelReading:
         rates = getattr(report, scope) if label is None else labels.get(label)
-        check, change = checks.get((scope, label, metric)), changes.get((scope, label, metric))
+        check = checks.get((scope, label, metric))
+        change = changes.get((scope, label, metric))
         by = change.change.value if change else None
         return ModelReading(
             percent(getattr(rates, metric).value if rates else None, check.minimum if check else None),

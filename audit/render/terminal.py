@@ -41,10 +41,8 @@ def format_report(report: Report, *, for_terminal: bool = False) -> str:
 
 def format_side_by_side(reports: Sequence[Report], *, for_terminal: bool = False) -> str:
     """A table of each model's precision and recall for the worst labels, and then each model's verdict."""
-    console, table = (
-        Console(file=(text := io.StringIO()), force_terminal=for_terminal),
-        side_by_side(reports, MOST_ROWS),
-    )
+    console = Console(file=(text := io.StringIO()), force_terminal=for_terminal)
+    table = side_by_side(reports, MOST_ROWS)
     rows = [
         [TextCell(short_name(row.title, 40) if at == 0 else ""), TextCell(short_name(report.run.model or "", 30))]
         + [TextCell(f"{each.text} {'!' if each.status else ' '}{_MARKS[each.move]}", each.status) for each in readings]

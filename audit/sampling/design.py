@@ -102,7 +102,8 @@ def extended_design(
         earlier = Design.read(path)
         if seed not in (None, earlier.seed):
             raise AuditError(f"{sheet} was drawn with the seed {earlier.seed}. Leave out --seed to extend it.")
-        seed, shares = earlier.seed, earlier.items.select("id", "share")
+        seed = earlier.seed
+        shares = earlier.items.select("id", "share")
         still_wanted = pl.concat([items["id"], listed]).unique().to_frame()
         kept = shares.join(still_wanted, on="id", how="semi", maintain_order="left")
         items = pl.concat([kept, items.select("id", "share").join(shares, on="id", how="anti", maintain_order="left")])

@@ -24,13 +24,15 @@ class _BatchScores:
 def scored_items(dataset: Dataset, workspace: Workspace) -> pl.DataFrame:
     """Every scored item's `id`, what describes it to a curator, and its `share` of the chance to be drawn."""
     parts: list[_BatchScores] = []
-    join_stats, rows_before = [], 0
+    join_stats = []
+    rows_before = 0
     for number in range(dataset.shards.count):
         shard = dataset.shards.match(number, workspace.workers)
         join_stats.append(shard.join_stats)
         ranges = batch_ranges(shard, dataset.spec, workspace.sizes.batch_rows)
         for batch_range in (each for each in ranges if each.matched.is_scored):
-            batch, rows = Batch(shard, batch_range, dataset.spec), np.arange(batch_range.rows, dtype=np.int32)
+            batch = Batch(shard, batch_range, dataset.spec)
+            rows = np.arange(batch_range.rows, dtype=np.int32)
             items = batch.describe(rows)
             parts.append(
                 _BatchScores(items, batch.scores.take(np.ones(batch_range.rows, bool), {"row": rows}), rows_before)

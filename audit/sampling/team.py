@@ -44,7 +44,9 @@ def deal(assigned: Sequence[str | None], curators: Sequence[str], overlap: float
     new = [at for at, names in enumerate(assigned) if names is None]
     shared_already = sum("," in names for names in assigned if names)
     to_share = min(len(new), round(overlap * len(assigned)) - shared_already) if curators[1:] else 0
-    dealt, load, pairs = [names or "" for names in assigned], Counter[str](), Counter[frozenset[str]]()
+    dealt = [names or "" for names in assigned]
+    load = Counter[str]()
+    pairs = Counter[frozenset[str]]()
     for turn, at in enumerate(new):
         first = min(curators, key=load.__getitem__)
         own = [first]
@@ -59,7 +61,8 @@ def deal(assigned: Sequence[str | None], curators: Sequence[str], overlap: float
 
 def deal_again(dealt: Sequence[str], curators: Sequence[str], overlap: float) -> list[str]:
     """Gives items that have one curator to a second, until the share `overlap` of them all has two."""
-    again, load = list(dealt), Counter[str]()
+    again = list(dealt)
+    load = Counter[str]()
     single = [at for at, names in enumerate(dealt) if "," not in names]
     lacking = round(overlap * len(dealt)) - (len(dealt) - len(single))
     open_to_others = [at for at in single if {*curators} - {dealt[at]}]

@@ -44,7 +44,8 @@ def chance_of_fair_sample(corpus: int, flagged: int, reviewed: int, reviewed_fla
 
 def labels_reviewed_where_flagged(confusion: ConfusionArray, tagged: Ints, corpus: int, audited: int) -> list[int]:
     """The labels whose unknown cells lie mostly where the model gave no tag, which is where its misses would be."""
-    flagged, reviewed = confusion[N, TP] + confusion[N, FP], confusion[N].sum(axis=0)
+    flagged = confusion[N, TP] + confusion[N, FP]
+    reviewed = confusion[N].sum(axis=0)
     is_lopsided = 2 * (reviewed - flagged) * tagged < flagged * (corpus - tagged)
     return [
         label

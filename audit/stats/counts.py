@@ -101,7 +101,8 @@ class CountTables:
 
 def add_up(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Sums the rows with equal keys, which are all columns but SUMS. The result is sorted by them."""
-    keys, whole = [name for name in tables[0].columns if name not in SUMS], pl.concat(tables)
+    keys = [name for name in tables[0].columns if name not in SUMS]
+    whole = pl.concat(tables)
     if keys == ["code"]:
         slots = max(int(table["code"].to_numpy().max(initial=0)) for table in tables) + 1
         if slots <= _SLOTS_PER_ROW * whole.height:
@@ -132,13 +133,16 @@ def count_by(keys: Mapping[str, Ints], weights: Floats | None) -> pl.DataFrame:
     if weights is None and can_pack and math.prod(sizes) <= min(_SLOTS_PER_ROW * len(columns["packed"]), _MOST_SLOTS):
         slots = np.bincount(columns["packed"])
         taken = (slots > 0).nonzero()[0]
-        n, found = slots[taken], np.unravel_index(taken, sizes)
+        n = slots[taken]
+        found = np.unravel_index(taken, sizes)
         return pl.DataFrame({**dict(zip(keys, found, strict=True)), "n": n, "w": n * 1.0, "w2": n * 1.0})
     if weights is None and can_pack:
         frame = pl.LazyFrame(np.sort(columns["packed"]), ["packed"]).set_sorted("packed")
     else:
         frame = pl.LazyFrame(columns if weights is None else columns | {"weight": weights})
-    groups, length, weight = frame.group_by(list(columns)), pl.len().cast(pl.Int64), pl.col("weight")
+    groups = frame.group_by(list(columns))
+    length = pl.len().cast(pl.Int64)
+    weight = pl.col("weight")
     if weights is None:
         counted = groups.agg(n=length).with_columns(w=pl.col("n") * 1.0, w2=pl.col("n") * 1.0)
     else:

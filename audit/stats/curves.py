@@ -104,9 +104,11 @@ class ExactCurve:
         """Average precision, and the area under the ROC curve."""
         if not self.sweep.positives:
             return None, None
-        caught, false_alarms = self.sweep.caught.w, self.sweep.false_alarms.w.astype(np.float64)
+        caught = self.sweep.caught.w
+        false_alarms = self.sweep.false_alarms.w.astype(np.float64)
         false_alarms[-1] = negatives  # a list does not hold its absent ones
-        gains, positives = _gains(caught), float(caught[-1])
+        gains = _gains(caught)
+        positives = float(caught[-1])
         precision = caught / np.maximum(caught + false_alarms, np.finfo(np.float64).tiny)
         average_precision = min(1.0, float((gains * precision).sum()) / positives)
         if not negatives:

@@ -55,7 +55,8 @@ def best_stop(values: Floats, among: Mask) -> int:
 
 def cheapest_stop(sweep: Sweep, prices: PricePair, nothing: int) -> int:
     """The step with the lowest cost, or the stop `nothing` if tagging nothing is cheaper."""
-    allowed, costs = sweep.is_step.copy(), sweep.cost(*prices)
+    allowed = sweep.is_step.copy()
+    costs = sweep.cost(*prices)
     allowed[nothing] = True
     # Prices such as 0.1 are inexact, and rounding must not break a tie.
     return int(np.flatnonzero(allowed & (costs <= costs[allowed].min() * (1 + 1e-12)))[-1])
@@ -105,7 +106,8 @@ def cross_fit(exact: ExactCurve, goal: Goal, targets: LabelTargets) -> Floats:
 
 
 def _safe(sweep: Sweep, meets: Mask, targets: LabelTargets) -> CutoffChoice:
-    minimums, caught = targets.minimums, sweep.caught.n
+    minimums = targets.minimums
+    caught = sweep.caught.n
     stop = safe_stop(sweep, minimums["recall"], targets.risk) if targets.can_certify else None
     if stop is not None:
         # One test only: to search on for a score that passes would void the guarantee.

@@ -47,7 +47,9 @@ class Prospect(NamedTuple):
 @lru_cache(maxsize=4096)
 def growth_to_settle(prospect: Prospect) -> Span:
     """By what factor the sample must grow. It allows for the true figure's being other than the one measured."""
-    share, trials, minimum = prospect.share, prospect.trials, prospect.minimum
+    share = prospect.share
+    trials = prospect.trials
+    minimum = prospect.minimum
     later = trials * _GROWTHS
     margin = ndtri(1 - prospect.alpha) * np.sqrt(minimum * (1 - minimum) / later)
     unreviewed = np.maximum(1 - prospect.reviewed * _GROWTHS, 0)

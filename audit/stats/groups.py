@@ -72,9 +72,13 @@ def within_groups(
     """Widens the estimate of a share for the spread between groups, and for one unseen group that fails whole."""
     if groups is None:
         return estimate
-    states, number = np.indices(groups.totals.shape)[0], groups.having([*successes, *failures])
-    is_success, is_counted = np.isin(states, successes) * 1.0, np.isin(states, [*successes, *failures]) * 1.0
-    share, total, sizes = estimate.share, (is_counted * groups.totals).sum(axis=0), groups.squares(is_counted)
+    states = np.indices(groups.totals.shape)[0]
+    number = groups.having([*successes, *failures])
+    is_success = np.isin(states, successes) * 1.0
+    is_counted = np.isin(states, [*successes, *failures]) * 1.0
+    share = estimate.share
+    total = (is_counted * groups.totals).sum(axis=0)
+    sizes = groups.squares(is_counted)
     correction = number / np.maximum(number - 1, 1)
 
     variance = divide(correction * groups.squares(is_success - share * is_counted), total**2)

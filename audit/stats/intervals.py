@@ -126,7 +126,8 @@ def proportion(
     successes: Floats, failures: Floats, guard: Floats | None = None, is_jaccard: bool = False
 ) -> RateEstimate:
     """Estimates a share from each label's three sums. `guard` is the weight of a failure that a sample may hide."""
-    (n_yes, yes, yes_squares), (n_no, no, no_squares) = successes, failures
+    (n_yes, yes, yes_squares) = successes
+    (n_no, no, no_squares) = failures
     share, trials = _effective(yes, no, yes_squares, no_squares)
     value = ratio(2 * yes, 2 * yes + no) if is_jaccard else ratio(yes, yes + no)
     guarded = None if guard is None else _effective(yes, no + guard, yes_squares, no_squares + guard**2)

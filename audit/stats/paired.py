@@ -35,7 +35,9 @@ OUTCOME_OF_STATE = {
     for model in (FLAGGED_BEFORE, FLAGGED_AFTER)
 }
 _IS_RIGHT = {model: np.isin(outcomes, (TP, TN)) for model, outcomes in OUTCOME_OF_STATE.items()}
-_ALPHA, _Z_ONE_SIDED, _Z_TWO_SIDED = 0.05, 1.645, 1.96
+_ALPHA = 0.05
+_Z_ONE_SIDED = 1.645
+_Z_TWO_SIDED = 1.96
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ class PairedComparison:
     """The difference in every metric between two models, from the counts of their paired cells."""
 
     def __init__(self, counted: CountTables, labels: int, max_drop: float, min_count: int) -> None:
-        self._counted, self.max_drop, self._min_count = counted, max_drop, min_count
+        self._counted = counted
+        self.max_drop = max_drop
+        self._min_count = min_count
         self._sums = counted.per_state(labels)
         self.items = int(counted.items["n"].sum())
         self.fixed = self._sums[N, _IS_RIGHT[FLAGGED_AFTER] & ~_IS_RIGHT[FLAGGED_BEFORE]].sum(axis=0).astype(np.int64)
@@ -116,7 +120,8 @@ class PairedComparison:
             & np.not_equal(self.statuses["label", metric], "worse")
             for metric in METRICS
         )
-        most, fewest = sum(map(len, self.statuses.values())), np.sum(in_the_running) - in_the_running + len(METRICS)
+        most = sum(map(len, self.statuses.values()))
+        fewest = np.sum(in_the_running) - in_the_running + len(METRICS)
         return float(ndtri(_ALPHA / most)), np.asarray(ndtri(_ALPHA / fewest))
 
     def _by_figure(self, values: NDArray[Any]) -> dict[tuple[Scope, Metric], list[Any]]:
@@ -150,7 +155,8 @@ def _difference(
 ) -> Difference:
     before, after = (confusion_by(sums, model) for model in OUTCOME_OF_STATE)
     moves = _moves(before, after, metric)
-    spread, evidence = spread_of(moves), np.minimum(_count(before, metric), _count(after, metric))
+    spread = spread_of(moves)
+    evidence = np.minimum(_count(before, metric), _count(after, metric))
     if groups:
         spread = np.maximum(spread, groups.squares(moves))
         counted = (np.flatnonzero(np.isin(each, [TP, *FAILURES[metric]])) for each in OUTCOME_OF_STATE.values())
@@ -160,7 +166,8 @@ def _difference(
 
 
 def _stands_out(chances: Floats) -> Mask:
-    is_compared, stands_out = ~np.isnan(chances), np.zeros(len(chances), bool)
+    is_compared = ~np.isnan(chances)
+    stands_out = np.zeros(len(chances), bool)
     stands_out[is_compared] = survives_holm(chances[is_compared], _ALPHA)
     return stands_out
 

@@ -53,7 +53,8 @@ def macro_value(confusion: ConfusionArray, metric: Metric) -> float:
     """The exact mean of the labels' values, rounded once: three recalls of 7/10 meet a minimum of 0.7."""
     successes, failures = sides(confusion, metric)
     tops = successes[W] * (2 if metric == "f1" else 1)
-    bottoms, members = tops + failures[W], int(in_macro(confusion, metric).sum())
+    bottoms = tops + failures[W]
+    members = int(in_macro(confusion, metric).sum())
     if not members:
         return np.nan
     if (tops % 1).any() or (bottoms % 1).any():
@@ -71,7 +72,8 @@ def influence(confusion: ConfusionArray, metric: Metric) -> Floats:
     share = divide(successes[W], total, 0)
     slope = divide(2 / (1 + share) ** 2 if metric == "f1" else 1, total, 0)
     moves = np.zeros((STATES, len(total)))
-    moves[TP], moves[FAILURES[metric]] = slope * (1 - share), -slope * share
+    moves[TP] = slope * (1 - share)
+    moves[FAILURES[metric]] = -slope * share
     return moves
 
 
@@ -129,7 +131,8 @@ class RateTable:
     def estimates(self) -> dict[tuple[Scope, Metric], RateEstimate]:
         """Every metric in every scope."""
         estimates: dict[tuple[Scope, Metric], RateEstimate] = {}
-        confusions, groups = self.confusions, self.group_sums
+        confusions = self.confusions
+        groups = self.group_sums
         heaviest = {metric: guard.max(keepdims=True) for metric, guard in (self.guards or {}).items()}
         for metric in METRICS:
             each = estimate_rate(confusions["label"], metric, self.guards, groups.get("label"))
@@ -158,7 +161,8 @@ class RateTable:
         items = self.counted.items
         a, weight, squares = (items[name].to_numpy() for name in ("tp", "w", "w2"))
         d = a + sum(items[("tp", "fp", "fn")[at]].to_numpy() for at in FAILURES[metric])
-        share, total = pooled.share, weight @ d
+        share = pooled.share
+        total = weight @ d
         spread = squares @ (a - share * d) ** 2 * self.audited / max(self.audited - 1, 1)
         variance = divide(spread, total**2, 0)
         if variance > 1e-15:
@@ -169,7 +173,8 @@ class RateTable:
 
     def _macro(self, metric: Metric) -> RateEstimate:
         confusion = self.confusions["label"]
-        value, sizes = np.array([macro_value(confusion, metric)]), effective_count(confusion, metric)
+        value = np.array([macro_value(confusion, metric)])
+        sizes = effective_count(confusion, metric)
         successes, failures = sides(confusion, metric)
         count = np.array([(successes[N] + failures[N]).sum()], np.int64)
         defined = sizes > 0

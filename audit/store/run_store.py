@@ -180,7 +180,8 @@ class RunStore:
 
     def refresh_page(self, run_id: str, render: Callable[[str, Report, list[Review], list[Publication]], str]) -> None:
         """Writes a run's page again with its reviews and publications, and latest.html if the run is the newest."""
-        folder, shown = self.home / run_id, b""
+        folder = self.home / run_id
+        shown = b""
 
         def page(present: bytes | None) -> bytes:
             nonlocal shown

@@ -33,7 +33,9 @@ def create_app(desks: Sequence[Desk], access: Access) -> FastAPI:
     app = FastAPI(
         openapi_url=None, redirect_slashes=False, telemetry={"exclude": lambda _: True}
     )  # spans hold the token
-    app.state.access, app.state.desks, app.state.messages = access, {desk.folder: desk for desk in desks}, {}
+    app.state.access = access
+    app.state.desks = {desk.folder: desk for desk in desks}
+    app.state.messages = {}
     for routes in (_sign_in_routes, audit_routes, card_routes, file_routes):
         app.include_router(routes)
     for kind in (AuditError, OSError, HTTPException):
@@ -53,7 +55,8 @@ async def _guard(request: Request, answer: Callable[[Request], Awaitable[Respons
 def _turn_away(request: Request) -> Response | None:
     """The answer to a request that may not reach its route."""
     access: Access = request.app.state.access
-    route, token = route_of(request), request.query_params.get("token")
+    route = route_of(request)
+    token = request.query_params.get("token")
     if refusal := access.refusal(request):
         return PlainTextResponse(refusal[1], refusal[0])
     if route == "/" and token is not None and access.is_token(token):
@@ -109,7 +112,8 @@ def _sign_out(request: Request) -> Response:
 
 def _sign_in_page(request: Request, name: str, problem: str | None, status: int = 200) -> Response:
     """Only those who have given the token see whose names the samples have."""
-    is_signed_in, known = request.app.state.access.is_signed_in(request), set[str]()
+    is_signed_in = request.app.state.access.is_signed_in(request)
+    known = set[str]()
     for desk in request.app.state.desks.values() if is_signed_in else ():
         with suppress(AuditError, OSError):
             known |= desk.refresh().team().keys() - {""}

@@ -38,7 +38,8 @@ def redirect(request: Request, *steps: str, **query: str) -> RedirectResponse:
 
 def route_of(request: Request) -> str:
     """The request's path, less any prefix that a proxy has left on it."""
-    path, prefix = str(request.scope["path"]), request.scope.get("root_path", "")
+    path = str(request.scope["path"])
+    prefix = request.scope.get("root_path", "")
     return path.removeprefix(prefix) if f"{path}/".startswith(f"{prefix}/") else path
 
 

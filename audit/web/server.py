@@ -23,7 +23,8 @@ _TOKEN_VARIABLE = "LABEL_AUDIT_TOKEN"
 
 def open_desks(configs: Sequence[str]) -> list[Desk]:
     """Raises one error with the problems of all the configs."""
-    desks, problems = [], Problems()
+    desks = []
+    problems = Problems()
     for config in configs:
         with problems.gathering():
             desks.append(Desk(config))

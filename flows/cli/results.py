@@ -101,7 +101,9 @@ def show_init(result: InitResult) -> None:
     """Prints what `init` chose, what else could have served, and which of its guesses to check."""
     from audit.config.writing import as_flags
 
-    trial, choice, config = result.trial, result.choice, shlex.quote(str(result.config))
+    trial = result.trial
+    choice = result.choice
+    config = shlex.quote(str(result.config))
     labels = trial.labels
     say(*map(_describe_input, choice.guess.sides))
     say(*(f"Could also hold the {each.profile.section}: {as_flags(each.keys)}" for each in choice.others))

@@ -15,8 +15,10 @@ from audit.config.loading import RunRequest
 from audit.files.writing import replacing
 from audit.model.report import Report
 
-_CONFIG, _FRESH_CONFIG = "audit.toml", "fresh-review.toml"
-_SAMPLE, _SAMPLE_SIZE = "sample.csv", 300
+_CONFIG = "audit.toml"
+_FRESH_CONFIG = "fresh-review.toml"
+_SAMPLE = "sample.csv"
+_SAMPLE_SIZE = 300
 _MARKER = ".label-audit-demo"
 
 
@@ -74,7 +76,8 @@ def audit_earlier_models(demo: Demo) -> Iterator[Report]:
 
 def draw_waiting_sample(demo: Demo) -> Path:
     """Draws the sample of the demo's second audit, unless it has one, and returns that audit's config."""
-    config, sheet = demo.config.with_name(_FRESH_CONFIG), demo.config.with_name(_SAMPLE)
+    config = demo.config.with_name(_FRESH_CONFIG)
+    sheet = demo.config.with_name(_SAMPLE)
     if not sheet.exists():
         write_sample(RunRequest(str(config)).load(), _SAMPLE_SIZE, sheet, seed=None, extend=None)
     return config

@@ -39,7 +39,8 @@ class Matrix:
         if not (self.header and self.columns and name in self.header):
             return self, None
         at = self.header.index(name)
-        header, columns = [*self.header[:at], *self.header[at + 1 :]], [*self.columns[:at], *self.columns[at + 1 :]]
+        header = [*self.header[:at], *self.header[at + 1 :]]
+        columns = [*self.columns[:at], *self.columns[at + 1 :]]
         return Matrix(self.rows, len(header), columns, header), self.columns[at]
 
     def in_order_of(self, header: list[str]) -> "Matrix":

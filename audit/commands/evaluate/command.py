@@ -49,14 +49,16 @@ def evaluate(
     truth, scores = _numbers_as_names(truth, scores), _numbers_as_names(scores, truth)
     is_reordered = labels is None and truth.header and scores.header and truth.header != scores.header
     truth, scores, names = _name_labels(truth, scores, None if labels is None else list(map(str, labels)))
-    tables, sections = {}, {}
+    tables = {}
+    sections = {}
     for role, matrix in (("truth", truth), ("predictions", scores)):
         tables[role], keys = matrix.as_input(names, is_truth=role == "truth")
         sections[role] = keys | {"id": False, "path": None}
     if sample_weight is not None:
         extras[WEIGHT_COLUMN] = _one_for_each_row("sample_weight", sample_weight, truth)
     if groups is not None:
-        extras["group"], sections["items"] = _one_for_each_row("groups", groups, truth), {"group": "group"}
+        extras["group"] = _one_for_each_row("groups", groups, truth)
+        sections["items"] = {"group": "group"}
     tables["truth"] |= extras
     minimums = {"precision": precision, "recall": recall, "f1": f1}
     sections["minimums"] = {metric: float(value) for metric, value in minimums.items() if value is not None}
@@ -74,10 +76,12 @@ def _split_off_attributes(
     truth: Matrix, scores: Matrix, document: Mapping[str, Any], labels: Sequence[Any] | None
 ) -> tuple[Matrix, Matrix, dict[str, pl.Series]]:
     """Takes out the frames' columns that are no labels: `id`, a weight, and those that [items] names."""
-    items, extras = document.get("items", {}), {}
+    items = document.get("items", {})
+    extras = {}
     named = [*items.get("slices", ()), *filter(None, map(items.get, ("title", "link", "group")))]
     for name in (name for name in ("id", WEIGHT_COLUMN, *named) if labels is None or name not in list(labels)):
-        (truth, own), (scores, other) = truth.take_column(name), scores.take_column(name)
+        (truth, own) = truth.take_column(name)
+        (scores, other) = scores.take_column(name)
         if name == "id" and own is not None and other is not None and len(own) == len(other) and not own.equals(other):
             raise AuditError("y_true and y_score have different ids, but rows match by position. Use `audit.run`.")
         if name != "id" and (own is not None or other is not None):

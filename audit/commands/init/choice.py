@@ -98,7 +98,8 @@ def _readings(profile: Profile, key: Key) -> list[InputGuess]:
 
 def _merit(guess: Guess, is_copy: bool, most_labels: int) -> tuple[int, ...]:
     """What decides between guesses, weightiest first. Guesses of equal merit are the user's to choose from."""
-    model, truth = guess.predictions, guess.sides[-1]
+    model = guess.predictions
+    truth = guess.sides[-1]
     evidence = model.evidence_for(guess.shared)
     is_shared_text = is_copy and evidence is Evidence.TEXT  # such as a title that both files have
     explains = 2 * len(guess.shared) > most_labels and not is_shared_text
@@ -145,15 +146,14 @@ def _refuse_doubts(best: Guess, given: Config) -> None:
     for side in (side for side in best.nameless if not (side.layout.places and given.labels)):
         what = f"{'place' if side.layout.places else 'number'} of {quoted(side.layout.keys.values())}"
         names = [name for other in best.sides for bare, name in other.layout.names.items() if bare in best.shared]
-        names, has_order = (
-            names if len(best.nameless) < len(best.sides) else [],
-            any(each.layout.by_column for each in best.sides),
-        )
+        names = names if len(best.nameless) < len(best.sides) else []
+        has_order = any(each.layout.by_column for each in best.sides)
         raise AuditError(_ask_for_names(f"{what} in {side.profile.table.name}", side.profile.section, names, has_order))
 
 
 def _ask_for_names(what: str, section: str, names: list[str], has_order: bool) -> Question:
-    key, cause = f"{section}.names", f"Nothing says which label each {what} stands for."
+    key = f"{section}.names"
+    cause = f"Nothing says which label each {what} stands for."
     readings = {"their order is alphabetical": {key: sorted(names)}} if names else {}
     if has_order and names != sorted(names):
         readings = {"they are in the other file's order": {key: names}} | readings
@@ -165,7 +165,8 @@ def _ask_for_names(what: str, section: str, names: list[str], has_order: bool) -
 
 
 def _ask_for_header(profile: Profile) -> Question:
-    key, first_row = f"{profile.section}.header", profile.header[: profile.first_path]
+    key = f"{profile.section}.header"
+    first_row = profile.header[: profile.first_path]
     names = [f"column {at + 1}" for at in range(len(first_row))]
     cause = f"{profile.table.name} seems to have no header: its first row is {quoted(first_row)}."
     cause += " If it has a column for each label, give their real names."

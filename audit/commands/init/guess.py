@@ -33,7 +33,8 @@ class InputGuess:
     @cached_property
     def likely_columns(self) -> set[int]:
         """Those of a wide layout, less a model's whole numbers, such as a year, beside scores or answers."""
-        columns, profile = {*self.layout.by_column}, self.profile
+        columns = {*self.layout.by_column}
+        profile = self.profile
         return columns if profile.section == "truth" else columns & (profile.scores | profile.answers) or columns
 
     @cached_property
@@ -45,7 +46,8 @@ class InputGuess:
     @cached_property
     def ids(self) -> pl.Series:
         """Those of the profile's rows."""
-        cells, is_text = self.profile.cells, self.profile.table.is_text
+        cells = self.profile.cells
+        is_text = self.profile.table.is_text
         parts = [id_text(cells[at], is_text) for at in self.key]
         return combine_key(parts or [pl.int_range(len(cells[0]), eager=True).cast(pl.String)]).alias("id")
 
@@ -130,7 +132,8 @@ class Guess:
     @property
     def misnamed(self) -> list[InputGuess]:
         """The sides that seem to be the other side, by their names or because a truth has scores."""
-        model, truth = self.predictions, self.truth
+        model = self.predictions
+        truth = self.truth
         is_models = truth and (truth.layout.leaning > 0 or truth.layout.evidence is Evidence.SCORES)
         if truth and truth.layout.keys == model.layout.keys and truth.layout.evidence < Evidence.SCORES:
             return []  # a name that both have tells nothing

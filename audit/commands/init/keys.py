@@ -60,7 +60,8 @@ def shared_keys(model: Profile, truth: Profile) -> Iterator[tuple[Key, Key]]:
     if not has_id:
         for (ours, left), (theirs, right) in product(model.ids.items(), truth.ids.items()):
             if model.is_unique([ours]) and truth.is_unique([theirs]):
-                left, right = left.drop_nulls().unique(), right.drop_nulls().unique()
+                left = left.drop_nulls().unique()
+                right = right.drop_nulls().unique()
                 if 2 * len(near_pairs(left, right)) > min(len(left), len(right)):
                     yield [ours], [theirs]  # the trial run asks about them
                     return

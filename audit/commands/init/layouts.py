@@ -111,7 +111,8 @@ def _wide(profile: Profile, columns: list[int]) -> Iterator[LayoutGuess]:
     fits = Counter[str]()
     for name in {tidy(profile.header[at]): None for at in columns[:20] + columns[-20:]}:
         cuts = list(re.finditer(r"[\s_.:/-]+", name))
-        starts, ends = ["", *(name[: cut.end()] for cut in cuts[:3])], ["", *(name[cut.start() :] for cut in cuts[-3:])]
+        starts = ["", *(name[: cut.end()] for cut in cuts[:3])]
+        ends = ["", *(name[cut.start() :] for cut in cuts[-3:])]
         fits.update(f"{start}{{label}}{end}" for start, end in product(starts, ends) if len(start + end) < len(name))
     patterns = dict.fromkeys([profile.keys.columns, *(each for each in fits if fits[each] > (len(columns) > 40))])
     rows = {
@@ -136,7 +137,8 @@ def _as_list_column(profile: Profile, at: int) -> LayoutGuess:
     has_prefix = column.dtype == pl.String and column.str.contains(_FASTTEXT_PREFIX).any()
     separator = profile.keys.separator or find_separator([column], _FASTTEXT_PREFIX * has_prefix)
     lists = read_lists(column, separator, (), profile.table.is_text)
-    entries, lengths = flatten(lists.names), lengths_of(lists.names)
+    entries = flatten(lists.names)
+    lengths = lengths_of(lists.names)
     if vector := _vector(profile, at, lists):
         return replace(vector, lengths=lengths.tobytes())
     names = _by_bare(name for name in entries.drop_nulls().unique(maintain_order=True) if name != DISAGREEMENT)
@@ -151,7 +153,8 @@ def _as_list_column(profile: Profile, at: int) -> LayoutGuess:
 
 
 def _vector(profile: Profile, at: int, lists: LabelLists) -> LayoutGuess | None:
-    column, name = profile.cells[at], profile.header[at]
+    column = profile.cells[at]
+    name = profile.header[at]
     known = profile.keys.names or profile.table.class_names.get(name) or []
     lengths = lengths_of(lists.names)
     is_plain = lists.scores is None and are_vectors(column, flatten(lists.names), lengths)

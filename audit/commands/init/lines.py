@@ -18,9 +18,11 @@ _MINIMUMS = [
 
 def settings_for(choice: Choice, locations: dict[str, str], folder: Path) -> list[Setting]:
     """The paths, ids and layouts, and what to show beside a mistake."""
-    found, settings = choice.guess, [*_MINIMUMS]
+    found = choice.guess
+    settings = [*_MINIMUMS]
     for side in found.sides:
-        section, location = side.profile.section, locations[side.profile.section]
+        section = side.profile.section
+        location = locations[side.profile.section]
         path = location if is_url(location) else Path(os.path.relpath(location, folder.resolve())).as_posix()
         settings += [Setting(f"{section}.path", path), *_reading(side, found)]
     if any(FILE_COLUMN in (*side.key_names, *side.layout.keys.values()) for side in found.sides):
@@ -29,7 +31,8 @@ def settings_for(choice: Choice, locations: dict[str, str], folder: Path) -> lis
 
 
 def _reading(side: InputGuess, found: Guess) -> list[Setting]:
-    profile, section = side.profile, side.profile.section
+    profile = side.profile
+    section = side.profile.section
     keys = {} if profile.table.tags else side.keys  # a sparse matrix has no columns to name
     settings = [Setting(key, value) for key, value in keys.items() if value != "{label}"]
     if side is found.predictions or side.key_names != found.predictions.key_names:

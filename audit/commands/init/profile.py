@@ -39,7 +39,8 @@ class Profile:
     """Its columns are the stored ones, the `key=value` folders, the files' names, and the paths into records."""
 
     def __init__(self, tables: Sequence[Table], section: str, keys: SourceSection) -> None:
-        self.section, self.keys = section, keys
+        self.section = section
+        self.keys = keys
         self.rows = sum(table.rows for table in tables)
         has_many_files = len({file for table in tables for file, _ in table.files}) > 1
         tables = [with_file_columns(table, FILE_COLUMN if has_many_files else None) for table in tables[:_MOST_TABLES]]
@@ -163,7 +164,8 @@ def profiles_of(location: str, options: ReadOptions, keys: SourceSection) -> lis
     is_workbook = File("", Path(redact(location)).name).suffix in EXCEL.suffixes and not keys.sheet
     files = fetch(locate(location).files, options.staging.scratch) if is_workbook else []
     sheets = sheet_names(files[0]) if len(files) == 1 else []
-    profiles, errors = [], []
+    profiles = []
+    errors = []
     for own in [keys.model_copy(update={"sheet": sheet}) for sheet in sheets] if len(sheets) > 1 else [keys]:
         try:
             tables = [table for table in open_files(location, replace(options, keys=own)).tables if table.rows]

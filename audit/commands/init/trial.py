@@ -78,7 +78,8 @@ class Trials:
     def attempt(self, given: list[Setting]) -> Attempt:
         """Completes the given settings from the files, and tries them."""
         if (text := as_toml(given)) not in self._attempts:
-            choice, settings = None, given
+            choice = None
+            settings = given
             try:
                 choice = self._choose(given)
                 settings = settings_for(choice, self.locations, self.folder) + given
@@ -117,13 +118,16 @@ def _try_dataset(dataset: Dataset, workspace: Workspace) -> Trial:
     spec = dataset.spec
     if spec.truth:
         tally = count_dataset(dataset, TallyOptions(), workspace)
-        tags, scored = tally.tags[0].tolist(), tally.join_stats["predictions", JoinTopic.ITEMS].count
-        reviewed, rates = tally.join_stats.shared("truth"), RateTable(tally.counts.whole, len(tags))
+        tags = tally.tags[0].tolist()
+        scored = tally.join_stats["predictions", JoinTopic.ITEMS].count
+        reviewed = tally.join_stats.shared("truth")
+        rates = RateTable(tally.counts.whole, len(tags))
         figures = f"{count(len(tags), 'label')} on {count(rates.audited, 'item')}"
         for metric in ("precision", "recall"):
             whole, lowest = (np.nan_to_num(rates.estimates[scope, metric].value).min() for scope in ("micro", "label"))
             figures += f", {metric} {percent(whole)}" + f" (at worst {percent(lowest)})" * (len(tags) > 1)
     else:
         tags, scored = count_tags(dataset, workspace)
-        reviewed, figures = 0, f"{count(sum(tags), 'tag')} on {count(scored, 'item')}"
+        reviewed = 0
+        figures = f"{count(sum(tags), 'tag')} on {count(scored, 'item')}"
     return Trial(spec.labels, scored, reviewed, reviews_needed(dataset, tags, scored), figures)

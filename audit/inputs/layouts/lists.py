@@ -46,7 +46,9 @@ class ListLayout(Layout):
         return replace(options, separator=options.source.separator or find_separator(texts, prefix))
 
     def parse(self, parser: ChunkParser) -> dict[str, pl.Series]:
-        at, options, cell_stats = parser.columns.named["tags"], parser.options, parser.cell_stats
+        at = parser.columns.named["tags"]
+        options = parser.options
+        cell_stats = parser.cell_stats
         read = read_joined_lists if _is_joined(parser.table, at) else read_lists
         lists = read(parser.cells[at], options.separator, options.whole_names, parser.table.is_text)
         is_null = lists.names.is_null().to_numpy()
@@ -58,7 +60,8 @@ class ListLayout(Layout):
         else:
             failed = options.section == "predictions" and bool(is_readable.any())
             parser.note_fault(at, ~is_readable, "cell", "that cannot be read as a list of labels", fix, failed)
-        lengths, names = lengths_of(lists.names), flatten(lists.names)
+        lengths = lengths_of(lists.names)
+        names = flatten(lists.names)
         numbered = options.source.names or parser.table.class_names.get(parser.table.header[at]) or ()
         if (
             lists.scores is None

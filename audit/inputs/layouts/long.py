@@ -16,7 +16,8 @@ class LongLayout(Layout):
     column_keys = ("label", "value")
 
     def parse(self, parser: ChunkParser) -> dict[str, pl.Series]:
-        named, names = parser.columns.named, _names(parser)
+        named = parser.columns.named
+        names = _names(parser)
         if respelled := parser.count_names(names):
             names = names.replace(respelled)
         if "value" not in named:

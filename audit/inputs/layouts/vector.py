@@ -26,15 +26,18 @@ class VectorLayout(Layout):
         return {} if at is None else {options.aliases[name]: [at] for name in _places(table, at, options)}
 
     def parse(self, parser: ChunkParser) -> dict[str, pl.Series]:
-        at, options = parser.columns.named["vector"], parser.options
-        vectors, names = read_vectors(parser.cells[at]), _places(parser.table, at, options)
+        at = parser.columns.named["vector"]
+        options = parser.options
+        vectors = read_vectors(parser.cells[at])
+        names = _places(parser.table, at, options)
         is_sound = vectors.has_size(len(names))
         detail = f"without a value for each of the {count(len(names), 'label')}"
         fix = f"Correct that, or name every place, in order, in [{options.section}] names."
         parser.note_fault(at, ~is_sound, "vector", detail, fix)
         if not is_sound.all():
             return {}
-        slots, by_slot = Names(options.slots), defaultdict[int, dict[str, pl.Series]](dict)
+        slots = Names(options.slots)
+        by_slot = defaultdict[int, dict[str, pl.Series]](dict)
         for name, column in zip(names, vectors.columns(len(names)), strict=True):
             by_slot[slots.matches(options.aliases[name])[0]][name] = column
         return {str(slot): parser.parse_label(slots.names[slot], columns) for slot, columns in by_slot.items()}

@@ -53,7 +53,8 @@ class WideLayout(Layout):
         return merged
 
     def parse(self, parser: ChunkParser) -> dict[str, pl.Series]:
-        header, labels = parser.table.header, parser.columns.labels
+        header = parser.table.header
+        labels = parser.columns.labels
         return {
             str(slot): parser.parse_label(name, {header[at]: parser.cells.pop(at) for at in labels[name]})
             for slot, name in enumerate(parser.options.slots)

@@ -18,7 +18,8 @@ from audit.model.terms import Role
 def unread_problems(config: Config, inputs: Mapping[Role, Input]) -> list[str]:
     """A problem for each thing that is not read, although it would change the counts."""
     samples = {role: Sample(inputs[role]) for role in ("predictions", "truth", "baseline") if role in inputs}
-    model, problems = samples["predictions"], list[str]()
+    model = samples["predictions"]
+    problems = list[str]()
     known = Names(model.options.whole_names)
     for role, sample in samples.items():
         decision = (config.as_deployed() if role == "baseline" else config).decision

@@ -34,7 +34,8 @@ def further_labels(sample: Sample, known: Names) -> Iterator[str]:
     if not (sample.keys.tags and sample.unread):
         return
     own = sample.pairs.select("row", pl.col("name").str.strip_chars().str.to_lowercase())
-    labels, header = Names([*known.names, *own["name"].drop_nulls().unique()]), sample.table.header
+    labels = Names([*known.names, *own["name"].drop_nulls().unique()])
+    header = sample.table.header
     further = []
     for name in (name for name, at in sample.unread.items() if at < len(header)):
         named = names_in(sample, name, labels)
@@ -58,16 +59,20 @@ def further_labels(sample: Sample, known: Names) -> Iterator[str]:
 
 def mixed_records(sample: Sample) -> Iterator[str]:
     """Records that list the same labels, and differ in a field within one item, as an annotation tool's controls do."""
-    path, header = sample.keys.tags or "", sample.table.header[: min(sample.table.made_columns, default=None)]
+    path = sample.keys.tags or ""
+    header = sample.table.header[: min(sample.table.made_columns, default=None)]
     if "=" in path or not (step := first_step(header, path)) or "." not in step[1]:
         return
-    steps, cells = step[1].split("."), sample.table.read([step[0]], rows=_CELLS_TO_WALK)[step[0]].to_list()
+    steps = step[1].split(".")
+    cells = sample.table.read([step[0]], rows=_CELLS_TO_WALK)[step[0]].to_list()
     for depth in range(1, len(steps)):
-        above, below = ".".join(steps[:depth]), ".".join(steps[depth:])
+        above = ".".join(steps[:depth])
+        below = ".".join(steps[depth:])
         for field, lists in _labels_by_field([flat(follow_path(cell, above)) for cell in cells], below).items():
             if len(lists) <= _MOST_CONTROLS and sum(map(len, lists.values())) > len(set().union(*lists.values())):
                 chosen = {f"{quote(value)} alone counts": value for value in lists} | {"all count": "|".join(lists)}
-                start, seems = path.removesuffix(below), f"joins records whose {quote(field)} is {quoted(lists)}"
+                start = path.removesuffix(below)
+                seems = f"joins records whose {quote(field)} is {quoted(lists)}"
                 readings = {meaning: {"tags": f"{start}{field}={value}.{below}"} for meaning, value in chosen.items()}
                 yield sample.ask(path, seems, readings, ignorable=False)
                 return
@@ -75,7 +80,8 @@ def mixed_records(sample: Sample) -> Iterator[str]:
 
 def _labels_by_field(items: list[list[Any]], path: str) -> dict[str, dict[str, set[str]]]:
     """For each field that differs among one item's records: the labels that each of its values comes with."""
-    labels, mixed = defaultdict[str, dict[str, set[str]]](lambda: defaultdict(set)), set()
+    labels = defaultdict[str, dict[str, set[str]]](lambda: defaultdict(set))
+    mixed = set()
     for records in items:
         values = defaultdict(set)
         for record in (each for each in records if isinstance(each, dict) and not has_curator(each)):

@@ -22,7 +22,8 @@ from audit.readers.json_document import json_text
 _WEIGHT_LIKE = re.compile(r"(?i)\s*((sampl\w*?|design|survey|item|row)[ _.-]?)?(weights?|wt|wgt)\s*")
 _STATE_LIKE = re.compile(r"(?i)(.*[._])?(answer|status)\s*")
 _SKIPPED = r"(?i)^(ignored?|reject|discarded|skipped|cancell?ed)$|^\[.*\b(discarded|draft)\b"
-_MOST_SOURCES, _MOST_STATES = 1_000, 6
+_MOST_SOURCES = 1_000
+_MOST_STATES = 6
 _BEYOND_CHANCE = 1e-6
 Tags = Callable[[], pl.DataFrame]  # gives the `id` and the `tags` of the model's first items
 
@@ -41,11 +42,13 @@ def several_sources(sample: Sample) -> Iterator[str]:
         sources = pl.DataFrame({"id": sample.ids, "by": by}).group_by("id").agg(sources=pl.col("by").n_unique())
         votes = pairs.drop_nulls("name").group_by("id", "name", "value").len().join(sources, on="id")
         if (votes["len"] < votes["sources"]).any():
-            values, is_truth = by.drop_nulls().unique(maintain_order=True).to_list(), sample.section == "truth"
+            values = by.drop_nulls().unique(maintain_order=True).to_list()
+            is_truth = sample.section == "truth"
             readings: dict[str, Keys] = {"they are curators": {"curator": name}} if is_truth else {}
             readings |= {f"{quote(value)} alone counts": {"where": {name: value}} for value in values[:_MOST_STATES]}
             seems = f"has {count(len(values), 'value')}, under which the same items have different labels"
-            is_evident, can_join = is_truth and has_curator([name]), sample.keys.label and not sample.has_values
+            is_evident = is_truth and has_curator([name])
+            can_join = sample.keys.label and not sample.has_values
             yield sample.ask(name, seems, readings, is_evident=is_evident, ignorable=bool(can_join))
         return
 
@@ -55,9 +58,11 @@ def doubtful_weights(truth: Sample, tags: Tags, corpus: int) -> Iterator[str]:
     if getattr(truth.keys, "weight", False) is not None or truth.input.has("reviewed"):
         return
     if (at := truth.columns.named.get("weight")) is not None:
-        weights, labels = pl.concat(each.column(at) for each in truth.first_chunks()), truth.true_names
+        weights = pl.concat(each.column(at) for each in truth.first_chunks())
+        labels = truth.true_names
         if weights.filter(labels.is_duplicated()).n_unique() > 1 and follows_from(weights, labels):
-            name, seems = truth.table.header[at], "follows from the labels, as weights for training do"
+            name = truth.table.header[at]
+            seems = "follows from the labels, as weights for training do"
             readings: dict[str, Keys] = {
                 "they are for training": {"weight": False},
                 "the items were drawn by them": {"weight": name},
@@ -70,10 +75,8 @@ def doubtful_weights(truth: Sample, tags: Tags, corpus: int) -> Iterator[str]:
             continue
         readings = {"it does": {"weight": name}, "it does not": {"weight": False}}
         if (weights <= 1).all():
-            readings, weights = (
-                {"it is each row's chance of being drawn": {"weight": f"1/{name}"}} | readings,
-                1 / weights,
-            )
+            readings = {"it is each row's chance of being drawn": {"weight": f"1/{name}"}} | readings
+            weights = 1 / weights
         own = pl.DataFrame({"id": truth.ids, "weight": weights}).unique("id")
         adds_up = own.height < 0.8 * corpus and abs(own["weight"].fill_null(0).to_numpy().sum() / corpus - 1) < 0.02
         is_sound = (weights > 0).fill_null(False).all()
@@ -147,7 +150,8 @@ def lost_items(truth: Sample) -> Iterator[str]:
     for at, values in truth.columns.where.items():
         others = replace(truth.columns, where={own: each for own, each in truth.columns.where.items() if own != at})
         chunk = replace(truth.chunks[0], columns=replace(others, named=others.named | {"filter": at}))
-        parser, name = ChunkParser(replace(chunk, rows=len(chunk.column(at))), truth.options), truth.table.header[at]
+        parser = ChunkParser(replace(chunk, rows=len(chunk.column(at))), truth.options)
+        name = truth.table.header[at]
         rows = pl.DataFrame({"id": parser.ids, "name": parser.text(others.named["label"]), "cell": parser.text(at)})
         rows = rows.with_columns(kept=is_among(parser.cells[at], values)).unique()
         lost = rows.filter(~pl.col("kept").any().over("id"))

@@ -33,13 +33,18 @@ class Sample:
     """Little is read until a rule asks for it."""
 
     def __init__(self, source: Input) -> None:
-        self.input, self.options, self.table = source, source.options, source.chunks[0].table
-        self.section, self.keys, columns = source.options.section, source.options.source, source.chunks[0].columns
+        self.input = source
+        self.options = source.options
+        self.table = source.chunks[0].table
+        self.section = source.options.section
+        self.keys = source.options.source
+        columns = source.chunks[0].columns
         labels = columns.labels if self.keys.vector else _label_columns(source)
         self.most_rows = (200_000 if source.role == "truth" else 10_000) // (1 + len(labels) // 20)
         chunks = [each for each in source.chunks if each.table.header == self.table.header]
         tables = with_paths([each.table for each in chunks], self._further_columns({own[0] for own in labels.values()}))
-        self.columns, header = replace(columns, labels=labels), tables[0].header
+        self.columns = replace(columns, labels=labels)
+        header = tables[0].header
         self.chunks = [replace(each, table=own, columns=self.columns) for each, own in zip(chunks, tables, strict=True)]
         used = {*columns.key, *columns.named.values(), *columns.where, *self.columns.of_labels}
         used |= {part for at in columns.named.values() for part in columns_behind(header, header[at])}
@@ -51,7 +56,8 @@ class Sample:
 
     def _further_columns(self, of_labels: set[int]) -> Iterator[str]:
         """The fields of the records that are read, and a model's by label; and for several `tags`, their neighbours."""
-        tags, header = self.keys.tags or "", self.table.header
+        tags = self.keys.tags or ""
+        header = self.table.header
         paths = paths_in(self.table, plain=of_labels) if tags or self.section != "truth" else []
         labels = Names(self.options.whole_names if paths else ())
         already_read = Names([f"{tags}.label", f"{tags}.score"])
@@ -136,7 +142,8 @@ class Sample:
 
 def _label_columns(source: Input) -> dict[str, list[int]]:
     """Those of a wide input's candidates that hold scores or answers. Of many, only the outer ones are looked at."""
-    chunk, keys = source.chunks[0], source.options.source
+    chunk = source.chunks[0]
+    keys = source.options.source
     cells = chunk.table.read(_at_the_ends(chunk.columns.of_labels), rows=1_000)
     or_scores = source.role != "truth"
     others = {at for at in cells if not holds_values(cells[at], chunk.table.decimal, keys, or_scores=or_scores)}

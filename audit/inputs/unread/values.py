@@ -29,7 +29,8 @@ _MOST_ANSWERS = 4
 
 def unread_values(decision: DecisionSection, sample: Sample) -> Iterator[str]:
     """Columns that would say no to some names of a list or long input, which all count as a yes."""
-    is_truth, key = sample.section == "truth", "value"
+    is_truth = sample.section == "truth"
+    key = "value"
     if sample.keys.tags and not is_truth:
         key = "scores"
     if getattr(sample.keys, key, False) is not None or not sample.unread or sample.has_values:
@@ -37,7 +38,8 @@ def unread_values(decision: DecisionSection, sample: Sample) -> Iterator[str]:
     kinds = {name: kind for name in sample.unread if (kind := _kind_of_values(decision, sample, name))}
     if kinds:
         names = sorted(kinds, key=lambda name: (kinds[name] == "scores") == is_truth)
-        pairs, first = sample.pairs, names[0]
+        pairs = sample.pairs
+        first = names[0]
         has_every_pair = pairs.height == pairs["id"].n_unique() * pairs["name"].n_unique() > pairs["id"].n_unique()
         is_plain = kinds[first] == "scores" and not is_truth
         is_evident = [*kinds.values()].count(kinds[first]) == 1 and (
@@ -77,10 +79,12 @@ def rival_answers(decision: DecisionSection, model: Sample, truth: Sample | None
 
 
 def _kind_of_values(decision: DecisionSection, sample: Sample, name: str) -> str | None:
-    cells, pairs = _beside_names(sample, name), sample.pairs
+    cells = _beside_names(sample, name)
+    pairs = sample.pairs
     if cells is None:
         return None
-    is_named, others = bool(_VALUE_LIKE.search(name)), (pairs["id"], pairs["name"])
+    is_named = bool(_VALUE_LIKE.search(name))
+    others = (pairs["id"], pairs["name"])
     if not is_named and any(follows_from(cells, each) for each in others):
         return None  # it describes the item or the label
     varies = not any(follows_from(cells, each, proof=0) for each in others)
@@ -105,7 +109,8 @@ def _beside_names(sample: Sample, name: str) -> pl.Series | None:
     cells = sample.cells(name)
     if sample.keys.label or isinstance(cells.dtype, pl.Struct):
         return None if cells.dtype.is_nested() else cells
-    lists, lengths = read_value_lists(cells), np.bincount(sample.pairs["row"], minlength=len(cells))
+    lists = read_value_lists(cells)
+    lengths = np.bincount(sample.pairs["row"], minlength=len(cells))
     fits = lengths_of(lists) == lengths
     if fits.mean() <= 0.9 or not lengths.any() or flatten(lists).dtype.is_nested():
         return None
@@ -131,16 +136,21 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
     """Columns that show cut-offs other than the config's: as a number for each label, or by a yes or no."""
     if not (sample.unread and sample.has_values and sample.pairs.height >= ROWS_AS_PROOF):
         return
-    pairs, ours = sample.pairs, is_tagged(decision, sample)
+    pairs = sample.pairs
+    ours = is_tagged(decision, sample)
     for (name, *others), cells in _beside_scores(sample):
-        score, theirs = pl.col("value"), pl.col("theirs")
+        score = pl.col("value")
+        theirs = pl.col("theirs")
         frame = pairs.with_columns(theirs=parse_scores(cells, sample.table.decimal).values.cast(pl.Float64), ours=ours)
         frame = frame.filter(theirs.is_finite())
-        numbers, is_labels_own = frame["theirs"], any(fold(own) in fold(name) for own in frame["name"][:1].drop_nulls())
+        numbers = frame["theirs"]
+        is_labels_own = any(fold(own) in fold(name) for own in frame["name"][:1].drop_nulls())
         if {*numbers.unique()} == {0, 1}:
-            cutoff, tags = score.filter(theirs == 1).min(), theirs == 1
+            cutoff = score.filter(theirs == 1).min()
+            tags = theirs == 1
         elif numbers.n_unique() > 1 or _CUTOFF_LIKE.search(name) or is_labels_own:
-            cutoff, tags = theirs.first(), score >= theirs
+            cutoff = theirs.first()
+            tags = score >= theirs
             is_in_range = numbers.is_between(pairs["value"].min(), pairs["value"].max()).all()
             frame = frame.filter(follows_from(numbers, frame["name"]) and is_in_range)
         else:
@@ -166,7 +176,8 @@ def unread_decisions(decision: DecisionSection, sample: Sample) -> Iterator[str]
 
 def _beside_scores(sample: Sample) -> Iterator[tuple[list[str], pl.Series]]:
     """What unread columns say about each pair: beside it, for its row, by naming it, or in a column of its own."""
-    pairs, siblings = sample.pairs, defaultdict[str, dict[str, str]](dict)
+    pairs = sample.pairs
+    siblings = defaultdict[str, dict[str, str]](dict)
     labels = Names(pairs["name"].drop_nulls().unique())
     for name in sample.unread:
         if label := max((each for each in labels.names if fold(each) in fold(name)), key=len, default=""):
@@ -192,7 +203,8 @@ def is_tagged(decision: DecisionSection, sample: Sample) -> pl.Series:
         if decision.cutoffs
         else {}
     )
-    names, scores = sample.pairs["name"], sample.pairs["value"].to_numpy()
+    names = sample.pairs["name"]
+    scores = sample.pairs["value"].to_numpy()
     cutoffs = names.str.to_lowercase().replace_strict(own, default=decision.general_cutoff, return_dtype=pl.Float64)
     return pl.Series(_reaches(decision, scores.astype(np.float32), cutoffs.to_numpy().astype(np.float32)))
 

@@ -60,7 +60,8 @@ def comparison_table(comparison: Comparison, worst_first: list[LabelFigures]) ->
 
 def change_in_words(change: Change) -> tuple[str, Tone]:
     """What to call a change, and its tone. The status only says whether it fails, so the likely range has a say too."""
-    low, high = change.change.low, change.change.high
+    low = change.change.low
+    high = change.change.high
     if change.status == "worse":
         return "worse", "fail"
     if low is not None and low > 0:

@@ -41,7 +41,8 @@ def cost_chart(label: LabelFigures, curve: Curve) -> Chart | None:
         return None
     dearest = max(curve.cost)
     top = min(dearest, max(1.5 * curve.cost[curve.today], 4 * min(curve.cost))) or dearest or 1
-    x, y = spanning(min(curve.cutoff), max(curve.cutoff)), spanning(0, top * 1.05)
+    x = spanning(min(curve.cutoff), max(curve.cutoff))
+    y = spanning(0, top * 1.05)
     stops = [_position(x, y, *point) for point in zip(curve.cutoff, curve.cost, strict=True)]
     return Chart(x, y, stops, stops[curve.today], cheapest=_position(x, y, cheapest.cutoff, cheapest.cost))
 
@@ -50,7 +51,8 @@ def _acceptable_region(minimums: Mapping[Metric, float]) -> list[Position]:
     """Its outline as (recall, precision). A minimum on F1 rounds off the lower left corner."""
     if not minimums:
         return []
-    precision, f1 = minimums.get("precision", 0), minimums.get("f1", 0)
+    precision = minimums.get("precision", 0)
+    f1 = minimums.get("f1", 0)
     left = max(minimums.get("recall", 0), f1 / (2 - f1))
     steps = 32 if f1 else 1
     recalls = [left + (1 - left) * (step / steps) ** 2 for step in range(steps + 1)]

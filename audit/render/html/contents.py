@@ -97,7 +97,8 @@ def _card(label: LabelFigures, checks: CheckIndex) -> LabelCard:
     ]
     if label.curve is None:
         return LabelCard(label, anchor, concerns, None, None, None)
-    curve, cost = precision_recall_chart(label, label.curve), cost_chart(label, label.curve)
+    curve = precision_recall_chart(label, label.curve)
+    cost = cost_chart(label, label.curve)
     return LabelCard(
         label, anchor, concerns, curve, cost, slider_data(label, label.curve, {"curve": curve, "cost": cost})
     )

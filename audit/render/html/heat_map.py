@@ -55,7 +55,8 @@ def heat_map(report: Report, worst_first: list[LabelFigures], checks: CheckIndex
             return HeatCell(percent(None), 0, True, 0, "unchecked")
         scope: Scope = "micro" if label is None else "label"
         check = checks.on(scope, label, metric, within)
-        value, items = getattr(figures, metric).value, _denominator(figures, metric)
+        value = getattr(figures, metric).value
+        items = _denominator(figures, metric)
         too_few = value is None or items < report.min_count
         shade = 0 if too_few else _shade(value)
         text = percent(value, beside=check.minimum if check else None)

@@ -18,7 +18,8 @@ def model_of(run: RunSummary) -> str:
 
 def model_labels(runs: Sequence[RunSummary], positions: Sequence[float], width: float) -> list[tuple[float, str]]:
     """Each model's name under the last of its runs in a row, where there is room. The newest has the first claim."""
-    labels, taken_from = [], width + _LETTER_WIDTH
+    labels = []
+    taken_from = width + _LETTER_WIDTH
     letters = max(10, min(24, int((positions[1] - positions[0] if positions[1:] else width) / _LETTER_WIDTH) - 1))
     for at in reversed(range(len(runs))):
         if at + 1 < len(runs) and model_of(runs[at]) == model_of(runs[at + 1]):

@@ -29,7 +29,8 @@ def standing_of(
         return Standing("waived", "rescued", f"These tags were published, after curators rescued {labels}.", said)
     if not reviews or verdict == "error" or (reviews[-1].decision, verdict) == ("accepted", "pass"):
         return Standing("waived" if verdict == "pass" and is_waived else verdict, name, summary)
-    by, found = short_name(reviews[-1].by, 80), f"The audit's own verdict was “{name}”."
+    by = short_name(reviews[-1].by, 80)
+    found = f"The audit's own verdict was “{name}”."
     if reviews[-1].decision == "rejected":
         sentence = f"These tags must not be published: {by} rejected this run."
         return Standing("fail", "rejected", sentence, f"{found} {summary}" if verdict == "fail" else found)

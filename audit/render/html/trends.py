@@ -52,7 +52,10 @@ class Trends:
     models: list[tuple[float, str]]  # the names under the dots
     times: list[str]  # at the ends of the axis
 
-    left, right, top, bottom = _LEFT, _RIGHT, _TOP, _BOTTOM
+    left = _LEFT
+    right = _RIGHT
+    top = _TOP
+    bottom = _BOTTOM
 
 
 def trends(history: Sequence[tuple[RunSummary, list[str]]]) -> Trends | None:
@@ -95,7 +98,8 @@ def _chart(metric: str, runs: list[RunSummary], readings: list[RateSummary | Non
     stretches = (filter(None, stretch) for drawn, stretch in groupby(dots, key=bool) if drawn)
     line = "".join("M" + "L".join(f"{dot.x} {dot.y}" for dot in stretch) for stretch in stretches)
 
-    minimum_line, start = "", 0
+    minimum_line = ""
+    start = 0
     for minimum, stretch in groupby(minimums):
         end = start + len(list(stretch))
         if minimum is not None:

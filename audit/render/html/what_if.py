@@ -11,7 +11,8 @@ from audit.render.html.charts import Chart
 
 def slider_data(label: LabelFigures, curve: Curve, charts: dict[str, Chart | None]) -> Markup:
     """The JSON from which the script shows each stop of a label's slider."""
-    positives, negatives = label.tp + label.fn, label.fp + label.tn
+    positives = label.tp + label.fn
+    negatives = label.fp + label.tn
     stops = {
         "label": label.label if len(label.label) <= limits.NAME_IN_PAGE else None,
         "today": curve.today,
