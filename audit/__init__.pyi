@@ -1,4 +1,4 @@
 from .commands.api import run as run
 from .commands.evaluate.command import evaluate as evaluate
 from .common.errors import AuditError as AuditError
-from .model.report import Report as Report
+from .render.html.notebook import Report as Report

@@ -53,12 +53,11 @@ def with_triage(advice: Advice, triage: Triage | None, config: Config) -> Advice
         return advice
     if advice.nearest is None and triage.items > (advice.more_items or math.inf):
         return advice  # fewer reviews will likely prove it
-    offer = (
-        f" Meanwhile, curators can rescue this label by answering {count(triage.items, 'doubtful item')}, which "
-        f"{queue_command(config)} lists. If their answers are right, it is then {share(triage.confidence)} sure to "
-        "meet its minimums."
-    )
-    return advice.model_copy(update={"message": advice.message + offer})
+    items = count(triage.items, "doubtful item")
+    offer = f"{advice.message} Meanwhile, curators can rescue this label by answering {items}"
+    promise = f"If their answers are right, it is then {share(triage.confidence)} sure to meet its minimums."
+    message = f"{offer}, which {queue_command(config)} lists. {promise}"
+    return advice.model_copy(update={"message": message, "message_in_app": f"{offer}. {promise}"})
 
 
 def _move(found: Recommendation, checks: Sequence[Check], forecaster: Forecaster) -> Advice:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from audit.checks.flaws import NO_LABELS, Flaw
 from audit.checks.remedies import review_again
-from audit.common.wording import count, lower_first
+from audit.common.wording import count
 from audit.dataset.load import Dataset
 from audit.model.checks import Check
+from audit.render.reasons import worded
 
 
 def with_and_without(corrected: Sequence[Check], uncorrected: Sequence[Check]) -> list[Check]:
@@ -19,8 +20,8 @@ def with_and_without(corrected: Sequence[Check], uncorrected: Sequence[Check]) -
 
 def as_doubt(uncorrected: Check) -> Check:
     """A check that is unmet without the corrections alone."""
-    reason = f"Without the corrections, {lower_first(uncorrected.reason)}"
-    return uncorrected.model_copy(update={"status": "inconclusive", "reason": reason, "close_call": False})
+    mended = uncorrected.model_copy(update={"finding": None, "doubt": None, "close_call": False})
+    return worded(mended, status="inconclusive", uncorrected=uncorrected)
 
 
 def corrections_flaw(dataset: Dataset, corrected: Sequence[Check], uncorrected: Sequence[Check]) -> Flaw | None:
@@ -54,8 +55,7 @@ def _held_to(check: Check, before: Check | None) -> Check:
     if check.p_value is not None and before.p_value is not None:
         update["p_value"] = max(check.p_value, before.p_value)
     if before.status == "fail" or (check.status == "pass" and before.status != "pass"):
-        doubt = as_doubt(before)
-        update |= {"status": doubt.status, "reason": f"{check.reason} {doubt.reason}"}
+        update |= {"status": "inconclusive", "uncorrected": before}
         if check.bound is not None and before.bound is not None:
             update["bound"] = min(check.bound, before.bound)
-    return check.model_copy(update=update)
+    return worded(check, **update)

@@ -11,7 +11,7 @@ from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.measure.tally import Tally
 from audit.model.report import Curation, CuratorShare, Notices
-from audit.stats.agreement import FEWEST_TRIALS, agreement_on_yeses
+from audit.stats.intervals import FEWEST_TRIALS, agreement_on_yeses
 
 _TOO_FEW = f"fewer than {FEWEST_TRIALS} items that two curators reviewed got this label from either"
 

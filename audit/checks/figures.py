@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from audit.checks.minimum_test import UNDEFINED
 from audit.model.terms import METRICS, Scope
+from audit.render.reasons import UNDEFINED
 from audit.stats.intervals import RateEstimate
 from audit.stats.rates import N, RateTable, W
 

@@ -10,19 +10,20 @@ from scipy.special import ndtri
 
 from audit.checks.flaws import Flaw
 from audit.common.arrays import Floats, Mask
-from audit.common.wording import count, metric_name, percent, share
 from audit.config.schema import MinimumsSection
-from audit.model.checks import Check, Slice
+from audit.model.checks import Check, Doubt, Finding, Slice
 from audit.model.terms import Metric, Obstacle, Scope, Status
+from audit.render.reasons import worded
 from audit.stats.forecast import Prospect
 from audit.stats.intervals import SHOWN_ALPHA, RateEstimate, divide, f1_to_jaccard, lower_limit
 
-UNDEFINED: dict[Metric, str] = {
-    "precision": "no reviewed item is tagged",
-    "recall": "no reviewed item has the label",
-    "f1": "no reviewed item is tagged or has the label",
+_STATUSES: dict[Finding, Status] = {
+    "meets": "pass",
+    "proven": "pass",
+    "below": "fail",
+    "far below": "fail",
+    "surely below": "fail",
 }
-_COUNTED: dict[Metric, str] = {"precision": "tag", "recall": "true case", "f1": "tagged or true case"}
 _Figures = TypeVar("_Figures", float, Floats)
 
 
@@ -152,15 +153,15 @@ class MinimumTest:
         """The check of one entry. `is_sure` says whether a shortfall is more than the number of checks explains."""
         entry = self._entries[at]
         confidence = self.rules.confidence
-        status, reason = self._by_the_figures(entry, is_sure)
-        if status == "pass" and not entry.passes:
-            status = "inconclusive"
-            reason = f"{reason}, but {self._doubt(entry, self.flaws[at])}"
+        finding = self._finding(entry, is_sure)
+        status = _STATUSES.get(finding, "inconclusive")
+        doubt = self._doubt(entry, self.flaws[at]) if status == "pass" and not entry.passes else None
         is_defined = not math.isnan(entry.value)
         is_under = entry.value < entry.minimum
         bound = entry.high if confidence and is_under else entry.bound
         is_by_the_estimate = not confidence and (is_under or not entry.is_proof)
-        return Check(
+        low = entry.bound if entry.bound >= entry.minimum else entry.sampled_bound
+        check = Check(
             kind="minimum",
             scope=self.scope,
             label=label,
@@ -172,10 +173,14 @@ class MinimumTest:
             groups=entry.groups,
             bound=bound if is_defined and confidence is not False else None,
             p_value=entry.p_value if entry.is_proof else None,
-            status=status,
+            status="inconclusive" if doubt else status,
             close_call=is_by_the_estimate and entry.low < entry.minimum <= entry.high,
-            reason=f"{reason[0].upper()}{reason[1:]}.",
+            finding=finding,
+            span=(low, entry.high) if is_defined else None,
+            confidence=confidence or None,
+            doubt=doubt,
         )
+        return worded(check)
 
     @cached_property
     def _within_corpus(self) -> RateEstimate:
@@ -207,46 +212,30 @@ class MinimumTest:
     def _as_share(self, value: _Figures) -> _Figures:
         return f1_to_jaccard(value) if self.estimate.is_jaccard else value
 
-    def _by_the_figures(self, entry: _TestEntry, is_sure: bool) -> tuple[Status, str]:
-        name = metric_name(self.metric)
-        minimum = entry.minimum
-        confidence = self.rules.confidence
+    def _finding(self, entry: _TestEntry, is_sure: bool) -> Finding:
         if math.isnan(entry.value):
-            return "inconclusive", f"{name} cannot be worked out, because {UNDEFINED[self.metric]}"
-        across = "" if entry.groups is None else f" across {count(entry.groups, 'group')}"
-        figure = percent(entry.value, minimum) + across
-        stated = f"{name} is {figure}"
-        wanted = f"the minimum of {share(minimum)}"
-        meets = entry.sampled_bound >= minimum
-        low = percent(entry.bound if entry.bound >= minimum else entry.sampled_bound, minimum)
-        high = percent(entry.high, minimum)
+            return "undefined"
         if self.slice and entry.size < self.rules.min_count:
-            return "fail", f"{stated} on {count(entry.size, _COUNTED[self.metric])}, too far below {wanted} for chance"
-        if not confidence:
-            if entry.value < minimum:
-                return "fail", f"{stated}, below {wanted}"
+            return "far below"
+        is_proven = entry.sampled_bound >= entry.minimum
+        if not self.rules.confidence:
+            if entry.value < entry.minimum:
+                return "below"
             if not entry.is_proof:
-                return "pass", f"{stated}, which meets {wanted}"
-            if meets:
-                return "pass", f"{stated}, and very likely at least {low}, which meets {wanted}"
-            return "inconclusive", f"{stated}, but could be as low as {low}, under {wanted}"
-        surely = f"with {share(confidence)} confidence"
-        if meets:
-            return "pass", f"{stated}, and {surely} at least {low}, which meets {wanted}"
-        if entry.high >= minimum:
-            return "inconclusive", f"{stated}, but could lie from {low} to {high}, on either side of {wanted}"
-        if is_sure:
-            return "fail", f"{stated}, and {surely} at most {high}, below {wanted}"
-        return "inconclusive", f"{stated}, below {wanted}, but among this many checks that could be chance"
+                return "meets"
+            return "proven" if is_proven else "unproven"
+        if is_proven:
+            return "proven"
+        if entry.high >= entry.minimum:
+            return "either side"
+        return "surely below" if is_sure else "maybe by chance"
 
-    def _doubt(self, entry: _TestEntry, flaw: Flaw | None) -> str:
+    def _doubt(self, entry: _TestEntry, flaw: Flaw | None) -> Doubt:
         """Why an entry that meets its minimum does not pass."""
         if flaw:
-            return flaw.doubt
+            return Doubt(kind="guard", found=flaw.doubt)
         if entry.bound < entry.minimum:
-            return f"it could be {percent(entry.bound, entry.minimum)} if the model is wrong on the uncovered items"
+            return Doubt(kind="uncovered", number=entry.bound)
         if (entry.size if entry.groups is None else entry.groups) < self.rules.min_count:
-            few = count(entry.size, _COUNTED[self.metric]) if entry.groups is None else count(entry.groups, "group")
-            return f"it rests on only {few}, and {self.rules.min_count:,} are needed"
-        expected = "undefined" if math.isnan(entry.on_new_data) else percent(entry.on_new_data, entry.minimum)
-        return f"the cut-off was tuned on this very truth, and the figure to expect on new data is {expected}"
+            return Doubt(kind="too few", number=self.rules.min_count)
+        return Doubt(kind="tuned", number=None if math.isnan(entry.on_new_data) else entry.on_new_data)

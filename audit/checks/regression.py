@@ -7,13 +7,13 @@ import numpy as np
 
 from audit.checks.baseline import baseline_cutoffs, borrowed_cutoffs
 from audit.checks.figures import ReportFields, defined
-from audit.common.wording import metric_name, percent
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.measure.tally import Tally
 from audit.model.checks import Check
 from audit.model.report import Change, Comparison, LabelMovement, Rate
 from audit.model.terms import METRICS, Metric, Scope
+from audit.render.reasons import worded
 from audit.stats.paired import Difference, PairedComparison
 
 
@@ -61,9 +61,7 @@ def regression_check(
     """The failed check of one entry of a difference."""
     before = float(difference.before[at])
     after = float(difference.after[at])
-    name = metric_name(metric)
-    fall = f"from the baseline's {percent(before, after)} to {percent(after, before - max_drop)}"
-    return Check(
+    check = Check(
         kind="regression",
         scope=scope,
         label=label,
@@ -72,8 +70,10 @@ def regression_check(
         value=after,
         count=int(difference.count[at]),
         status="fail",
-        reason=f"{name[0].upper()}{name[1:]} fell {fall}, which is more than chance explains.",
+        finding="fell",
+        span=(after, before),
     )
+    return worded(check)
 
 
 def _changes(pairing: PairedComparison, places: list[tuple[Scope, int, str | None]]) -> Iterator[Change]:

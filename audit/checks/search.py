@@ -1,7 +1,8 @@
 """Searches one label's curve for the cut-off to recommend, or else for the check that stands in the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from itertools import chain, islice
 
 import numpy as np
@@ -15,7 +16,6 @@ from audit.model.report import Point
 from audit.stats.counts import FP, TP
 from audit.stats.cutoffs import best_stop, choose_cutoff, evenly, ranges_meeting
 from audit.stats.forecast import Prospect
-from audit.stats.rounding import roundings
 
 _STEPS_JUDGED = 300  # of those that meet the minimums, and again of those that come nearest
 _NEARLY_AS_ROOMY, _NEARLY_AS_BALANCED = 0.25, 0.005  # in standard errors, and in F1
@@ -124,4 +124,12 @@ def _round_cutoffs(curve: LabelCurve, below: float, highest: float) -> Iterator[
 
 def _roundings_between(curve: LabelCurve, below: float, highest: float) -> Iterator[float]:
     middle = (below + highest) / 2 if below > -np.inf else highest
-    return roundings(middle, lambda cutoff: below < curve.lowest_flagged(cutoff) <= highest)
+    return _roundings(middle, lambda cutoff: below < curve.lowest_flagged(cutoff) <= highest)
+
+
+def _roundings(target: float, fits: Callable[[float], bool]) -> Iterator[float]:
+    """The target rounded up and down to ever more digits, the nearer first, as far as the result `fits`."""
+    exact = Decimal(repr(target))
+    for digits in range(1, 18):
+        both = {float(Context(digits, way).plus(exact)) for way in (ROUND_FLOOR, ROUND_CEILING)}
+        yield from filter(fits, sorted(both, key=lambda value: (abs(value - target), value)))

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from audit.common.wording import count
-from audit.model.checks import Check
+from audit.model.checks import Check, Doubt
 from audit.model.report import Advice, Report
+from audit.render.reasons import luck_among, worded
 from audit.stats.intervals import SHOWN_ALPHA, survives_holm
 
 _Rival = TypeVar("_Rival")
@@ -31,9 +31,9 @@ def among_rivals(reports: Sequence[Report]) -> list[Report]:
 
 
 def _unproven(report: Report, rivals: int) -> Report:
-    doubt = f"among {count(rivals, 'model')}, one could pass so narrowly by luck"
+    doubt = Doubt(kind="rivals", number=rivals)
     checks = [
-        check.model_copy(update={"status": "inconclusive", "reason": f"{check.reason[:-1]}, but {doubt}."})
+        worded(check, status="inconclusive", doubt=doubt)
         if check.status == "pass" and (check.p_value or 0) * rivals >= SHOWN_ALPHA
         else check
         for check in report.checks
@@ -49,7 +49,7 @@ def _unproven(report: Report, rivals: int) -> Report:
     return report.model_copy(
         update={
             "verdict": "inconclusive",
-            "summary": f"These tags look good, but are not yet proven: {doubt}. {advice.message}",
+            "summary": f"These tags look good, but are not yet proven: {luck_among(rivals)}. {advice.message}",
             "blocking": [each.label for each in sorted(labels, key=lambda each: each.rank) if each.label in narrow],
             "checks": checks,
             "labels": labels,

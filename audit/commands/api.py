@@ -8,7 +8,7 @@ from audit.commands.run import run_audit
 from audit.common.errors import AuditError
 from audit.config.loading import ConfigSource, load_config
 from audit.config.schema import BaselineSection
-from audit.model.report import Report
+from audit.render.html.notebook import Report
 
 
 def run(
@@ -45,4 +45,4 @@ def run(
     result.raise_interruption()
     if result.outcome == "error":
         raise AuditError(*result.report.problems, *result.about_publishing()) from result.cause
-    return result.report
+    return Report.of(result.report)

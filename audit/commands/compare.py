@@ -19,7 +19,7 @@ from audit.files.writing import replace_file
 from audit.measure.counting import count_dataset
 from audit.measure.tally import TallyOptions
 from audit.model.report import Comparison, Report
-from audit.render.html.side_by_side import render_side_by_side
+from audit.render.html.report import render_side_by_side
 from audit.stats.paired import PairedComparison
 from audit.store.outputs import is_replaceable, refuse_inputs_and_stored
 

@@ -24,6 +24,31 @@ def describe_slice(where: Slice) -> str:
     return f"{shorten(where.column)} is {quote(where.value)}"
 
 
+Finding = Literal[
+    "undefined",  # no reviewed item bears on the metric
+    "meets",  # its value meets the minimum, and that is enough
+    "proven",  # so does its lower bound
+    "unproven",  # its value does, and its lower bound does not
+    "below",  # its value is under the minimum
+    "far below",  # so far that even a small slice shows it
+    "either side",  # with a `confidence`: its bounds lie on either side of the minimum
+    "surely below",  # both lie under it
+    "maybe by chance",  # they do, but among so many checks that could be chance
+    "fell",  # from the baseline's value
+]
+
+
+class Doubt(Record):
+    """Why a check does not pass, although its figures meet the minimum."""
+
+    kind: Literal["guard", "uncovered", "too few", "tuned", "rivals"]
+    """A guard, uncovered items, `min_count`, a cut-off that was tuned on this truth, or the number of models."""
+    number: float | None = None
+    """In that order: null, the value at worst, `min_count`, the value to expect on new data, or that number."""
+    found: str | None = None
+    """What the guard found."""
+
+
 class Check(Record):
     """One metric held against one minimum."""
 
@@ -55,8 +80,18 @@ class Check(Record):
     """Whether it did not pass, but a waiver keeps it out of the verdict."""
     close_call: bool = False
     """Whether it was judged by its estimate, while its interval straddles the minimum."""
-    reason: str
-    """Why, in one sentence."""
+    finding: Finding | None = None
+    """What its figures show; null if the corrections have mended it, and in a report of an earlier release."""
+    span: tuple[float, float] | None = None
+    """The lowest and highest that the value is taken to be. For a regression: the value, and the baseline's."""
+    confidence: float | None = None
+    """How sure those are, if the config says."""
+    doubt: Doubt | None = None
+    """What else keeps it from passing."""
+    uncorrected: "Check | None" = None
+    """The same check without the corrections, if that is what keeps it from passing."""
+    reason: str = ""
+    """All that in words."""
 
     @property
     def key(self) -> "CheckKey":

@@ -1,7 +1,7 @@
 """The result of an audit, which is also the format of report.json. Keys may be added, never changed or removed."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import JsonValue
 
@@ -10,9 +10,6 @@ from audit.common.wording import count, printable, shorten, verdict_name
 from audit.model.base import Record
 from audit.model.checks import Check, Slice, Waiver
 from audit.model.terms import EXIT_CODES, Metric, Obstacle, Scope, Status, Verdict
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 class InputFile(Record):
@@ -229,6 +226,8 @@ class Advice(Record):
     """The kind of remedy."""
     message: str
     """The advice in words."""
+    message_in_app: str | None = None
+    """The same without a command for which the curators' app has a button; null if there is none."""
     cutoff: float | None = None
     """The one cut-off to move to, at which the label passes all its checks; null if there is none."""
     low: float | None = None
@@ -599,20 +598,9 @@ class Report(Record):
         """The verdict in a word or a few, which tell a waived pass from a clean one."""
         return verdict_name(self.verdict, bool(self.waivers))
 
-    def to_polars(self) -> "pl.DataFrame":
-        """A row for each label, with its status, its counts, and its rates with their intervals."""
-        from audit.render.frame import labels_frame
-
-        return labels_frame(self)
-
     def __repr__(self) -> str:
         labels = count(len(self.labels), "label")
         items = count(self.items.audited, "item")
         return printable(f"<Report {self.headline}, {labels}, {items}: {shorten(self.summary, 200)}>")
 
     __str__ = __repr__
-
-    def _repr_html_(self) -> str:
-        from audit.render.html.notebook import render_for_notebook
-
-        return render_for_notebook(self)

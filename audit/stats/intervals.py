@@ -10,6 +10,7 @@ from scipy.special import betainc, betaincinv
 
 from audit.common.arrays import Floats, Ints, Mask
 
+FEWEST_TRIALS = 20  # for the agreement of two curators
 SHOWN_ALPHA = 0.025  # of each end of an interval, and so of the bound that decides a check by default
 _MOST_TRIALS = 1e8  # past which the limits are slow to work out, and hardly move
 _Shares = TypeVar("_Shares", float, Floats)
@@ -147,3 +148,9 @@ def survives_holm(p_values: Floats, alpha: float) -> Mask:
     survives = np.empty(len(order), bool)
     survives[order] = np.logical_and.accumulate(p_values[order] * np.arange(len(order), 0, -1) < alpha)
     return survives
+
+
+def agreement_on_yeses(both: Ints, one: Ints) -> RateEstimate:
+    """One curator's F1 against the other, from the items on which `both` or only `one` said yes."""
+    estimate = proportion(np.tile(both, (3, 1)), np.tile(one, (3, 1)), is_jaccard=True)
+    return replace(estimate, value=np.where(both + one < FEWEST_TRIALS, np.nan, estimate.value))

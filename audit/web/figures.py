@@ -1,6 +1,5 @@
 """The figures on an audit's page: the newest run's scorecard, and what has moved since the run before."""
 
-import re
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from audit.render.html.scorecard import Scorecard, scorecard
 
 _MOST_MOVED = 20
 _MOST_ADVICE = 3
-_QUEUE_COMMAND = re.compile(r", which `label-audit publish .*` lists")  # here the app does
 
 
 class Moved(NamedTuple):
@@ -44,7 +42,7 @@ def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures
     is_weighted = newest.items.represented is not None
     advised = ((each.label, each.advice) for each in shown if each.advice and not each.waived)
     advice = {
-        "First" if each.is_about_the_truth else label: _QUEUE_COMMAND.sub("", each.message) for label, each in advised
+        "First" if each.is_about_the_truth else label: each.message_in_app or each.message for label, each in advised
     }
     first = dict(islice(advice.items(), _MOST_ADVICE))
     if newest.advice:

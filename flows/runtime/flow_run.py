@@ -19,7 +19,7 @@ from audit.common.errors import AuditError, TransientError, problems_of
 from audit.common.names import safe_name
 from audit.compute.workspace import Progress
 from audit.config.loading import RunRequest
-from audit.model.report import Report
+from audit.render.html.notebook import Report
 from audit.render.markdown import render_markdown
 from flows.runtime import naming
 from flows.runtime.recovery import record_if_unrecorded
@@ -133,7 +133,7 @@ def _post_artifact(result: RunResult) -> None:
 
 
 def _final_state(result: RunResult) -> State[Any]:
-    report = result.report
+    report = Report.of(result.report)
     message = "\n".join(result.in_brief())
     if result.publish_problems:
         return Failed(name=naming.NOT_PUBLISHED, message=message, data=AuditError(*result.about_publishing()))

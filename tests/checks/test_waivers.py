@@ -2,6 +2,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from audit import Report
 from audit.commands import provenance
 from audit.commands.run import run_audit
 from audit.release import gate
@@ -45,7 +46,12 @@ def test_a_waiver_covers_what_it_names_through_its_day(project, waiver, marks, v
 
 @pytest.mark.parametrize(
     "view",
-    [format_report, render_report, lambda report: render_markdown(report, None), lambda report: report._repr_html_()],
+    [
+        format_report,
+        render_report,
+        lambda report: render_markdown(report, None),
+        lambda report: Report.of(report)._repr_html_(),
+    ],
 )
 def test_no_view_shows_a_waived_pass_as_a_clean_one(project, view):
     shown = view(waived(project, label="Heat"))

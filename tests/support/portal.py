@@ -13,6 +13,7 @@ import tomli_w
 import audit
 from audit.config.loading import load_config
 from audit.files.bucket import BucketPath
+from audit.model.report import Report
 from audit.render.html.history import render_audit_history, render_index
 from audit.store.run_store import RunStore
 from tests.support.processes import COMMAND, finish, wait_for
@@ -58,7 +59,7 @@ class Portal(Project):
 
     @property
     def latest(self):
-        return audit.Report.model_validate_json((self.home / "latest.json").read_bytes())
+        return Report.model_validate_json((self.home / "latest.json").read_bytes())
 
     def configure(self, **sections):
         self.settings |= sections

@@ -18,8 +18,8 @@ from audit.compute.workspace import open_workspace
 from audit.config.loading import load_config
 from audit.dataset.load import load_dataset
 from audit.measure.measurement import measure_dataset
-from audit.model.report import Report
 from audit.model.terms import WEIGHT_COLUMN
+from audit.render.html.notebook import Report
 
 
 def evaluate(
@@ -69,7 +69,7 @@ def evaluate(
     with open_workspace(settings.compute) as workspace:
         frames = {role: pl.DataFrame(columns) for role, columns in tables.items()}
         dataset = load_dataset(settings, workspace, frames)
-        return assemble_report(describe_run(settings), dataset, measure_dataset(dataset, workspace))
+        return Report.of(assemble_report(describe_run(settings), dataset, measure_dataset(dataset, workspace)))
 
 
 def _split_off_attributes(

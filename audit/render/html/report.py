@@ -1,4 +1,4 @@
-"""The report as one HTML file that needs neither a network nor JavaScript."""
+"""A report, or several side by side, as one HTML file that needs neither a network nor JavaScript."""
 
 import base64
 import hashlib
@@ -11,6 +11,7 @@ from audit.model.report import Report
 from audit.render.html.contents import PageContents
 from audit.render.html.environment import asset, environment
 from audit.render.html.standing import standing_of
+from audit.render.side_by_side import side_by_side
 
 _UNREVIEWED = re.compile(r'<div class="records" data-unreviewed>.*?</div>', re.DOTALL)
 _SCRIPTS = ("view.js", "folds.js", "what_if.js", "filters.js", "workbench.js")
@@ -45,3 +46,9 @@ def rerender_report(page: str, report: Report, reviews: Sequence[Review], public
     source = '{% from "macros/records.html" import own_records %}{{ own_records([], publications) }}'
     block = environment().from_string(source).render(publications=publications)
     return _UNREVIEWED.sub(lambda _: block, page, count=1)
+
+
+def render_side_by_side(reports: Sequence[Report]) -> str:
+    """Several models' verdicts and figures, as one HTML file without a script."""
+    table = side_by_side(reports, limits.LABELS_IN_PAGE)
+    return environment().get_template("side_by_side.html").render(reports=reports, table=table)
