@@ -181,7 +181,7 @@ class SampleOverlay:
         for sheet, (table, *_) in zip(sample.sheets, of_sheets, strict=True):
             cells = sheet.cells if weights is None else _with_weights(sheet, weights)
             cells = self._with_answers(cells, sheet, [row for row in self._rows if row.sheet is sheet])
-            amended.append(_as_table(cells, table))
+            amended.append(replace(table, is_escaped=False).holding(cells.header, cells.frame))
         return amended
 
     def problems(self, labels: Sequence[str]) -> Iterator[str]:
@@ -232,10 +232,3 @@ def _with_weights(sheet: SampleSheet, weights: pl.DataFrame) -> Sheet:
     drawn = sheet.ids.replace_strict(weights["id"], weights["weight"], default=None, return_dtype=pl.Float64)
     written = sheet.cells.column(WEIGHT_COLUMN).cast(pl.Float64, strict=False)
     return sheet.cells.with_column(WEIGHT_COLUMN, drawn.fill_null(written))
-
-
-def _as_table(cells: Sheet, original: Table) -> Table:
-    frame = cells.frame
-    files = [(original.files[0][0], frame.height)]
-    held = replace(original, scan=frame.lazy, rows=frame.height, files=files, made_columns={}, is_escaped=False)
-    return replace(held, header=cells.header, dtypes=frame.dtypes)

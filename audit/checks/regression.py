@@ -77,7 +77,8 @@ def regression_check(
 
 
 def _changes(pairing: PairedComparison, places: list[tuple[Scope, int, str | None]]) -> Iterator[Change]:
-    rows = {key: np.column_stack([d.before, d.after, *d.limits()]) for key, d in pairing.differences.items()}
+    differences = pairing.differences.items()
+    rows = {key: np.column_stack([each.before, each.after, *each.limits()]) for key, each in differences}
     for scope, at, label in places:
         for metric in METRICS:
             before, after, low, high = rows[scope, metric][at].tolist()

@@ -95,7 +95,7 @@ def _recommend(curve: LabelCurve, rules: LabelRules, steps: Ints, what_if: WhatI
 
     stops = curve.sweep.stops
     point = curve.point(int(steps[best]), int(curve.tagged([steps[best]])[0]))
-    flagged = curve.flagged(int(steps[best]))
+    flagged = curve.sweep.flagged(int(steps[best]))
     near = (curve.gap_around(stops[last])[0], float(stops[first]))
     exact = curve.gap_around(stops[steps[best]])
     for cutoff in chain(_round_cutoffs(curve, *near), _round_cutoffs(curve, *exact)):

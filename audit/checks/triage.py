@@ -57,7 +57,8 @@ def plan_triage(rules: LabelRules, curve: LabelCurve) -> Triage:
     if low is None:
         return Triage(reason="too many true items have no score, or too few were reviewed, to be sure of recall")
     reviewed = [scores_from(ranking["reviewed"].of(curve.label)["score"], low) for ranking in curve.rankings]
-    scores = np.unique(np.concatenate([*reviewed, np.array([low], curve.sweep.stops.dtype)]))[::-1]
+    lowest = np.array([low], curve.sweep.stops.dtype)
+    scores = np.unique(np.concatenate([*reviewed, lowest]))[::-1]
     scores = scores[evenly(np.arange(len(scores)), _SCORES_TRIED)]
     # At position i, the items that score above scores[i] are tagged unseen. At the last, all from `low` up are.
     counts = count_at_cutoffs(curve, np.append(np.nextafter(scores, np.inf), scores[-1]), with_pairs=False)

@@ -114,7 +114,9 @@ def _unknown_weight(tally: Tally) -> Gap:
     of_items = 1 - divide(answered, listed[ALL_ITEMS], 1)
     of_tags = 1 - divide(answered_tags, listed[:ALL_ITEMS], 1)
     # Sums of the same weights in another order differ in their last digits. A dispute has a guard of its own.
-    return Gap("unknown", *(each.round(9).clip(min=0) * (tally.curation.disputed == 0) for each in (of_items, of_tags)))
+    is_undisputed = tally.curation.disputed == 0
+    shares = (each.round(9).clip(min=0) * is_undisputed for each in (of_items, of_tags))
+    return Gap("unknown", *shares)
 
 
 def _could_have_missed_an_end(dataset: Dataset, tally: Tally) -> bool:

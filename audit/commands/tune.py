@@ -129,7 +129,7 @@ def _propose(goal: Goal, rules_of: Mapping[int, LabelRules], kept: Container[int
     choice = choose_cutoff(sweep, goal, targets)
     rules = replace(rules, cross_fit=cross_fit)
     point = curve.point(choice.stop, int(curve.tagged([choice.stop])[0]))
-    flagged = curve.flagged(choice.stop)
+    flagged = curve.sweep.flagged(choice.stop)
     obstacle = WhatIf(rules, count_at_cutoffs(curve, sweep.stops[[choice.stop]])).obstacles[0]
     is_certified = choice.is_certified and not rules.flaw and obstacle not in ("truth", "corrections")
     if obstacle and goal == "safe" and isinstance(found := search_cutoffs(rules, curve), Recommendation):

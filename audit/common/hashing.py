@@ -42,7 +42,8 @@ def as_bytes(texts: pl.Series) -> Iterator[tuple[bytes, Ints]]:
     """Yields the texts in slices, each as its bytes end to end and the length of each text."""
     for first in range(0, len(texts), _CHUNK):
         chunk = texts.slice(first, _CHUNK)
-        yield chunk.str.join("").cast(pl.Binary).item(), chunk.str.len_bytes().to_numpy().astype(np.int64)
+        joined = chunk.str.join("").cast(pl.Binary).item()
+        yield joined, chunk.str.len_bytes().to_numpy().astype(np.int64)
 
 
 def _hash_even(joined: bytes, texts: int) -> Hashes:

@@ -211,7 +211,9 @@ def _parse_toml(text: str, name: str) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Put a path with backslashes in 'single quotes'." if "\\" in text else "Correct that line."
         at = re.search(r"line (\d+), column (\d+)", str(error))
-        if at and not (odd := text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]).isascii():
+        line, column = map(int, at.groups()) if at else (1, len(text) + 1)
+        odd = text.split("\n")[line - 1][column - 1 : column]
+        if not odd.isascii():
             hint = f"There is a {unicodedata.name(odd, 'foreign character').lower()} there. Type it again, plainly."
         raise AuditError(f"{name} is not valid TOML: {error}. {hint}") from None
 

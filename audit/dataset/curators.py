@@ -50,7 +50,9 @@ def still_to_review(truth: pl.DataFrame, design: pl.DataFrame | None) -> pl.Data
         return waiting
     assigned = pl.col("assigned").str.split(",") if "assigned" in design.columns else pl.lit([""])
     due = design.filter("chosen").select("id", curator=assigned).with_columns(needed=pl.col("curator").list.len())
-    due = due.join(done.group_by("id").len(), on="id", how="left").filter(pl.col("len").fill_null(0) < pl.col("needed"))
+    reviews = done.group_by("id").len("reviews")
+    due = due.join(reviews, on="id", how="left")
+    due = due.filter(pl.col("reviews").fill_null(0) < pl.col("needed"))
     pairs = due.select("id", "curator").explode("curator", empty_as_null=False)
     gone = pairs.join(rows, on=["id", "curator"], how="anti")
     if "assigned" not in design.columns:

@@ -120,7 +120,8 @@ def _pairs(frame: pl.DataFrame, rows: Ints, semantics: Semantics) -> tuple[Ints,
         owners = np.repeat(owners, lengths_of(parts))
         values = np.repeat(values, lengths_of(parts))
         names = flatten(parts)
-    codes = names.cast(pl.Enum(list(semantics.positions)), strict=False).to_physical().cast(pl.Int32).fill_null(-1)
+    known = names.cast(pl.Enum(list(semantics.positions)), strict=False)
+    codes = known.to_physical().cast(pl.Int32).fill_null(-1)
     labels = np.array([*semantics.positions.values(), _IGNORED])[codes.to_numpy()]
     counts = labels != _IGNORED
     return (owners, labels, values) if counts.all() else (owners[counts], labels[counts], values[counts])  # type: ignore[return-value]

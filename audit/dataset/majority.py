@@ -51,7 +51,8 @@ def count_ballots(
     cells = union(papers.label_of(named) * grid.rows + owners[papers.row_of(named)])
     votes = _votes_on(cells, grid, owners, given)
     points = pl.col("points")
-    counts = votes.group_by("cell").agg(lead=points.sum(), early_yeses=(points.head(2) > 0).sum(), votes=pl.len())
+    first_two_say_yes = points.head(2) > 0
+    counts = votes.group_by("cell").agg(lead=points.sum(), early_yeses=first_two_say_yes.sum(), votes=pl.len())
     counts = pl.DataFrame({"cell": cells}).join(counts, on="cell", how="left", maintain_order="left").fill_null(0)
     lead = counts["lead"].to_numpy()
     early_yeses = counts["early_yeses"].to_numpy()

@@ -56,10 +56,10 @@ class ParsedInput:
         """The `names` whose columns mostly hold what a label's would, in order. A name in a list always is one."""
         fitting = (*_TRUTH_VALUES, CellKind.NUMBER, CellKind.INFINITE)
         odd = (CellKind.TEXT,)
-        kinds = (_TRUTH_VALUES, _NOT_TRUTH_VALUES) if self.input.role == "truth" else (fitting, odd)
+        usual, unusual = (_TRUTH_VALUES, _NOT_TRUTH_VALUES) if self.input.role == "truth" else (fitting, odd)
         names = self.names
         if self.is_dense:
-            names = [name for name in names if self.total(name, *kinds[0]) >= max(1, self.total(name, *kinds[1]))]
+            names = [name for name in names if self.total(name, *usual) >= max(1, self.total(name, *unusual))]
         return dict.fromkeys(names)
 
 

@@ -248,9 +248,9 @@ def _with_shared_options(config: Config, inputs: Inputs) -> Inputs:
     names += (name for label, others in config.aliases.items() for name in (label, *others))
     names += (name for each in inputs.values() for name in (*each.options.slots, *(each.options.source.names or ())))
     chunks = [each.chunks[0] for role, each in inputs.items() if role in ("predictions", "truth")]
-    firsts = [[*chunk.table.read([at], rows=1).values()] for chunk in chunks for at in chunk.columns.key]
+    dates = [date_type(chunk.table.read([at], rows=1)[at]) for chunk in chunks for at in chunk.columns.key]
     width = len(inputs["predictions"].options.key)
-    types = [next(filter(None, (date_type(cells[0]) for cells in firsts[at::width])), None) for at in range(width)]
+    types = [next(filter(None, dates[at::width]), None) for at in range(width)]
     return {
         role: replace(each, options=replace(each.options, whole_names=names, key_types=types))
         for role, each in inputs.items()

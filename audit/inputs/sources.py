@@ -95,7 +95,7 @@ def without_outer_empty_rows(table: Table, keep_if_ambiguous: bool) -> Table:
     if len(filled) == table.rows or not cells.select(pl.any_horizontal(says_no).any()).item():
         return table
     kept = cells[filled[0] : filled[-1] + 1]
-    return replace(table, scan=kept.lazy, rows=kept.height, made_columns={}, files=[(table.files[0][0], kept.height)])
+    return table.holding(table.header, kept)
 
 
 def with_file_columns(table: Table, file_column: str | None) -> Table:

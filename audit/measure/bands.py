@@ -37,7 +37,8 @@ def count_bands(rankings: Sequence[Ranking], label: int, tags: int, scored: int,
         frame, design, _ = _reaching(({"score": scores} for scores in corpus), edges)
     reaching = BandSums(frame, design, reviewed, weights, squares)
     # Where there are too few scores for an edge, all items reach it.
-    return BandSums(*np.diff(np.hstack([reaching, np.repeat(totals, BANDS - len(edges), axis=1)]), prepend=0))
+    reached_by_all = np.repeat(totals, BANDS - len(edges), axis=1)
+    return BandSums(*np.diff(np.hstack([reaching, reached_by_all]), prepend=0))
 
 
 def _at_ranks(rising: Floats, ranks: Ints) -> Floats:

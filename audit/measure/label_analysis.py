@@ -94,7 +94,7 @@ def analyse_label(options: CurveOptions, curve: LabelCurve) -> LabelAnalysis:
         found["cheapest"] = curve.point(cheapest_stop(sweep, targets.prices, targets.nothing))
     if options.tuned_goal and curve.label in options.tuned_labels:
         found["cross_fit"] = tuned = cross_fit_label(curve, options.tuned_goal)
-        found["cross_fitted"] = tuned.point(curve, curve.flagged(targets.today))
+        found["cross_fitted"] = tuned.point(curve, curve.sweep.flagged(targets.today))
     if curve.design:
         found["guards"] = curve.design.guards(sweep.stops[[targets.today]])
     if options.totals and (tags := int(options.tags[curve.label])):
@@ -189,7 +189,7 @@ def _stops_to_draw(curve: LabelCurve) -> list[int]:
 def cross_fit_label(curve: LabelCurve, goal: Goal) -> CrossFit:
     """Cross-fits a goal. Certification is worked out anew, as the file may be edited, or the minimums changed."""
     goal = "f1" if goal == "cost" and curve.targets.prices is None else goal
-    shift = cross_fit(curve.exact, goal, curve.targets) - curve.flagged(
+    shift = cross_fit(curve.exact, goal, curve.targets) - curve.sweep.flagged(
         choose_cutoff(curve.sweep, goal, curve.targets).stop
     )
     safe = choose_cutoff(curve.sweep, "safe", curve.targets)

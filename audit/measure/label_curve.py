@@ -126,13 +126,7 @@ class LabelCurve:
 
     def fields(self, stop: int, prices: PricePair | None = None) -> dict[str, Any]:
         """The fields of the `Point` at a stop, less `tagged`."""
-        return self.fields_from(self.flagged(stop), prices) | {"cutoff": self.cutoff(stop)}
-
-    def flagged(self, stop: int) -> Floats:
-        """The number and the weight of the catches and of the false alarms at a stop."""
-        caught = self.sweep.caught
-        false_alarms = self.sweep.false_alarms
-        return np.array([[caught.n[stop], false_alarms.n[stop]], [caught.w[stop], false_alarms.w[stop]]], np.float64)
+        return self.fields_from(self.sweep.flagged(stop), prices) | {"cutoff": self.cutoff(stop)}
 
     def fields_from(self, flagged: Floats, prices: PricePair | None = None) -> dict[str, Any]:
         """The fields of a `Point`, less its cut-off, from the number and weight of the catches and false alarms."""

@@ -152,7 +152,8 @@ def _confusions(batch: Batch, outcomes: OutcomeCells) -> pl.DataFrame:
         cells = by_kind[name][counts[grid.row_of(by_kind[name])]]
         return pl.DataFrame({"row": grid.row_of(cells), name: grid.label_of(cells)})
 
-    return pairs("missed").join(pairs("given"), on="row").group_by("missed", "given").agg(n=pl.len().cast(pl.Int64))
+    confused = pairs("missed").join(pairs("given"), on="row")
+    return confused.group_by("missed", "given").agg(n=pl.len().cast(pl.Int64))
 
 
 def _compact(frame: pl.DataFrame) -> pl.DataFrame:

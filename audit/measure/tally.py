@@ -221,7 +221,8 @@ def _heaviest_unflagged(batch: Batch) -> Floats:
     step = 8
     while len(labels) and first < len(reviewed):
         rows = reviewed[first : first + step]
-        is_free = ~is_in((labels[:, np.newaxis] * grid.rows + rows).ravel(), batch.flagged).reshape(len(labels), -1)
+        cells = labels[:, np.newaxis] * grid.rows + rows
+        is_free = ~is_in(cells.ravel(), batch.flagged).reshape(cells.shape)
         heaviest[labels] = (is_free * batch.weights[rows]).max(axis=1)
         labels = labels[~is_free.any(axis=1)]
         first = first + step

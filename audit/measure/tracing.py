@@ -20,7 +20,8 @@ _SCORES_WORTH_A_FILTER = 50_000
 def trace_curve(rankings: Sequence[Ranking], label: int, also_at: Iterable[float], with_folds: bool) -> ExactCurve:
     """One label's curve, with a stop at each true item's score and at those of `also_at`."""
     positives = next(scores_of(rankings, "positives", label, only=_TRACED))
-    scores = np.sort(np.concatenate([positives["score"], np.array([*also_at, -np.inf], positives["score"].dtype)]))
+    further = np.array([*also_at, -np.inf], positives["score"].dtype)
+    scores = np.sort(np.concatenate([positives["score"], further]))
     rising = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
     folds = range(FOLDS) if with_folds else [None]
 

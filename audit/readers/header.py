@@ -40,9 +40,8 @@ def _is_data_under_an_index(rows: Sequence[Sequence[str]], at: int) -> bool:
     row = rows[at]
     headers = (each for each in rows[:at] if len(each) > 1 and all(cell.strip() for cell in each[1:]))
     has_header = any(is_index(each[0]) if len(each) == len(row) else len(each) == len(row) - 1 for each in headers)
-    first, *near = (
-        re.sub(r"\d+", "0", "".join(each[:1])) for each in (row, *rows[at - 1 : at], *rows[at + 1 : at + 2])
-    )
+    neighbours = [*rows[at - 1 : at], *rows[at + 1 : at + 2]]
+    first, *near = (re.sub(r"\d+", "0", "".join(each[:1])) for each in (row, *neighbours))
     return has_header and "0" in first and first in near
 
 

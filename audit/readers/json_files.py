@@ -60,9 +60,8 @@ def _read_block(name: str, block: bytes, lines: pl.DataFrame, schema: dict[str, 
     # Polars refuses Python's bare NaN, and text among numbers, and does not say in which line JSON is broken.
     _add_keys(name, lines, lines.height, schema)
     records = [json.loads(line) for line in lines["line"]]
-    return pl.DataFrame(
-        [pl.Series(str(at), [json_text(each.get(key)) for each in records], pl.String) for at, key in enumerate(schema)]
-    )
+    columns = ([json_text(each.get(key)) for each in records] for key in schema)
+    return pl.DataFrame([pl.Series(str(at), cells, pl.String) for at, cells in enumerate(columns)])
 
 
 def _add_keys(name: str, lines: pl.DataFrame, rows: int, schema: dict[str, type[pl.DataType]]) -> bool:

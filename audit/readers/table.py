@@ -55,6 +55,12 @@ class Table:
         """The same table with a column that repeats each of some texts for so many rows."""
         return self.with_column(name, pl.String(), partial(_repeated, runs), is_virtual=is_virtual)
 
+    def holding(self, header: list[str], cells: pl.DataFrame) -> Self:
+        """The same file's table with other cells."""
+        file, _ = self.files[0]
+        held = replace(self, scan=cells.lazy, rows=cells.height, files=[(file, cells.height)], made_columns={})
+        return replace(held, header=header, dtypes=cells.dtypes)
+
     def read(self, positions: Iterable[int], first: int = 0, rows: int | None = None) -> dict[int, pl.Series]:
         """Reads some rows of the columns at these positions."""
         rows = min(self.rows - first, self.rows if rows is None else rows)

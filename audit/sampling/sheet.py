@@ -44,7 +44,8 @@ class Stationery:
         taken = Names([*key, *shown, *own])
         if clashing := quoted(label for label in self.labels if label in taken):
             raise AuditError(f"The sheet needs the column {clashing} for itself. Rename that label, or leave it out.")
-        columns = [*split_key(chosen["id"], len(key)), *shown.values(), *[empty] * len(self.labels), *own.values()]
+        ids = split_key(chosen["id"], len(key))
+        columns = [*ids, *shown.values(), *[empty] * len(self.labels), *own.values()]
         return Sheet("", [*key, *shown, *self.labels, *own], columns)
 
     def read(self, path: AnyPath) -> Sheet:

@@ -39,7 +39,8 @@ def chance_of_fair_sample(corpus: int, flagged: int, reviewed: int, reviewed_fla
     logs = -np.sum([gammaln(cell + 1) for cell in cells], axis=0)
     chances = np.exp(logs - logs.max())
     at = reviewed_flagged - first
-    return float(min(1, 2 * min(chances[: at + 1].sum(), chances[at:].sum()) / chances.sum()))
+    smaller_tail = min(chances[: at + 1].sum(), chances[at:].sum())
+    return float(min(1, 2 * smaller_tail / chances.sum()))
 
 
 def labels_reviewed_where_flagged(confusion: ConfusionArray, tagged: Ints, corpus: int, audited: int) -> list[int]:
@@ -57,7 +58,8 @@ def labels_reviewed_where_flagged(confusion: ConfusionArray, tagged: Ints, corpu
 
 def edge_ranks(tags: int, corpus: int) -> Ints:
     """The ranks at which a label's scores are cut into bands, closest together around its cut-off."""
-    return np.array([min(max(rank, 1), corpus) for rank in (tags // 2, tags * 4 // 5, tags, tags * 3 // 2, tags * 3)])
+    ranks = (tags // 2, tags * 4 // 5, tags, tags * 3 // 2, tags * 3)
+    return np.array([min(max(rank, 1), corpus) for rank in ranks])
 
 
 def chance_of_fair_bands(corpus: Floats, reviewed: Floats, inflation: float = 1) -> Floats:
@@ -107,7 +109,9 @@ def chance_of_so_little_doubt(sums: BandSums, has_design: bool, inflation: float
     variance = max(design - corpus, squares - weights)
     if not has_design:
         variance = max(squares, corpus / sums.corpus[0] * sums.squares[0])
-    return float(ndtr((sums.weights[1] - mean * sums.weights[0]) / math.sqrt(max(variance, 0) * inflation + 1)))
+    excess = sums.weights[1] - mean * sums.weights[0]
+    error = math.sqrt(max(variance, 0) * inflation + 1)
+    return float(ndtr(excess / error))
 
 
 def is_skewed_across_groups(sizes: Floats, flagged: Floats, share: float) -> bool:

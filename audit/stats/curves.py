@@ -54,6 +54,12 @@ class Sweep:
     def _rates(self) -> dict[Metric, Floats]:
         return {}
 
+    def flagged(self, stop: int) -> Floats:
+        """The number and the weight of the catches and of the false alarms at a stop."""
+        numbers = self.caught.n[stop], self.false_alarms.n[stop]
+        weights = self.caught.w[stop], self.false_alarms.w[stop]
+        return np.array([numbers, weights], np.float64)
+
     def rate(self, metric: Metric) -> Floats:
         """A metric at each stop."""
         if metric not in self._rates:

@@ -93,7 +93,8 @@ def widest_range(exact: ExactCurve, minimums: Mapping[Metric, float]) -> tuple[i
 
 def evenly(stops: Ints, most: int) -> Ints:
     """At most so many of the stops, evenly spread, with the first and the last."""
-    return stops.take(np.linspace(0, len(stops) - 1, min(most, len(stops))).round().astype(np.intp))
+    places = np.linspace(0, len(stops) - 1, min(most, len(stops)))
+    return stops.take(places.round().astype(np.intp))
 
 
 def cross_fit(exact: ExactCurve, goal: Goal, targets: LabelTargets) -> Floats:
@@ -101,7 +102,7 @@ def cross_fit(exact: ExactCurve, goal: Goal, targets: LabelTargets) -> Floats:
     pooled = np.zeros((2, 2))
     for fold in exact.folds:
         stop = choose_cutoff(exact.sweep.without(fold), goal, targets).stop
-        pooled += [[fold.caught.n[stop], fold.false_alarms.n[stop]], [fold.caught.w[stop], fold.false_alarms.w[stop]]]
+        pooled += fold.flagged(stop)
     return pooled
 
 

@@ -99,7 +99,9 @@ def _trials_to_prove(metric: Metric, minimum: float) -> float:
     if not room:
         return math.inf
     good = minimum + room
-    spread = ndtri(1 - SHOWN_ALPHA) * math.sqrt(minimum * (1 - minimum)) + ndtri(_HIGH) * math.sqrt(good * (1 - good))
+    for_the_bound = ndtri(1 - SHOWN_ALPHA) * math.sqrt(minimum * (1 - minimum))
+    for_bad_luck = ndtri(_HIGH) * math.sqrt(good * (1 - good))
+    spread = for_the_bound + for_bad_luck
     return float((spread / room) ** 2 + 1 / room)
 
 

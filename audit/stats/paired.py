@@ -70,7 +70,9 @@ def label_difference(sums: Floats, metric: Metric, groups: GroupSums | None) -> 
 
 def confusion_by(sums: Floats, model: int) -> ConfusionArray:
     """One model's outcomes, from the sums by state."""
-    return np.stack([sums[:, OUTCOME_OF_STATE[model] == each].sum(axis=1) for each in (TP, FP, FN, TN)], axis=1)
+    outcomes = OUTCOME_OF_STATE[model]
+    by_outcome = [sums[:, outcomes == each].sum(axis=1) for each in (TP, FP, FN, TN)]
+    return np.stack(by_outcome, axis=1)
 
 
 class PairedComparison:

@@ -209,7 +209,8 @@ def _label_group_sums(counted: CountTables, labels: int) -> GroupSums:
     rows, group, label = counted.by_group_and_label(labels)
     is_complete = counted.items["complete"].to_numpy()
     complete = np.array([counted.per_group(is_complete * counted.items[name].to_numpy()) for name in SUMS[:2]])
-    rows[:, TN] = complete[:, group] + rows[:, INCLUDED] - rows[:, EXCLUDED] - rows[:, :TN].sum(axis=1)
+    answered = complete[:, group] + rows[:, INCLUDED] - rows[:, EXCLUDED]
+    rows[:, TN] = answered - rows[:, :TN].sum(axis=1)
     all_clear = np.zeros((2, TN + 1, len(counted.groups)))
     all_clear[:, TN] = complete
     # Every group starts as all clear for every label. The rows then take the place of those that are not.

@@ -22,7 +22,9 @@ def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -
     tasks = desk.tasks if moves_on and desk.is_refreshed else desk.refresh()
     pile = tasks.pile(name, curator)
     named = Pair(query.get("item", ""), query.get("label", ""))
-    key = desk.next_card(name, curator, pile, named) if moves_on or pile.state_of(named) == HIDDEN else named
+    # The report also leads to a mistake that another curator has settled.
+    is_shown = named in pile.places if named.label else pile.state_of(named) != HIDDEN
+    key = named if is_shown and not moves_on else desk.next_card(name, curator, pile, named)
     saved = desk.last_saved(name, curator)
     progress = {
         "desk": desk,

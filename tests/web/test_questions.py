@@ -22,6 +22,7 @@ def test_what_one_curator_has_settled_is_not_asked_of_another_and_a_tie_is(studi
     assert card["label"] == "Heat" and "miss" not in ann.text and "0.2" not in ann.text
     ann.answer("no", note="Only warm.")
     assert "0 of 49 answered" in bo.open(MISTAKES).text
+    assert bo.open(MISTAKES, item=card["item"], label="Heat").card["item"] == card["item"]
     bo.answer("yes", card)
     assert cy.open(MISTAKES, **card).card == card
     assert studio.audit("bad").report.curation.disputes == 1

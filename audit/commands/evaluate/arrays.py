@@ -129,9 +129,11 @@ def _holds_sets(rows: list[Any]) -> bool:
 def _from_sets(name: str, rows: list[Any]) -> Matrix:
     kinds = {type(each) for row in rows for each in row}
     if all(issubclass(kind, str) for kind in kinds):
-        return Matrix(len(rows), None, names=pl.Series([list(map(str, row)) for row in rows], dtype=pl.List(pl.String)))
+        names = pl.Series([list(map(str, row)) for row in rows], dtype=pl.List(pl.String))
+        return Matrix(len(rows), None, names=names)
     if all(issubclass(kind, int | np.integer) and kind is not bool for kind in kinds):
-        return Matrix(len(rows), None, names=pl.Series([list(map(int, row)) for row in rows], dtype=pl.List(pl.Int64)))
+        positions = pl.Series([list(map(int, row)) for row in rows], dtype=pl.List(pl.Int64))
+        return Matrix(len(rows), None, names=positions)
     raise AuditError(
         f"The rows of {name} differ in length, but hold neither only labels' names nor only their positions."
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import combinations, product
+from typing import NamedTuple
 
 import polars as pl
 
@@ -17,6 +18,20 @@ _ID_LIKE = re.compile(r"(?i:(^|[^a-z])(id|key|uuid|index))$|[a-z](Id|ID)$")
 _ROW_COUNTERS = ("index", "level_0")
 
 Key = list[int]  # the positions of an id's columns; none for matching by position
+
+
+class _Fit(NamedTuple):
+    """How well a column of each input would serve as their id. The earlier fields weigh more."""
+
+    shares_any: bool
+    is_named_id: bool
+    unique_sides: int
+    is_no_counter: bool
+    is_named_alike: bool
+    shared: int
+
+    def rivals(self, best: "_Fit") -> bool:
+        return self.unique_sides == 2 and self.is_no_counter and 2 * self.shared > best.shared
 
 
 def own_keys(profile: Profile) -> list[Key]:
@@ -45,11 +60,12 @@ def shared_keys(model: Profile, truth: Profile) -> Iterator[tuple[Key, Key]]:
             unique = model.is_unique([ours]) + truth.is_unique([theirs])
             only_counts = fold(names[0]) in _ROW_COUNTERS
             is_named_id = is_id_like and not only_counts
-            ranks[ours, theirs] = bool(shared), is_named_id, unique, not only_counts, is_alike, shared
+            ranks[ours, theirs] = _Fit(bool(shared), is_named_id, unique, not only_counts, is_alike, int(shared))
     pairs = sorted(ranks, key=ranks.__getitem__, reverse=True)[:4]
-    has_id = bool(pairs) and ranks[pairs[0]][1:3] != (False, 0)
-    if has_id:
-        rivals = [pair for pair in pairs if ranks[pair][2:4] == (2, True) and 2 * ranks[pair][-1] > ranks[pairs[0]][-1]]
+    best = ranks[pairs[0]] if pairs else None
+    has_id = bool(best and (best.is_named_id or best.unique_sides))
+    if best and has_id:
+        rivals = [pair for pair in pairs if ranks[pair].rivals(best)]
         _refuse_rival_ids(model, truth, rivals)
         yield [pairs[0][0]], [pairs[0][1]]
     for both in combinations(sorted(pairs), 2):

@@ -32,7 +32,8 @@ def unread_problems(config: Config, inputs: Mapping[Role, Input]) -> list[str]:
     @cache
     def tags() -> pl.DataFrame:
         names = model.pairs.filter(is_tagged(config.decision, model)).group_by("id").agg(tags="name")
-        return model.ids.unique().to_frame().join(names, on="id", how="left").with_columns(pl.col("tags").fill_null([]))
+        items = model.ids.unique().to_frame().join(names, on="id", how="left")
+        return items.with_columns(pl.col("tags").fill_null([]))
 
     if truth := samples.get("truth"):
         corpus = 0 if model.keys.label else model.input.rows

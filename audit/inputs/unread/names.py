@@ -26,7 +26,8 @@ def names_in(sample: Sample, column: str, labels: Names) -> pl.DataFrame | None:
         names = flatten(lists).fill_null("").str.strip_chars().str.to_lowercase()
         if 2 * names.is_in([name.lower() for name in labels.names]).sum() <= len(names):
             return None
-    return pl.DataFrame({"row": np.repeat(np.arange(len(cells), dtype=np.uint32), lengths_of(lists)), "name": names})
+    rows = np.repeat(np.arange(len(cells), dtype=np.uint32), lengths_of(lists))
+    return pl.DataFrame({"row": rows, "name": names})
 
 
 def further_labels(sample: Sample, known: Names) -> Iterator[str]:
@@ -69,7 +70,8 @@ def mixed_records(sample: Sample) -> Iterator[str]:
         above = ".".join(steps[:depth])
         below = ".".join(steps[depth:])
         for field, lists in _labels_by_field([flat(follow_path(cell, above)) for cell in cells], below).items():
-            if len(lists) <= _MOST_CONTROLS and sum(map(len, lists.values())) > len(set().union(*lists.values())):
+            share_labels = sum(map(len, lists.values())) > len(set().union(*lists.values()))
+            if share_labels and len(lists) <= _MOST_CONTROLS:
                 chosen = {f"{quote(value)} alone counts": value for value in lists} | {"all count": "|".join(lists)}
                 start = path.removesuffix(below)
                 seems = f"joins records whose {quote(field)} is {quoted(lists)}"

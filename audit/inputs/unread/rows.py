@@ -35,7 +35,8 @@ def several_sources(sample: Sample) -> Iterator[str]:
     repeats = sample.pairs.height - sample.pairs.n_unique(["id", "name"]) if sample.ids.is_duplicated().any() else 0
     columns = {name: sample.cells(name) for name in sample.unread} if repeats else {}
     columns = {name: as_text(cells) for name, cells in columns.items() if not cells.dtype.is_nested()}
-    for name, by in sorted(columns.items(), key=lambda column: (not has_curator([column[0]]), column[1].n_unique())):
+    for name in sorted(columns, key=lambda name: (not has_curator([name]), columns[name].n_unique())):
+        by = columns[name]
         pairs = sample.pairs.with_columns(by=by.gather(sample.pairs["row"])).unique(["id", "name", "by"])
         if 2 * (sample.pairs.height - pairs.height) >= repeats or by.n_unique() > min(_MOST_SOURCES, len(by) / 2):
             continue  # it does not explain why pairs repeat
@@ -139,7 +140,8 @@ def _is_blank(truth: Sample, rows: pl.Series, tags: Tags) -> bool:
     ):
         return False
     both = pl.DataFrame({"id": truth.ids, "own": rows}).join(tags(), on="id")
-    shares = dict(both.group_by("own").agg((pl.col("tags").list.len() > 0).mean()).rows())
+    is_tagged = pl.col("tags").list.len() > 0
+    shares = dict(both.group_by("own").agg(is_tagged.mean()).rows())
     return bool(2 * shares.get(True, 1) > shares.get(False, 0))
 
 

@@ -86,8 +86,10 @@ class Sample:
 
     def whole(self, name: str, chunks: Iterator[Chunk] | None = None) -> Iterator[pl.Series]:
         """Its cells in the whole input, chunk by chunk."""
+        at = self.unread[name]
+        dtype = self.chunks[0].table.dtypes[at]
         for chunk in chunks or self.chunks:
-            cells = chunk.column(self.unread[name]).cast(self.chunks[0].table.dtypes[self.unread[name]], strict=False)
+            cells = chunk.column(at).cast(dtype, strict=False)
             yield cells.filter(_counting_rows(chunk))
 
     @cached_property

@@ -70,7 +70,8 @@ def rival_answers(decision: DecisionSection, model: Sample, truth: Sample | None
             continue
         pairs = model.pairs.with_columns(pl.col("name").str.to_lowercase(), said=cells, tag=is_tagged(decision, model))
         true_pairs = truth.pairs.select("id", pl.col("name").str.to_lowercase(), true=pl.col("value") == YES)
-        pairs = pairs.filter(pl.col("id").is_in(truth.ids.implode())).join(true_pairs, on=["id", "name"], how="left")
+        reviewed = pairs.filter(pl.col("id").is_in(truth.ids.implode()))
+        pairs = reviewed.join(true_pairs, on=["id", "name"], how="left")
         causes = [pairs["id"]], [pairs["name"]], [pairs["tag"], pairs["true"].fill_null(False)]
         if not any(follows_from(pairs["said"], *cause, proof=0) for cause in causes):
             yield model.ask(
