@@ -26,7 +26,7 @@ def publish_stored(
     run = _choose_run(config, run_id)
     with open_workspace(config.compute, progress) as workspace:
         result = publish_run(config, run, request, {}, workspace)
-    if result.publication and (problem := show_decision(RunStore.of(config), run.id)):
+    if problem := show_decision(RunStore.of(config), run.id if result.publication else None):
         return replace(result, notes=[*result.notes, problem])
     return result
 

@@ -10,6 +10,7 @@ from audit.model.terms import ReviewDecision
 from audit.release.pages import show_decision
 from audit.store.log import ReviewEvent
 from audit.store.run_store import RunStore
+from audit.store.stored_run import StoredRun
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class ReviewResult:
 
     review: ReviewEvent
     has_decisions: bool  # without which the run cannot be a baseline
+    was_published: bool
     history: AnyPath
     history_problem: str | None  # why that page, or the run's own, could not be brought up to date
 
@@ -36,4 +38,6 @@ def review_run(folder: str | AnyPath, decision: ReviewDecision, by: str, note: s
         tag_set = run.summary.tag_set
     review = ReviewEvent(decision=decision, by=by.strip(), at=now, note=note, run=run.id, tag_set=tag_set)
     store.record(review)
-    return ReviewResult(review, run.has_decisions, store.history_page, show_decision(store, run.id))
+    problem = show_decision(store, run.id)
+    was_published = bool(StoredRun.at(run.folder).history_entry().publications)
+    return ReviewResult(review, run.has_decisions, was_published, store.history_page, problem)

@@ -16,7 +16,6 @@ from audit.config.schema import Config
 from audit.model.report import Run
 from audit.release.pages import refresh_outdated_pages, refresh_pages
 from audit.release.publishing import is_due, was_due
-from audit.release.table import confirm_interrupted
 from audit.store.repeats import same_audit, same_error
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
@@ -90,7 +89,7 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
     try:
         store = RunStore.of(config)
         if own := store.recover(run.id):
-            return RunResult(own.report, own.page, publish_problems=problems if was_due(own, store) else ())
+            return RunResult(own.report, own.page, publish_problems=problems if was_due(config, own) else ())
         if scheduled and (last := same_error(store.runs(), report)):
             return RunResult(last.report, last.page, repeated=True)
         return RunResult(report, steps.save_run(config, report).page)
@@ -103,10 +102,8 @@ def _announce(config: Config, result: RunResult) -> RunResult:
     is_news = not result.repeated or result.publish_problems or (result.published and result.published.publication)
     if result.page:
         try:
-            store = RunStore.of(config)
-            confirm_interrupted(store)
             refresh = refresh_pages if is_news else refresh_outdated_pages
-            refresh(store)
+            refresh(RunStore.of(config))
         except BaseException as error:
             result = result.troubled_by(error, "The history pages are out of date.")
     if not is_news:

@@ -54,7 +54,7 @@ def measure(context: RunContext, dataset: Dataset) -> Measurement:
 def check(context: RunContext, dataset: Dataset, measurement: Measurement) -> Report:
     """Holds the measurement against the minimums and the baseline, and its tags against those that were rejected."""
     report = assemble_report(context.run, dataset, measurement)
-    return with_rejection(report, measurement.tally.tag_set, RunStore.of(context.config))
+    return with_rejection(report, measurement.tally.tag_set, context.config)
 
 
 def write(context: RunContext, report: Report, measurement: Measurement) -> StoredRun:

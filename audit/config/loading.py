@@ -99,7 +99,8 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
     given = {key: os.fspath(value) for key, value in (overrides or {}).items() if value is not None}
     for key, value in given.items():
         _override(document, key, value)
-    if has_own_reports and real_location(str(own_reports)) != real_location(str(document["reports"])):
+    is_elsewhere = real_location(str(own_reports)) != real_location(str(document["reports"]))
+    if has_own_reports and is_elsewhere:
         document.pop("reports_url", None)  # it leads to the config's own folder
 
     problems = Problems()
@@ -115,6 +116,8 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
     if len(set(cutoff_files)) < len(cutoff_files) and config.baseline and config.baseline.path:
         config.shared_cutoff_file.append(Path(cutoff_files[0]).name)
     config.notices.extend(notices)
+    if is_elsewhere:
+        config.replaced_reports.append(str(own_reports))
     if not isinstance(source, Mapping):
         predictions = given.get("predictions.path")
         config.arguments.extend(

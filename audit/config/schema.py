@@ -377,6 +377,7 @@ class Config(Section):
     _notices: list[Notice] = PrivateAttr(default_factory=list)
     _arguments: list[str] = PrivateAttr(default_factory=list)
     _shared_cutoff_file: list[str] = PrivateAttr(default_factory=list)
+    _replaced_reports: list[str] = PrivateAttr(default_factory=list)
 
     @property
     def notices(self) -> list[Notice]:
@@ -392,6 +393,11 @@ class Config(Section):
     def shared_cutoff_file(self) -> list[str]:
         """The name of the file from which both this model and the baseline take their cut-offs, if there is one."""
         return self._shared_cutoff_file
+
+    @property
+    def replaced_reports(self) -> list[str]:
+        """The config's own reports folder, if this run was given another and publishes."""
+        return self._replaced_reports if self.publish.path else []
 
     def as_deployed(self) -> "Config":
         """The config by which the baseline's file is read, and its scores become tags."""

@@ -49,7 +49,7 @@ def overview_of(desk: Desk, curator: str) -> Overview:
             overview.team = tasks.team()
         for run in tasks.judged[:1]:
             rescuable = rescuable_labels(run.report, tasks.queue_digest())
-            overview.permission = gate(run, rescuable, tasks.config.publish.partial)
+            overview.permission = gate(tasks.config, run, rescuable, tasks.config.publish.partial)
             overview.has_new_answers = tasks.has_answers_since(run)
     overview.problems = Problems(dict.fromkeys(overview.problems))
     return overview

@@ -38,8 +38,7 @@ def replacing(path: AnyPath, *, is_locked: bool = False) -> Iterator[Path]:
     owner = "" if is_locked else f".{uuid.uuid4().hex[:8]}"
     draft = path.with_name(f".{path.name}{owner}.partial")
     try:
-        with naming_a_full_disk(path.parent):
-            path.parent.mkdir(parents=True, exist_ok=True)
+        with _writing_in(path.parent):
             _copy_permissions(path, draft, also=stat.S_IWUSR)  # before it has any content
             yield draft
             sync(draft)
@@ -102,11 +101,21 @@ def digest_file(path: AnyPath) -> str:
 @contextmanager
 def _locking(path: Path) -> Iterator[None]:
     path = path.resolve()
-    with naming_a_full_disk(path.parent):
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with _writing_in(path.parent):
         lock = FileLock(path.with_name(f".{path.name.lstrip('.')}.lock")).acquire(poll_interval=0.002)
     with lock:
         yield
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    """Makes the folder. A failure names that, and not a hidden draft or lock."""
+    try:
+        with naming_a_full_disk(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            yield
+    except PermissionError as error:
+        raise PermissionError(error.errno, error.strerror, str(folder)) from error
 
 
 def _copy_permissions(original: Path, draft: Path, also: int = 0) -> None:

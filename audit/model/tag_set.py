@@ -37,16 +37,25 @@ class TagSet:
         tag_limit = _limit_keeping(limits.TAG_SET_TAGS, whole.tag_items)
         return whole._up_to(min(whole.limit, item_limit, tag_limit))
 
-    def recurs_in(self, other: "TagSet", aliases: Aliases) -> bool:
-        """Whether the other has these same tags, on the items that they share. It may have further labels."""
+    @property
+    def corpus(self) -> float:
+        """About how many items the run scored."""
+        return len(self.items) * HIGHEST_HASH / self.limit
+
+    def names(self, aliases: Aliases) -> set[str]:
+        """Its labels, as they are compared."""
+        return {fold(aliases[label]) for label in self.labels}
+
+    def is_same_as(self, other: "TagSet", aliases: Aliases) -> bool:
+        """Whether both have the same tags, on the items and the labels that they share."""
         limit = min(self.limit, other.limit)
         mine = self._up_to(limit)
         theirs = other._up_to(limit)
         shared = np.intersect1d(mine.items, theirs.items)
-        if not len(shared) or 2 * len(shared) < min(len(mine.items), len(theirs.items)):
+        names = self.names(aliases) & other.names(aliases)
+        if not (names and len(shared)) or 2 * len(shared) < min(len(mine.items), len(theirs.items)):
             return False
 
-        names = dict.fromkeys(fold(aliases[label]) for label in self.labels)
         numbers = {name: number for number, name in enumerate(names)}
         my_cells = mine._cells(shared, numbers, aliases)
         their_cells = theirs._cells(shared, numbers, aliases)

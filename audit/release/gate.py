@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from audit.checks.winners import narrow_passes
+from audit.config.schema import Config
 from audit.model.checks import Check, Waiver
 from audit.model.report import Report
 from audit.release.rejections import rejection_of
 from audit.store.log import ReviewEvent
-from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
 Refusal = Literal["error", "rejected", "unchecked", "labels", "average"]
@@ -35,12 +35,12 @@ class Permission:
         return set(self.labels) >= set(other.labels)
 
 
-def gate(run: StoredRun, rescued: Container[str], is_partial: bool) -> Permission:
+def gate(config: Config, run: StoredRun, rescued: Container[str], is_partial: bool) -> Permission:
     """Goes by the verdict, the reviews and the waivers. `rescued` are the labels whose queue is answered."""
     report = run.report
     if report.verdict == "error":
         return Permission(refusal="error")
-    if rejection := rejection_of(report, lambda: run.tag_set, RunStore.at(run.folder.parent)):
+    if rejection := rejection_of(report, lambda: run.tag_set, config):
         return Permission(refusal="rejected", rejection=rejection)
 
     # A waiver's last day holds for publishing too, or an old run would be a way around it.

@@ -79,6 +79,9 @@ class PublishResult:
         if done.triaged:
             sure = share(report.confidence or DEFAULT_CONFIDENCE)
             yield f"Rescued by answers, and {sure} sure to meet the minimums: {quoted(done.triaged, 20)}."
+        unproven = [label for label in report.blocking if label not in done.triaged]
+        if unproven and self.run.standing == "accepted":
+            yield f"Live because the run was accepted, although they did not pass: {quoted(unproven, 20)}."
         if done.withheld:
             yield f"Left out: {quoted(done.withheld, 20)}."
 
@@ -91,6 +94,8 @@ def explain_refusal(permission: Permission, run: StoredRun) -> Iterator[str]:
     if rejection := permission.rejection:
         what = "this run" if rejection.run == run.id else f"the same tags, in run {rejection.run}"
         yield f"{quote(rejection.by)} rejected {what}. To publish them all the same, {_HOW_TO_ACCEPT}"
+        if run.report.verdict != "pass":
+            yield "That lets the labels that did not pass go live too."
         return
     yield from (waiver.expiry for waiver in permission.ended_waivers)
     yield _REFUSALS.get(permission.refusal, f"{quoted(permission.at_fault)} did not pass.")

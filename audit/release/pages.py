@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from audit.common.errors import AuditError, DamageError, problems_of
+from audit.release.table import confirm_interrupted
 from audit.render.html.history import render_audit_history, render_index
 from audit.render.html.report import rerender_report
 from audit.store.run_store import RunStore
@@ -26,10 +27,13 @@ def refresh_outdated_pages(store: RunStore) -> None:
         store.rebuild_history(render_audit_history, render_index)
 
 
-def show_decision(store: RunStore, run_id: str) -> str | None:
+def show_decision(store: RunStore, run_id: str | None) -> str | None:
     """Refreshes the pages after a review or a publication, which stands even if that fails. Returns any problem."""
     try:
-        refresh_pages(store, run_id)
+        if run_id:
+            refresh_pages(store, run_id)
+        else:
+            refresh_outdated_pages(store)
     except (AuditError, OSError) as error:
         return f"The history pages are out of date. {problems_of(error)[0]}"
     return None
@@ -37,6 +41,8 @@ def show_decision(store: RunStore, run_id: str) -> str | None:
 
 def _mend_pages(store: RunStore) -> int:
     """Refreshes the newest pages that a kill or an earlier release left outdated, and returns their number."""
+    with suppress(DamageError):
+        confirm_interrupted(store)
     mended = 0
     for run in store.runs():
         with suppress(DamageError, PermissionError):  # another run's damage is no fault of this one

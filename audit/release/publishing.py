@@ -30,20 +30,20 @@ def is_due(config: Config, run: StoredRun, workspace: Workspace) -> bool:
     if path is None:
         return False
     answers = todays_answers(config, workspace)
-    if gate(run, rescuable_labels(run.report, answers), config.publish.partial).refusal:
+    if gate(config, run, rescuable_labels(run.report, answers), config.publish.partial).refusal:
         return False
     done = [each.answers for each in run.publications if each.path == path]
     return not (done and done[-1] == answers and as_path(path).exists())
 
 
-def was_due(stopped: StoredRun, store: RunStore) -> bool:
+def was_due(config: Config, stopped: StoredRun) -> bool:
     """Whether a run that was stopped had yet to publish, going by its own config and its verdict."""
     settings = PublishSection.model_validate(stopped.report.run.config.get("publish", {}))
     if settings.path is None:
         return False
-    confirm_interrupted(store)
+    confirm_interrupted(RunStore.of(config))
     run = StoredRun.at(stopped.folder)
-    return not (run.publications or gate(run, (), settings.partial).refusal)
+    return not (run.publications or gate(config, run, (), settings.partial).refusal)
 
 
 def publish_run(
@@ -58,11 +58,11 @@ def publish_run(
     earlier_queue = write_queue(request.queue, rescue.tagged, workspace) if request.queue else None
 
     def ask_the_gate() -> Permission:
-        return gate(run, rescue.labels, request.is_partial)
+        return gate(config, run, rescue.labels, request.is_partial)
 
     permission = ask_the_gate()
     waiting = rescue.waiting
-    if not (request.queue or rescue.has_answers):
+    if not request.queue:
         waiting = {label: left for label, left in waiting.items() if label not in permission.labels}
     notes = list(rescue.notes(request.queue, bool(waiting), store))
     notes += [f"The earlier queue is kept as {earlier_queue}."] if earlier_queue else []

@@ -1,7 +1,6 @@
 """An audit's log: its reviews and publications, in the order in which they were decided. Lines are only added."""
 
 from collections import defaultdict
-from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
@@ -59,14 +58,19 @@ class Log:
         """The events in a version of the file. It is never written without a line, so an empty one has lost some."""
         if content is None:
             return []
-        with suppress(ValidationError):
-            lines = [_Line.model_validate_json(b'{"content": %b}' % line) for line in content.splitlines() if line]
-            if lines:
-                return [line.content for line in lines]
-        raise DamageError(
-            f"{self.path} is empty or damaged, or a later version wrote it. Restore it, or delete the lines that "
-            "cannot be read and review those runs again."
-        )
+        if not content.strip():
+            raise DamageError(f"{self.path} is empty. Restore it, or delete it and review its runs again.")
+        lines = enumerate(content.splitlines(), start=1)
+        return [self._parse_line(line, number) for number, line in lines if line]
+
+    def _parse_line(self, line: bytes, number: int) -> Event:
+        try:
+            return _Line.model_validate_json(b'{"content": %b}' % line).content
+        except ValidationError:
+            raise DamageError(
+                f"Line {number} of {self.path} is damaged, or a later version wrote it. Restore the file, or delete "
+                "that line, and if it was a review, give that again."
+            ) from None
 
     @cached_property
     def _by_run(self) -> dict[str, list[Event]]:

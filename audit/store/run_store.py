@@ -43,9 +43,9 @@ class RunStore:
         return cls(BucketBackend(home) if isinstance(home, BucketPath) else DiskBackend(home))
 
     @classmethod
-    def of(cls, config: Config) -> "RunStore":
-        """The store that a config names."""
-        return cls.at(as_path(config.reports) / safe_name(config.name))
+    def of(cls, config: Config, reports: str | None = None) -> "RunStore":
+        """The store that a config names, or its audit's in another reports folder."""
+        return cls.at(as_path(reports or config.reports) / safe_name(config.name))
 
     @classmethod
     def holding(cls, location: str) -> tuple["RunStore", StoredRun]:

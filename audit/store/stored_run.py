@@ -108,6 +108,11 @@ class StoredRun:
         return bool(self.reviews or self.publications)
 
     @property
+    def has_lost_its_records(self) -> bool:
+        """Whether its page once showed reviews or publications that are no longer there."""
+        return self._has(PAGE_DIGEST) and not self.has_records
+
+    @property
     def records_digest(self) -> bytes:
         """A digest of its reviews and publications."""
         return digest_json([each.model_dump_json() for each in (*self.reviews, *self.publications)]).encode()

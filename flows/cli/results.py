@@ -151,6 +151,8 @@ def show_review(result: ReviewResult) -> None:
     say(f"Run {result.review.run} is {result.review.decision} by {result.review.by}.")
     if result.review.decision == "accepted" and not result.has_decisions:
         say("It cannot serve as a baseline: it was made without [baseline], or its decisions were pruned.")
+    if result.review.decision == "rejected" and result.was_published:
+        say("That does not take back what it published, which stays live until another run replaces it.")
     say(result.history_problem or f"History: {result.history}")
 
 

@@ -27,3 +27,10 @@ def test_markdown_is_not_appended_to_a_config_an_input_or_a_stored_file(portal, 
     before = (portal.folder / name).read_bytes()
     assert portal.call("run", portal.path, "--markdown", name).returncode == 2
     assert (portal.folder / name).read_bytes() == before
+
+
+def test_init_replaces_nothing_but_a_config_even_by_force(portal):
+    report = portal.audit().folder / "report.json"
+    before = report.read_bytes()
+    done = portal.call("init", "good.parquet", "truth.parquet", "--force", "--out", report)
+    assert (done.returncode, "is not a config" in done.stderr, report.read_bytes()) == (2, True, before)

@@ -137,7 +137,7 @@ def test_what_has_changed_since_the_run_is_not_published(portal, change, named):
 
 def test_an_input_is_never_overwritten(portal):
     portal.audit()
-    with pytest.raises(AuditError, match="one of the files that are read"):
+    with pytest.raises(AuditError, match="a file that is read"):
         publish(portal.saved_config, "truth.parquet")
 
 
@@ -178,7 +178,7 @@ def test_the_command_exits_by_what_it_could_do(portal):
 
 
 @pytest.mark.parametrize(
-    ("out", "problem"), [("s3://bucket/tags.csv", "damaged URL"), ("queue-tags.csv", "files that are read")]
+    ("out", "problem"), [("s3://bucket/tags.csv", "damaged URL"), ("queue-tags.csv", "file that is read")]
 )
 def test_a_url_or_a_place_among_the_answers_is_refused(portal, monkeypatch, out, problem):
     monkeypatch.chdir(portal.folder)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import audit
 from audit import AuditError
 from audit.commands.review import review_run
 from audit.commands.run import run_audit
@@ -33,6 +34,10 @@ def rescored(table):
     return table.reverse().with_columns(Heat=pl.col("Heat") * 1.1)
 
 
+def renamed(table):
+    return table.rename({"Heat": "Warmth"})
+
+
 def with_a_further_label(table):
     return table.with_columns(Fire="Heat")
 
@@ -45,6 +50,8 @@ CHANGES = {
     "other scores": lambda portal: rewrite(portal, "good", rescored),
     "a further label": lambda portal: [rewrite(portal, name, with_a_further_label) for name in ("good", "truth")],
     "another name": lambda portal: portal.configure(aliases={"Warmth": ["Heat"]}),
+    "another name without an alias": lambda portal: [rewrite(portal, name, renamed) for name in ("good", "truth")],
+    "one label fewer": lambda portal: portal.configure(labels=["Floods"]),
     "shards": lambda portal: portal.configure(compute={"shards": 3}),
     "a deleted run": lambda portal: remove(portal.runs[0].folder),
 }
@@ -97,10 +104,48 @@ def test_to_accept_some_labels_is_not_to_accept_the_rest(portal):
     assert publish(portal.saved_config).permission.refusal == "rejected"
 
 
+def test_to_accept_a_few_items_is_not_to_accept_the_rest(portal):
+    whole = reject(portal.audit())
+    few = {name: pl.read_parquet(portal.folder / f"{name}.parquet").head(3) for name in ("good", "truth")}
+    audit.run(portal.path, predictions=few["good"], truth=few["truth"])
+    review_run(portal.runs[-1].folder, "accepted", "the portal team", None)
+    portal.audit()
+    assert publish(portal.saved_config).permission.rejection.run == whole.id
+
+
+def test_another_reports_folder_is_no_way_around_a_rejection(portal):
+    reject(portal.audit())
+    portal.configure(publish={"path": "tags.csv"})
+    assert "rejected-before" in codes(audit.run(portal.path, reports=portal.folder / "elsewhere"))
+    assert not (portal.folder / "tags.csv").exists()
+
+
+def test_the_advice_on_a_damaged_log_leads_out_and_lets_no_rejected_tags_out(portal):
+    run, log = reject(portal.audit()), portal.home / "log.jsonl"
+    steps = {
+        "Line 1 of .* delete that line": lambda: log.write_bytes(b'{"event": "rev'),
+        "is empty.* delete it": lambda: log.write_bytes(b""),
+        "is missing.* review those runs again": log.unlink,
+    }
+    for advice, step in steps.items():
+        step()
+        with pytest.raises(AuditError, match=advice):
+            publish(portal.saved_config)
+    review_run(run.folder, "accepted", "the portal team", None)
+    assert publish(portal.saved_config).publication
+
+
+def test_it_is_said_that_to_lift_a_rejection_lets_failing_labels_out(portal):
+    run = reject(portal.audit("bad"))
+    assert "did not pass go live too" in said(publish(portal.saved_config, partial=True))
+    review_run(run.folder, "accepted", "the portal team", None)
+    assert 'although they did not pass: "Heat"' in said(publish(portal.saved_config, partial=True))
+
+
 def test_a_lost_tag_set_stops_publishing_and_is_made_again_by_the_same_model(portal):
     reject(portal.audit("bad"))
     remove(portal.home / "tag-sets")
-    portal.audit()
+    assert "rejected-before" in codes(portal.audit().report)
     with pytest.raises(AuditError, match="not known whether these tags were rejected"):
         publish(portal.saved_config)
     good, _ = portal.runs[-1], portal.audit("bad")
@@ -122,7 +167,7 @@ def tags_on(items, tagged):
     ],
 )
 def test_the_same_tags_share_half_the_items_and_differ_on_one_in_a_thousand(items, tagged, is_same):
-    assert tags_on(range(4000), range(2000)).recurs_in(tags_on(items, tagged), Aliases({})) == is_same
+    assert tags_on(range(4000), range(2000)).is_same_as(tags_on(items, tagged), Aliases({})) == is_same
 
 
 def test_a_sample_of_a_large_corpus_tells_near_copies_from_other_models(monkeypatch):
@@ -132,7 +177,7 @@ def test_a_sample_of_a_large_corpus_tells_near_copies_from_other_models(monkeypa
     assert len(rejected.items) == 5_000
 
     def recurs_without(lost):
-        return rejected.recurs_in(tags_on(items, rng.permutation(40_000)[lost:]), Aliases({}))
+        return rejected.is_same_as(tags_on(items, rng.permutation(40_000)[lost:]), Aliases({}))
 
     assert all(recurs_without(40) for _ in range(20))
     assert not any(recurs_without(600) for _ in range(20))

@@ -136,3 +136,16 @@ def test_tags_whose_record_fails_are_called_live_and_get_it_later(portal, monkey
     assert (result.outcome, live_run(portal)) == ("pass", result.report.run.id)
     assert isinstance(failure, KeyboardInterrupt) or "The new tags are live" in " ".join(result.about_publishing())
     assert len(portal.runs[0].publications) == 1
+
+
+def test_a_review_finds_the_publication_that_was_killed_before_its_record(portal, monkeypatch):
+    run = portal.audit()
+
+    def kill():
+        raise KeyboardInterrupt
+
+    once_before(monkeypatch, publishing, "confirm_publication", kill)
+    with pytest.raises(KeyboardInterrupt):
+        publish(portal.saved_config)
+    assert review_run(run.folder, "rejected", "the portal team", None).was_published
+    assert b"since been rejected" in (portal.home / "index.html").read_bytes()

@@ -166,9 +166,9 @@ def test_an_emptied_log_neither_moves_the_baseline_nor_costs_it_its_decisions(po
     review(accepted, "accepted")
     portal.audit()
     (portal.home / "log.jsonl").write_bytes(left)
-    with pytest.raises(AuditError, match="is empty or damaged"):
+    with pytest.raises(AuditError, match="is empty"):
         portal.audit()
-    with pytest.raises(AuditError, match="review those runs again"):
+    with pytest.raises(AuditError, match="review its runs again"):
         review(accepted, "accepted")
     portal.configure(baseline={"keep": 1, "path": "good.parquet"})
     portal.audit()

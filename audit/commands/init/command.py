@@ -1,5 +1,6 @@
 """The `init` command: a short commented config that fits the files, tried out before it is written."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,9 @@ from audit.config.schema import ComputeSection
 from audit.config.writing import Setting, as_toml, parse_flag
 from audit.files.locations import absolute_location, real_location
 from audit.files.writing import replace_file
+from audit.store.outputs import is_replaceable
+
+_CONFIG_TEXT = re.compile(rb"(?m)^\W*predictions\s*[].=]")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ def write_starter_config(
         raise AuditError(f"{out} is one of the inputs. Choose another name with --out.")
     if out.exists() and not force:
         raise AuditError(f"{out} exists. Choose another name with --out, or overwrite it with --force.")
+    if out.suffix != ".toml" and not is_replaceable(out, _CONFIG_TEXT):
+        raise AuditError(f"{out} exists, and is not a config. Choose another name with --out.")
     locations = {section: absolute_location(path, Path.cwd()) for section, path in paths.items()}
     with open_workspace(ComputeSection()) as workspace:
         trials = Trials(locations, out.absolute().parent, replace(workspace, opened={}))
