@@ -1,11 +1,12 @@
 """People's own files of answers on pairs: corrections, and the answers to a queue."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from audit.answers.ledger import Ledger, Purpose, Said
+from audit.answers.ledger import Answer, Purpose, Said
 from audit.answers.votes import Pair, Poll, Vote, Votes, voter_of
 from audit.common.errors import AuditError, Problems
 from audit.common.names import Names
@@ -64,10 +65,10 @@ class AnswerFiles:
         given = pl.concat(frames)
         return cls(_as_votes(given, labels), files, notices + _overruled_files(given, labels))
 
-    def poll(self, purpose: Purpose, labels: LabelSet, ledger: Ledger) -> Poll:
+    def poll(self, purpose: Purpose, labels: LabelSet, answers: Iterable[Answer]) -> Poll:
         """Their votes, with the ledger's answers laid over them."""
         poll = Poll(purpose, labels, self.votes)
-        for answer in ledger.answers:
+        for answer in answers:
             poll.record(answer)
         return poll
 

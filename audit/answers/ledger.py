@@ -2,26 +2,24 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
-from pathlib import PurePosixPath
 from typing import Literal
 
 from pydantic import ValidationError
 
+from audit.answers.place import ledger_folder, refuse_orphans
 from audit.common.errors import AuditError, DamageError, TransientError, problems_of
 from audit.common.redaction import redact
 from audit.common.wording import count
 from audit.config.schema import Config
-from audit.files.locations import AnyPath, as_path, is_web, real_location, writable_path
-from audit.files.tree import WILDCARD
+from audit.files.locations import AnyPath, as_path, real_location, writable_path
 from audit.files.writing import update_file
 from audit.model.base import Record
 from audit.model.report import InputFile, Notices
 from audit.model.terms import LEDGER_SUFFIX
-from audit.readers.file import File
 
 Purpose = Literal["truth", "correction", "queue"]
 Said = Literal["yes", "no", "withdrawn"]
@@ -42,24 +40,9 @@ class Answer(Record):
     """By label."""
     on_file: dict[str, Said]
     """What the curator's own files said at that time."""
+    in_sample: Said | None = None
+    """For a correction: what the curator had said on that pair in the sample."""
     note: str = ""
-
-
-def ledger_folder(config: Config, truth: str | None = None) -> AnyPath | None:
-    """The config's `ledger`, or else a folder beside its truth, or that other one, and named after it."""
-    if config.ledger:
-        return as_path(config.ledger)
-    truth = truth or config.truth.path
-    if truth is None or is_web(truth):
-        return None
-    path = as_path(truth)
-    for part in (path, *path.parents):
-        if WILDCARD.search(part.name) and not part.exists():
-            path = part  # the outermost step of a glob
-    stem = File("", WILDCARD.sub("", path.name)).stem.strip("-_ ")
-    if not stem or stem.startswith("."):  # as for folder/*.csv
-        return path.parent.with_name(f"{PurePosixPath(path.parent.name).stem}.ledger")
-    return path.with_name(f"{stem}.ledger")
 
 
 class Ledger:
@@ -76,8 +59,9 @@ class Ledger:
     @classmethod
     def of(cls, config: Config) -> "Ledger":
         """An audit's ledger, read whole."""
-        ledger = cls(ledger_folder(config))
+        ledger = cls(None)
         try:
+            ledger.folder = ledger_folder(config)
             ledger.refresh()
         except (AuditError, PermissionError) as error:
             # Credentials may reach the truth and nothing beside it.
@@ -85,6 +69,9 @@ class Ledger:
                 raise
             cause = problems_of(error)[0]
             ledger.notices.add("ledger-unread", f"Any answers given in the app are left out. {cause} Or set `ledger`.")
+            return ledger
+        if ledger.folder and not config.ledger:
+            refuse_orphans(ledger.folder)
         return ledger
 
     def refresh(self) -> None:
@@ -99,8 +86,8 @@ class Ledger:
             for number, content in zip(unread, contents, strict=True):
                 self._take_in(number, content)
 
-    def append(self, make_answers: Callable[[], Iterable[Answer]]) -> None:
-        """Adds answers, which are made once all earlier ones have been read. They are on disk when this returns."""
+    def append(self, make_answer: Callable[[], Answer]) -> None:
+        """Adds an answer, which is made once all earlier ones have been read. It is on disk when this returns."""
         number = self._part
         written = b""
 
@@ -111,9 +98,8 @@ class Ledger:
             if len(present) >= _PART_BYTES:
                 written = b""
                 return present
-            added = (answer.model_dump_json().encode() for answer in make_answers())
             unended = b"\n" if present and not present.endswith(b"\n") else b""
-            written = present + unended + b"".join(line + b"\n" for line in added)
+            written = present + unended + make_answer().model_dump_json().encode() + b"\n"
             return written
 
         update_file(writable_path(str(self._path_of(number))), change)
@@ -140,19 +126,21 @@ class Ledger:
         for file in newest_by_path.values():
             if len(self.answers) >= file.rows and self.digest("truth", "correction", first=file.rows) == file.sha256:
                 continue
+            then = as_path(file.path)
             read = f"An earlier run read {count(file.rows, 'answer')} from {file.path}"
-            if self._takes_the_place_of(as_path(file.path)):
+            is_here = self.folder is not None and real_location(self.folder) == real_location(then)
+            if not is_here and then.exists():
                 raise AuditError(
-                    f"{read}, and they are gone or changed. Restore that folder. "
+                    f"{read}, and this one would not. Name that folder as `ledger` in the config, or move it to "
+                    f"{self.folder or 'such a place'}. To go on without them, move it away."
+                )
+            if self.folder and self.folder.name == then.name:  # the project may have moved
+                raise AuditError(
+                    f"{read}, and they are gone or changed. Restore {self.folder}. "
                     "To go on without them, set `ledger` to a folder of another name."
                 )
             if file is earlier[0]:
-                self.notices.add("ledger-unread", f"{read}, and this one does not. If they count, name it as `ledger`.")
-
-    def _takes_the_place_of(self, other: AnyPath) -> bool:
-        if self.folder is None or self.folder.name != other.name:
-            return False
-        return real_location(self.folder) == real_location(other) or not other.exists()  # the project may have moved
+                self.notices.add("ledger-unread", f"{read}, which is gone. If it has moved, name it as `ledger`.")
 
     def _part_numbers(self) -> list[int]:
         with suppress(FileNotFoundError, NotADirectoryError):

@@ -28,6 +28,8 @@ from audit.readers.opened import digest_input
 from audit.readers.registry import open_file
 from audit.readers.table import Table
 
+_FILLED_DOWN = 3  # fewer such rows are taken for changes of mind
+
 
 class SampleFiles(NamedTuple):
     """Those files of a truth that are a sample's sheets."""
@@ -107,10 +109,17 @@ class Row:
         counted = self.from_the_ledger()
         return "withdrawn" not in counted.values() if counted else self.is_marked
 
-    def ticked(self, labels: Sequence[str]) -> list[str]:
-        """Those of the labels that apply."""
+    @property
+    def is_wiped(self) -> bool:
+        """Whether it got labels in the app, and was then marked as reviewed in the sheet without any."""
+        were_ticked = any(each.applies[label] == "yes" and not each.on_file for label, each in self.answers.items())
+        return were_ticked and self.is_marked and "yes" not in self.from_the_ledger().values()
+
+    def said(self, labels: Sequence[str]) -> dict[str, Said | None]:
+        """What counts for each of the labels."""
         counted = self.from_the_ledger()
-        return [label for label in labels if counted.get(self.sheet.columns_of(label)[0], self.on_file(label)) == "yes"]
+        first_columns = (min(self.sheet.columns_of(label), default=-1) for label in labels)
+        return {label: counted.get(at, self.on_file(label)) for label, at in zip(labels, first_columns, strict=True)}
 
     def unasked(self, labels: Sequence[str]) -> list[str]:
         """Those of the labels that came after the row was answered in the app, and would pass for noes."""
@@ -138,6 +147,19 @@ class SampleRows:
         by_voter = {voter_of(row.curator): row for row in reversed(self.by_item.get(item, ()))}
         return by_voter.get(voter_of(curator)) or by_voter.get("")
 
+    def said(self, item: str, curator: str, label: str) -> Said | None:
+        """A curator's yes or no on a pair."""
+        row = self.row_of(item, curator)
+        said = row.said([label])[label] if row else None
+        return None if said == "withdrawn" else said
+
+    def as_it_stands(self, answer: Answer) -> Answer:
+        """A correction is withdrawn once its curator has said something else in the sample. They have one vote."""
+        for label in answer.applies if answer.purpose == "correction" else ():
+            if self.said(answer.item, answer.curator, label) not in (None, answer.in_sample):
+                return answer.model_copy(update={"applies": {label: "withdrawn"}})
+        return answer
+
     def record(self, answer: Answer) -> None:
         """Takes in the next answer of the ledger. It needs a row on its item, if only another curator's."""
         if answer.purpose != "truth" or answer.item not in self.by_item:
@@ -160,8 +182,9 @@ class SampleOverlay:
     """Amends the truth's tables as they are opened. No file is changed."""
 
     def __init__(self, answers: Sequence[Answer], config: Config) -> None:
-        self._answers = [answer for answer in answers if answer.purpose == "truth"]
+        self._answers = [answer for answer in answers if answer.purpose != "queue"]
         self._config = config
+        self._sample = SampleRows([], config)
         self._rows: list[Row] = []
 
     def __call__(self, tables: list[Table], design: Table | None) -> list[Table]:
@@ -172,7 +195,7 @@ class SampleOverlay:
         by_file = [list(group) for _, group in groupby(tables, lambda table: table.files[0][0])]
         of_sheets = [own for own in by_file if is_sample_sheet(own[0])]
         items = {answer.item for answer in self._answers}
-        sample = SampleRows(list(map(Sheet.of, of_sheets)), self._config, only=items)
+        sample = self._sample = SampleRows(list(map(Sheet.of, of_sheets)), self._config, only=items)
         for answer in self._answers:
             sample.record(answer)
         self._rows = [row for row in sample.rows if row.answers]
@@ -184,8 +207,19 @@ class SampleOverlay:
             amended.append(replace(table, is_escaped=False).holding(cells.header, cells.frame))
         return amended
 
+    def corrections(self) -> list[Answer]:
+        """Those of the ledger, as the sample has left them."""
+        return [self._sample.as_it_stands(answer) for answer in self._answers if answer.purpose == "correction"]
+
     def problems(self, labels: Sequence[str]) -> Iterator[str]:
-        """The problem of answers that are older than some of the labels, if there are any."""
+        """The problems of answers from the app that would turn into noes which nobody meant."""
+        wiped = [row for row in self._rows if row.is_wiped]
+        if len(wiped) >= _FILLED_DOWN:
+            yield (
+                f"{wiped[0].sheet.cells.name} marks rows as reviewed without any label, which would overrule the "
+                f"labels that {count(len(wiped), 'item')} got in the app ({quoted((row.item for row in wiped), 3)}). "
+                "Clear those marks, or if no label applies, say so in the app."
+            )
         unasked = [own for row in self._rows if (own := row.unasked(labels))]
         if unasked:
             yield (

@@ -3,7 +3,7 @@
 import logging
 import os
 
-from audit.answers.ledger import ledger_folder
+from audit.answers.place import ledger_folder
 from audit.commands.run import run_audit
 from audit.common.errors import AuditError
 from audit.config.loading import ConfigSource, load_config

@@ -1,5 +1,7 @@
 """The config as a report records it, and a digest of its rules, by which the history marks that they changed."""
 
+import posixpath
+
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
@@ -30,6 +32,17 @@ def setting_of(resolved: dict[str, JsonValue], section: str, key: str) -> str | 
     table = resolved.get(section)
     value = table.get(key) if isinstance(table, dict) else None
     return value if isinstance(value, str) else None
+
+
+def own_path(resolved: dict[str, JsonValue], config: Config, section: str) -> str | None:
+    """The path that a run had for an input, unless that is the config's, even in a project that has since moved."""
+    then = setting_of(resolved, section, "path")
+    now = getattr(getattr(config, section), "path", None)
+    if then is None or now is None:
+        return then
+    from_reports_then = posixpath.relpath(then, str(resolved.get("reports")))
+    from_reports_now = posixpath.relpath(redact(now), redact(config.reports))
+    return None if then == redact(now) or from_reports_then == from_reports_now else then
 
 
 def digest_config(resolved: dict[str, JsonValue], schema: type[Section] = Config) -> str:

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from audit.answers.votes import Pair, voter_of
 from audit.common.errors import AuditError
 from audit.common.names import safe_name
-from audit.common.redaction import redact
 from audit.common.wording import quote
-from audit.config.digest import setting_of
+from audit.config.digest import own_path
 from audit.config.loading import RunRequest, load_config
 from audit.curation.auditing import BackgroundAudit
 from audit.curation.cards import Pile, Reply
@@ -109,12 +108,10 @@ class Desk:
     def other_model(self, run: Run) -> RunRequest | None:
         """The request that repeats a run, if that was of other predictions than the config's, as after a retraining."""
         config = self.tasks.config
-        predictions = setting_of(run.config, "predictions", "path")
-        if predictions is None or predictions == redact(config.predictions.path or ""):
+        predictions = own_path(run.config, config, "predictions")
+        if predictions is None:
             return None
-        baseline = setting_of(run.config, "baseline", "path")
-        if config.baseline and baseline == redact(config.baseline.path or ""):
-            baseline = None
+        baseline = own_path(run.config, config, "baseline")
         return RunRequest(self.path, predictions, model=run.model, baseline=baseline, publish=False)
 
     def start_audit(self, curator: str, like: Run | None) -> None:

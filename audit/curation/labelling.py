@@ -26,29 +26,30 @@ class Labelling(Task):
 
     def __init__(self, sheets: Sequence[Sheet], config: Config, catalog: ItemCatalog) -> None:
         super().__init__()
-        self._sample = SampleRows(sheets, config)
+        self.sample = SampleRows(sheets, config)
+        self.version = 0  # of its answers
         self._config = config
         self._catalog = catalog
         self._labels_in = cache(self._find_labels)
 
     def progress(self) -> dict[str, tuple[int, int]]:
         """How many rows each curator has reviewed, and of how many. Those without a name are under ""."""
-        rows = self._sample.rows
+        rows = self.sample.rows
         names = {voter_of(row.curator): row.curator for row in reversed(rows)}
         due = Counter(voter_of(row.curator) for row in rows)
         done = Counter(voter_of(row.curator) for row in rows if self._is_answered(row))
         return {names[voter]: (done[voter], due[voter]) for voter in sorted(names)}
 
     def labels(self, key: Pair) -> list[str]:
-        if key.item not in self._sample.by_item:
+        if key.item not in self.sample.by_item:
             raise no_such_card(key)
-        return self._labels_in(self._sample.by_item[key.item][0].sheet)
+        return self._labels_in(self.sample.by_item[key.item][0].sheet)
 
     def reply(self, curator: str, key: Pair) -> Reply:
-        row = self._sample.row_of(key.item, curator)
+        row = self.sample.row_of(key.item, curator)
         if row is None:
             return Reply()
-        ticked = frozenset(row.ticked(self._labels_in(row.sheet)))
+        ticked = frozenset(label for label, said in row.said(self._labels_in(row.sheet)).items() if said == "yes")
         if row.answers:
             note = next(reversed(row.answers.values())).note
         else:
@@ -56,18 +57,18 @@ class Labelling(Task):
         return Reply(self._is_answered(row), ticked, note or "")
 
     def on_file(self, curator: str, key: Pair, label: str) -> Said | None:
-        row = self._sample.row_of(key.item, curator)
+        row = self.sample.row_of(key.item, curator)
         return row.on_file(label) if row else None
 
     def _deal(self, voter: str) -> Pile:
-        rows = [row for row in self._sample.rows if voter_of(row.curator) in (voter, "")]
+        rows = [row for row in self.sample.rows if voter_of(row.curator) in (voter, "")]
         _refuse_copies([row for row in rows if row.curator])
         keys = list(dict.fromkeys(Pair(row.item) for row in rows))
         states = np.array([self._state(voter, key) for key in keys], np.int8)
         return Pile(keys, {key: place for place, key in enumerate(keys)}, states)
 
     def _state(self, voter: str, key: Pair) -> int:
-        row = self._sample.row_of(key.item, voter)
+        row = self.sample.row_of(key.item, voter)
         if row is None:
             return HIDDEN
         if self._is_answered(row):
@@ -75,7 +76,8 @@ class Labelling(Task):
         return OPEN
 
     def _record(self, answer: Answer) -> list[Pair]:
-        self._sample.record(answer)
+        self.sample.record(answer)
+        self.version += 1
         return [Pair(answer.item)]
 
     def _is_answered(self, row: Row) -> bool:

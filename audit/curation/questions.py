@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from audit.answers.ledger import Answer, Said
+from audit.answers.sample import SampleRows
 from audit.answers.votes import Pair, Poll, lead_of, voter_of
 from audit.common.spreadsheet import unescape
 from audit.curation.cards import ANSWERED, HIDDEN, OPEN, Pile, Reply, Task, no_such_card
@@ -21,13 +22,16 @@ class Questions(Task):
     pile also has the curator's answers on pairs that are no longer asked.
     """
 
-    def __init__(self, asked: Sequence[Pair], poll: Poll, catalog: ItemCatalog, disputed_at: datetime | None) -> None:
+    def __init__(
+        self, asked: Sequence[Pair], poll: Poll, catalog: ItemCatalog, sample: SampleRows, disputed_at: datetime | None
+    ) -> None:
         super().__init__()
         self.purpose = poll.purpose
         self.poll = poll
         self._asked = list(asked)
         self._places = {key: place for place, key in enumerate(asked)}
         self._catalog = catalog
+        self._sample = sample
         self._disputed_at = disputed_at
 
     def labels(self, key: Pair) -> list[str]:
@@ -47,6 +51,10 @@ class Questions(Task):
     def on_file(self, curator: str, key: Pair, label: str) -> Said | None:
         own = self.poll.on_file.get(key, {}).get(voter_of(curator))
         return own.said if own else None
+
+    def as_answer(self, curator: str, key: Pair, reply: Reply) -> Answer:
+        in_sample = self._sample.said(key.item, curator, key.label)
+        return super().as_answer(curator, key, reply).model_copy(update={"in_sample": in_sample})
 
     def _deal(self, voter: str) -> Pile:
         states = {key: self._state(voter, key) for key in self.poll.pairs()}
@@ -70,7 +78,7 @@ class Questions(Task):
         return HIDDEN if is_recent and lead_of(votes.values()) else OPEN
 
     def _record(self, answer: Answer) -> list[Pair]:
-        return self.poll.record(answer)
+        return self.poll.record(self._sample.as_it_stands(answer))
 
 
 def pairs_listed_in(path: AnyPath, labels: Sequence[str]) -> list[Pair]:

@@ -3,15 +3,17 @@
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from itertools import islice
 from typing import Any, Literal, TypeVar, get_args
 
 from audit.answers.files import AnswerFiles
-from audit.answers.ledger import Answer, Ledger, Purpose, ledger_folder
-from audit.answers.sample import SampleFiles
+from audit.answers.ledger import Answer, Ledger, Purpose
+from audit.answers.sample import SampleFiles, SampleRows
 from audit.answers.votes import Pair, Poll
 from audit.common.errors import AuditError
 from audit.compute.workspace import Workspace, open_workspace
+from audit.config.digest import own_path
 from audit.config.schema import Config
 from audit.curation.cards import Pile, Reply, StaleCardError, Task
 from audit.curation.catalog import ItemCatalog, ItemDetails
@@ -41,7 +43,8 @@ class Tasks:
         self.config = config
         self.store = RunStore.of(config)
         self.judged: list[StoredRun] = []  # the newest run that has a verdict, and the one before
-        self._ledger = Ledger(ledger_folder(config))
+        self._newest: list[StoredRun] = []  # whatever its verdict
+        self._ledger = Ledger(None)
         self._files: dict[Purpose, WatchedFiles] = {
             "truth": WatchedFiles(config.truth.path),
             "correction": WatchedFiles(config.truth.corrections),
@@ -57,14 +60,16 @@ class Tasks:
         with self._lock:
             self._looked_at.clear()
             self.judged = list(islice(self.store.judged_runs(), 2))
-            self._ledger.refresh()
+            self._newest = self.store.runs()[:1]
+            if self._ledger.folder:
+                self._ledger.refresh()
+            else:
+                self._ledger = Ledger.of(self.config)
 
     def task(self, name: TaskName) -> Task:
         """A task, with every answer that the ledger is known to have."""
         with self._lock:
-            task = self.labelling() if name == "sample" else self._questions(name)
-            task.catch_up(self._ledger.answers)
-            return task
+            return self.labelling() if name == "sample" else self._questions(name)
 
     def pile(self, name: TaskName, curator: str) -> Pile:
         """A curator's cards."""
@@ -75,13 +80,13 @@ class Tasks:
         """Adds an answer to the ledger, and returns the one before it. Raises unless that has the digest `seen`."""
         before = Reply()
 
-        def make_answer() -> list[Answer]:
+        def make_answer() -> Answer:
             nonlocal before
             task = self.task(name)
             before = task.reply(curator, key)
             if before.digest != seen and before != reply:  # to save one twice does no harm
                 raise StaleCardError(before)
-            return [task.as_answer(curator, key, reply)]
+            return task.as_answer(curator, key, reply)
 
         with self._lock:
             self._looked_at.discard(_PURPOSES[name])  # the answer notes what the curator's files say now
@@ -92,13 +97,12 @@ class Tasks:
     def team(self) -> dict[str, tuple[int, int]]:
         """How many rows of the sample each curator has reviewed, and of how many."""
         with self._lock:
-            self.task("sample")
             return self.labelling().progress()
 
     def catalog(self) -> ItemCatalog:
         """Of the model of the newest verdict."""
         model = [(run.summary.predictions, run.summary.tag_set) for run in self.judged[:1]]
-        return self._keep("catalog", (model, self._lacked), self._load_catalog)
+        return self._keep("catalog", (model, self._lacked), partial(self._load_catalog, self.judged[:1]))
 
     def details(self, item: str) -> ItemDetails:
         """The catalog is read again for an item that it lacks, as it does when the corpus has grown."""
@@ -109,13 +113,16 @@ class Tasks:
     def labelling(self) -> Labelling:
         """The task of labelling the sample."""
         catalog = self.catalog()
+        if self._newest != self.judged[:1]:  # it may have stopped because the sample lacks a new label
+            catalog = self._keep("newest catalog", self._newest, partial(self._load_catalog, self._newest))
         version = self._look_at("truth").version, catalog.labels.names
-        return self._keep("sample", version, lambda: Labelling(self._sample().sheets, self.config, catalog))
+        labelling = self._keep("sample", version, lambda: Labelling(self._sample().sheets, self.config, catalog))
+        labelling.catch_up(self._ledger.answers)
+        return labelling
 
     def corrected_labels(self, item: str) -> list[str]:
         """The labels of an item on which corrections, and not the sample, have the last word."""
         with suppress(AuditError), self._lock:  # a fault in those files must not stop the labelling
-            self.task("mistakes")
             poll = self._questions("mistakes").poll
             votes = {label: poll.votes_on(Pair(item, label)).values() for label in self.catalog().labels.names}
             return [label for label in votes if any(vote.said != "withdrawn" for vote in votes[label])]
@@ -143,10 +150,16 @@ class Tasks:
         catalog = self.catalog()
         disputed_at = run.summary.started if run and name == "disputes" else None
 
-        def make() -> Questions:
-            return Questions(asked, Poll(purpose, catalog.labels, files.votes), catalog, disputed_at)
+        labelling = self.labelling() if purpose == "correction" else None
+        sample = labelling.sample if labelling else SampleRows([], self.config)
+        sample_version = labelling and (labelling, labelling.version)
 
-        return self._keep(name, (run, self._files[purpose].version, catalog.labels.names), make)
+        def make() -> Questions:
+            return Questions(asked, Poll(purpose, catalog.labels, files.votes), catalog, sample, disputed_at)
+
+        questions = self._keep(name, (run, self._files[purpose].version, catalog.labels.names, sample_version), make)
+        questions.catch_up(self._ledger.answers)
+        return questions
 
     def _pairs_of(self, run: StoredRun, name: TaskName) -> list[Pair]:
         """What a run asks about, whoever has answered it since."""
@@ -184,12 +197,13 @@ class Tasks:
             self._looked_at.add(purpose)
         return self._files[purpose]
 
-    def _load_catalog(self) -> ItemCatalog:
+    def _load_catalog(self, runs: list[StoredRun]) -> ItemCatalog:
         """A run after a retraining may have had other predictions than the config's."""
-        for path in filter(None, (run.summary.predictions for run in self.judged[:1])):
-            predictions = self.config.predictions.model_copy(update={"path": path})
+        for run in runs:
             with suppress(AuditError):
-                return ItemCatalog.load(self.config.model_copy(update={"predictions": predictions}))
+                if path := own_path(run.report.run.config, self.config, "predictions"):
+                    predictions = self.config.predictions.model_copy(update={"path": path})
+                    return ItemCatalog.load(self.config.model_copy(update={"predictions": predictions}))
         return ItemCatalog.load(self.config)
 
     def _workspace(self) -> AbstractContextManager[Workspace]:

@@ -193,6 +193,12 @@ class Batch:
         """Which rows the truth has."""
         return self._rows_in("truth") >= 0
 
+    @property
+    def is_drawn(self) -> Mask:
+        """Which rows the sample's design chose."""
+        chosen = self._numbers("design", "chosen")
+        return np.zeros(self.grid.rows, bool) if chosen is None else chosen > 0
+
     def places(self, rows: Ints) -> Ints:
         """Numbers that put scored rows in the order that the predictions have them in, across batches and shards."""
         frame = self._shard.frames["predictions"]

@@ -30,12 +30,16 @@ def answered_pairs(dataset: Dataset, workspace: Workspace) -> pl.LazyFrame:
     labels = dataset.spec.labels
     if clashing := quoted(name for name in dataset.id_types if name in _OWN_COLUMNS):
         raise AuditError(f"The table of answers needs the column {clashing} for itself. Rename that id column.")
-    queue = AnswerFiles.read(locate_answers(config), config, labels, workspace).poll("queue", labels, dataset.ledger)
+    on_file = AnswerFiles.read(locate_answers(config), config, labels, workspace)
+    queue = on_file.poll("queue", labels, dataset.ledger.answers)
     files = _write_batches(dataset, workspace)
-    in_truth = pl.scan_ipc([file.with_suffix(".ids") for file in files], glob=False)
+    items = pl.scan_ipc([file.with_suffix(".items") for file in files], glob=False)
+    judges = items.filter("judges")
+    related = items.join(judges.select("group").drop_nulls().unique(), on="group", how="semi")
+    in_truth = pl.concat([judges, related]).select("id").unique()
 
     # The truth has taken in the corrections, but for those on items that it no longer has.
-    corrections = _settled(dataset.shards.corrections, "correction").join(in_truth, on="id", how="anti")
+    corrections = _settled(dataset.shards.corrections, "correction").join(judges, on="id", how="anti")
     pairs = pl.concat([pl.scan_ipc(files, glob=False), corrections])
     answers = _settled(queue.settled(), "queue")
     pairs = pl.concat([pairs.join(answers, on=["id", "label"], how="anti"), answers])
@@ -72,7 +76,7 @@ def _write_batches(dataset: Dataset, workspace: Workspace) -> list[Path]:
 
 
 def _write_batch(scratch: Path, batch: Batch) -> list[tuple[JoinStats, Path]]:
-    """Writes the batch's answered pairs, and beside them the ids of its items that judge models."""
+    """Writes the batch's answered pairs, and beside them its items that judge models or have a group."""
     grid = batch.grid
     answers = batch.answers
     listed = np.flatnonzero(batch.is_listed & answers.complete)
@@ -86,6 +90,8 @@ def _write_batch(scratch: Path, batch: Batch) -> list[tuple[JoinStats, Path]]:
     }
     path = scratch / f"{uuid.uuid4().hex}.pairs"
     pl.DataFrame(pairs).write_ipc(path, compat_level=pl.CompatLevel.oldest())
-    judges = batch.ids.filter(batch.is_listed | (answers.known_per_row > 0))
-    judges.to_frame().write_ipc(path.with_suffix(".ids"), compat_level=pl.CompatLevel.oldest())
+    judges = batch.is_listed | batch.is_drawn | (answers.known_per_row > 0)
+    items = pl.DataFrame({"id": batch.ids, "judges": judges, "group": batch.attribute("group", np.arange(grid.rows))})
+    items = items.filter(pl.col("judges") | pl.col("group").is_not_null())
+    items.write_ipc(path.with_suffix(".items"), compat_level=pl.CompatLevel.oldest())
     return [(batch.join_stats, path)]

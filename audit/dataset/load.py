@@ -94,7 +94,8 @@ def load_dataset(
         spec = make_spec(config, sides, baseline.stored, problems)
         if with_truth:
             corrections = AnswerFiles.read(locate_corrections(config), config, spec.labels, workspace)
-            shards = replace(shards, corrections=corrections.poll("correction", spec.labels, ledger).settled())
+            poll = corrections.poll("correction", spec.labels, overlay.corrections())
+            shards = replace(shards, corrections=poll.settled())
             files += corrections.files + ledger.as_input()
             spec.notices.extend(corrections.notices)
             spec.unread_answers.extend(unread_answers(None, corrections.notices))

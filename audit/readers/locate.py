@@ -142,7 +142,7 @@ def _data_files(tree: Tree, pattern: str) -> Located:
 
 def is_data(name: str) -> bool:
     """Whether a file in a folder may be an input."""
-    return not _NOT_DATA.search(name) and not name.endswith((DESIGN_SUFFIX, LEDGER_SUFFIX))
+    return not _NOT_DATA.search(name) and not name.endswith((DESIGN_SUFFIX, LEDGER_SUFFIX, ".ledger"))
 
 
 def _files_under(tree: Tree, top: str) -> Iterator[str]:

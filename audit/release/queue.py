@@ -51,7 +51,7 @@ class Rescue:
         dataset = reload_inputs(config, run.report.run, tables, workspace)
         dataset.ledger.hold_against(RunStore.of(config).ledgers_read())
         files = AnswerFiles.read(locate_answers(config), config, dataset.spec.labels, workspace)
-        answers = files.poll("queue", dataset.spec.labels, dataset.ledger).settled()
+        answers = files.poll("queue", dataset.spec.labels, dataset.ledger.answers).settled()
         digest = digest_answers([file.sha256 for file in files.files], dataset.ledger)
         queues = _queues_of(run.report)
         tagged = tag_dataset(dataset, answers, queues, workspace)

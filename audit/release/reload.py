@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from audit.common.errors import AuditError
-from audit.common.redaction import is_url, redact
+from audit.common.redaction import is_url
 from audit.common.wording import quoted
 from audit.compute.workspace import Workspace
-from audit.config.digest import digest_config, resolved_config
+from audit.config.digest import digest_config, own_path, resolved_config, setting_of
 from audit.config.schema import Config, SourceSection
 from audit.dataset.load import Dataset, load_dataset
 from audit.model.report import Run, digests_of
@@ -29,9 +29,7 @@ def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], worksp
                 "The cut-offs, or other keys of [decision], have" if key == "decision" else f"The config's `{key}` has"
             )
             raise AuditError(f"{what} changed since run {run.id}. {_AGAIN}")
-    sections = {
-        role: _as_run(getattr(config, role), then.get(role)) for role in ("predictions", "truth") if role not in tables
-    }
+    sections = {role: _as_run(config, run, role) for role in ("predictions", "truth") if role not in tables}
     own_tables = {role: table for role, table in tables.items() if role != "baseline"}
     dataset = load_dataset(config.model_copy(update={**sections, "baseline": None}), workspace, own_tables)
     for role in ("predictions", "truth", "corrections", "design", "items", "ledger"):
@@ -60,10 +58,11 @@ def _digest_of(config: Mapping[str, Any], key: str) -> str:
     return digest_config({key: value})
 
 
-def _as_run(section: SourceSection, stored: Any) -> SourceSection:
-    """The run may have had a path of its own. The config's is tried where that is gone, or lacks its credentials."""
-    path = stored["path"]
-    if path is None:
+def _as_run(config: Config, run: Run, role: str) -> SourceSection:
+    """The run may have had a path of its own. The config's is tried where that is gone."""
+    section: SourceSection = getattr(config, role)
+    if setting_of(run.config, role, "path") is None:
         raise AuditError("That run audited a table in memory. Save it to a file and audit that, or set [publish] path.")
-    is_usable = path != redact(section.path or "") and (is_url(path) or Path(path).parent.exists() or "*" in path)
+    path = own_path(run.config, config, role)
+    is_usable = path and (is_url(path) or Path(path).parent.exists() or "*" in path)
     return section.model_copy(update={"path": path}) if is_usable or not section.path else section

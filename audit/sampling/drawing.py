@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from audit.answers.place import share_ledger
 from audit.common.errors import AuditError
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
@@ -47,11 +48,11 @@ class Drawing:
         listed = self._listed_in(extend) if extend else None
         design = self._design(extend, design_beside(extend or out), listed)
         chosen = design.shuffled().select("id", "weight")
+        if extend:
+            share_ledger(self.stationery.config, extend, out)
         with replacing(design_beside(out)) as draft:
             design.write(draft)
             earlier_version = self.stationery.write(chosen, out, extend)
-        if extend:
-            self.stationery.copy_ledger(extend, out)
         added = None if listed is None else chosen.height - len(listed)
         corpus = self.stationery.items.height
         return SampleResult(out, design_beside(out), chosen.height, corpus, added, earlier_version=earlier_version)
@@ -63,10 +64,10 @@ class Drawing:
         design = with_curators(self._design(extend, (extend or out) / FOLDER_DESIGN, listed), team, earlier)
         if earlier:
             design = with_rounds(design, earlier)
+            share_ledger(self.stationery.config, earlier.path, out)
         shares = write_folder(out, design, earlier, team.suffix, self.stationery)
         if earlier and real_location(earlier.path) != real_location(out):
             earlier.copy_sheets(out)
-            self.stationery.copy_ledger(earlier.path, out)
         size = int(design.items["chosen"].sum())
         added = None if listed is None else size - len(listed)
         return SampleResult(out, out / FOLDER_DESIGN, size, self.stationery.items.height, added, shares)

@@ -5,6 +5,8 @@ from itertools import count as numbers
 
 import polars as pl
 
+from audit.answers.ledger import Ledger
+from audit.answers.place import ledger_folder
 from audit.answers.sample import SampleRows
 from audit.answers.votes import voter_of
 from audit.common.errors import AuditError
@@ -37,7 +39,9 @@ class EarlierFolder:
             raise AuditError(f"{folder} has no {FOLDER_DESIGN}, and the weights rest on it. Put it back.")
         sheets = [as_path(file.location) for file in locate(str(folder), may_be_empty=True).files]
         sample = SampleRows(list(map(stationery.read, sheets)), stationery.config)
-        for answer in stationery.ledger_of(folder).answers:
+        ledger = Ledger(ledger_folder(stationery.config, str(folder)))
+        ledger.refresh()
+        for answer in ledger.answers:
             sample.record(answer)
         rows = [(row.item, voter_of(row.curator)) for row in sample.rows]
         design = Design.read(folder / FOLDER_DESIGN)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from audit.answers.ledger import Ledger, ledger_folder
 from audit.answers.sheets import Sheet, save_sheet
 from audit.common.errors import AuditError
 from audit.common.names import Aliases, Names
@@ -77,20 +76,6 @@ class Stationery:
             return sheet.as_csv()
 
         return save_sheet(out, content)
-
-    def ledger_of(self, sample: AnyPath) -> Ledger:
-        """The answers that were given on a sample in the app."""
-        ledger = Ledger(ledger_folder(self.config, str(sample)))
-        ledger.refresh()
-        return ledger
-
-    def copy_ledger(self, earlier: AnyPath, out: AnyPath) -> None:
-        """Lets the app's answers follow a sample to another place, where that has a ledger of its own."""
-        old = self.ledger_of(earlier)
-        new = self.ledger_of(out)
-        known = {answer.model_dump_json() for answer in new.answers}
-        if lacking := [answer for answer in old.answers if answer.model_dump_json() not in known]:
-            new.append(lambda: lacking)
 
     def _extended(self, earlier: Sheet, chosen: pl.DataFrame) -> Sheet:
         """The earlier sheet with new weights, followed by the chosen items that it lacks."""

@@ -20,9 +20,7 @@ def refuse_inputs_and_stored(target: AnyPath, config: Config, also_read: Iterabl
     read = [*config.arguments[:1], config.predictions.path, config.truth.path, config.truth.corrections]
     read += [config.ledger, config.items.path, config.baseline.path if config.baseline else None]
     if any(lies_in(target, place) for place in (*read, *also_read) if place):
-        raise AuditError(
-            f"{target} is, or would become, a file that is read or published. Choose another place."
-        )
+        raise AuditError(f"{target} is, or would become, a file that is read or published. Choose another place.")
     real = PurePath(real_location(target))
     reports = real_location(config.reports)
     names = real.relative_to(reports).parts if real.is_relative_to(reports) else ()

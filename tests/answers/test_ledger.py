@@ -7,10 +7,13 @@ import pytest
 
 import audit
 from audit import AuditError
-from audit.answers.ledger import Answer, Ledger, ledger_folder
+from audit.answers.ledger import Answer, Ledger
+from audit.answers.place import ledger_folder
 from audit.commands.export import export_answers
 from audit.commands.run import run_audit
+from audit.commands.sample import write_sample
 from audit.config.loading import load_config
+from audit.sampling.team import Team
 from tests.support.portal import Portal
 from tests.support.publishing import publish
 from tests.support.reports import codes
@@ -21,7 +24,8 @@ def answer(item, purpose="correction", curator="Ann", **applies):
 
 
 def give(portal, *answers):
-    Ledger.of(portal.saved_config).append(lambda: answers)
+    for each in answers:
+        Ledger.of(portal.saved_config).append(lambda each=each: each)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +50,7 @@ def test_writers_at_once_lose_nothing_across_its_files(request, monkeypatch, pla
     def write(name):
         ledger = Ledger(folder)
         for number in range(6):
-            ledger.append(lambda number=number: [answer(str(number), curator=name, Heat="yes")])
+            ledger.append(lambda number=number: answer(str(number), curator=name, Heat="yes"))
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(write, "abc"))
@@ -77,9 +81,50 @@ def test_other_answers_in_their_place_are_no_excuse_but_a_project_may_move(tmp_p
     moved = shutil.move(portal.folder, tmp_path / "there") / "portal.toml"
     assert audit.run(moved).corrections.changed == 1
     shutil.rmtree(moved.with_name("truth.ledger"))
-    Ledger.of(load_config(moved)).append(lambda: [answer("item-3", Heat="no"), answer("item-5", Heat="no")])
+    Ledger.of(load_config(moved)).append(lambda: answer("item-3", Heat="no"))
     with pytest.raises(AuditError, match="gone or changed"):
         audit.run(moved)
+
+
+@pytest.mark.parametrize("was_read", [True, False])
+def test_a_truth_that_is_renamed_does_not_leave_its_ledger_behind(portal, was_read):
+    give(portal, answer("item-1", Heat="no"))
+    if was_read:
+        portal.audit()
+    (portal.folder / "truth.parquet").rename(portal.folder / "final.parquet")
+    portal.configure(truth={"path": "final.parquet"})
+    with pytest.raises(AuditError, match=r'ledger = "truth\.ledger"'):
+        portal.audit()
+    portal.configure(ledger="truth.ledger")
+    assert portal.audit().report.corrections.changed == 1
+    portal.configure(ledger="answers.ledger")
+    with pytest.raises(AuditError, match=r"this one would not.* move it to"):
+        portal.audit()
+    (portal.folder / "truth.ledger").rename(portal.folder / "answers.ledger")
+    assert portal.audit().report.corrections.changed == 1
+
+
+def test_a_copy_of_a_project_publishes_from_its_own_files(tmp_path):
+    portal = Portal(tmp_path / "here")
+    portal.audit()
+    copy = shutil.copytree(portal.folder, tmp_path / "copy")
+    shutil.copy(copy / "bad.parquet", copy / "good.parquet")
+    with pytest.raises(AuditError, match="the predictions changed"):
+        publish(load_config(copy / "portal.toml"))
+
+
+def test_training_leaves_out_the_whole_sample_and_its_groups(portal):
+    ids = [f"item-{number}" for number in range(200)]
+    portal.file("catalog", {"id": ids, "site": [f"site {number // 2}" for number in range(200)]})
+    write_sample(portal.saved_config, 20, folder := portal.folder / "sample", None, None, team=Team(["Ann", "Bo"]))
+    drawn = {int(item[5:]) // 2 for sheet in folder.glob("*.csv") for item in pl.read_csv(sheet)["id"]}
+    pl.read_csv(folder / "Ann.csv").with_columns(reviewed=True).write_csv(folder / "Ann.csv")
+    (folder / "Bo.csv").unlink()
+    portal.file("queue.csv", "id,label,label_applies\n" + "".join(f"{item},Heat,no\n" for item in ids))
+    items = {"path": "catalog.parquet", "group": "site"}
+    portal.configure(truth={"path": "sample"}, items=items, publish={"answers": "queue.csv"})
+    rows = export_answers(portal.saved_config, portal.folder / "train.csv", for_training=True)
+    assert set(rows["id"]) == {item for item in ids if int(item[5:]) // 2 not in drawn}
 
 
 def test_it_serves_a_truth_in_memory_and_outdated_answers_stop_nothing(portal):

@@ -124,10 +124,48 @@ def test_answers_from_before_a_label_are_asked_again_and_are_no_noes(studio, sig
 @pytest.mark.parametrize(("curators", "first", "second"), [(["Ann"], "sample", "larger"), ((), "a.csv", "b.xlsx")])
 def test_answers_follow_a_sample_that_is_extended_into_another_place(studio, sign_in, curators, first, second):
     earlier = studio.draw(3, curators, out=first)
-    label_all(studio, ann := sign_in("Ann"))
+    ann = sign_in("Ann").open(SAMPLE).answer()
     write_sample(studio.saved_config, 5, studio.folder / second, None, earlier)
+    label_all(studio, ann)
     studio.configure(truth={"path": second})
     assert "3 of 5 answered" in ann.open(SAMPLE).text
+
+
+def test_a_label_that_new_predictions_bring_is_asked_for(studio, sign_in):
+    sheet = studio.draw(2, ["Ann"]) / "Ann.csv"
+    label_all(studio, ann := sign_in("Ann"))
+    studio.audit()
+    studio.file("wider", pl.read_parquet(studio.folder / "good.parquet").with_columns(Wind=0.1))
+    read(sheet).with_columns(Wind=None).write_csv(sheet)
+    with pytest.raises(AuditError, match="answer them again"):
+        studio.audit("wider")
+    label_all(studio, ann)
+    assert studio.audit("wider").report.labels[2].tn == 2
+
+
+def test_marks_that_are_filled_down_a_blank_sheet_do_not_wipe_the_apps_answers(studio, sign_in):
+    sheet = studio.draw(4, ["Ann"]) / "Ann.csv"
+    label_all(studio, sign_in("Ann"))
+    read(sheet).with_columns(reviewed=pl.lit("yes")).write_csv(sheet)
+    with pytest.raises(AuditError, match="overrule the labels that 4 items got in the app"):
+        studio.audit()
+
+
+@pytest.mark.parametrize("where", ["sheet", "app"])
+def test_a_change_of_mind_in_the_sample_replaces_the_same_curators_correction(studio, sign_in, where):
+    folder = studio.draw(1, ["Ann", "Bo"], overlap=1)
+    for name, tick in (("Ann", "x"), ("Bo", "")):
+        read(folder / f"{name}.csv").with_columns(Heat=pl.lit(tick), reviewed=True).write_csv(folder / f"{name}.csv")
+    studio.audit()
+    ann = sign_in("Ann").open(CARDS + "disputes")
+    item = ann.card["item"]
+    ann.answer("yes")
+    if where == "sheet":
+        read(folder / "Ann.csv").with_columns(Heat=None).write_csv(folder / "Ann.csv")
+    else:
+        ann.open(SAMPLE, item=item).answer()
+    assert studio.ticked() == {item: []}
+    assert "overrules" not in ann.open(SAMPLE, item=item).text
 
 
 def test_a_copy_of_a_sheet_is_named_and_holds_up_nobody_else(studio, sign_in):

@@ -48,7 +48,7 @@ def test_cutoffs_pages_queues_and_tags_are_written_to_a_bucket(portal, bucket):
     assert "Answers count only where" not in published
     assert (bucket / "tags.csv").read_bytes().count(b"\n") == 201
     assert (bucket / "page.html").read_bytes().rstrip().endswith(b"</html>")
-    assert "files that are read" in call("publish", portal.path, "--out", f"{bucket}//queue.csv", code=2)
+    assert "file that is read" in call("publish", portal.path, "--out", f"{bucket}//queue.csv", code=2)
 
 
 def test_init_writes_a_config_for_files_in_a_bucket(portal, bucket):
