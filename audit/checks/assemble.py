@@ -5,6 +5,7 @@ import polars as pl
 from audit.checks.curation import curation_of
 from audit.checks.figures import ReportFields, figures_of, summary_of
 from audit.checks.labels import label_entries
+from audit.checks.live import measure_live
 from audit.checks.more_reviews import Forecaster, total_advice
 from audit.checks.notices import audit_notices
 from audit.checks.summary import summarise_verdict
@@ -69,6 +70,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
             for where, tables in found.slices.items()
         ],
         "comparison": found.comparison,
+        "live": measure_live(dataset, measurement, judgement.flaws),
         "curation": curation_of(dataset, tally),
         "mistakes": mistakes,
     }

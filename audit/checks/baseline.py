@@ -39,7 +39,7 @@ def baseline_notices(dataset: Dataset, comparison: Comparison | None) -> Notices
     """The warnings about which baseline was used, and about what could not be compared."""
     notices = Notices()
     stored = dataset.baseline.stored
-    if stored and not stored.is_pinned:
+    if stored and not (stored.is_pinned or stored.publication):
         notices.add(
             "baseline-not-pinned",
             f"The baseline, run {stored.run_id}, is not pinned, so small losses can add up unseen from run to run. "

@@ -33,6 +33,7 @@ def compare_with_baseline(dataset: Dataset, tally: Tally, pairing: PairedCompari
     comparison = Comparison(
         baseline=stored.run_id if stored else PurePath(dataset.shards.names["baseline"]).name,
         model=stored.model if stored else None,
+        publication=stored.publication if stored else None,
         cutoffs_from="run" if stored else "baseline" if not borrowed else "candidate" if borrowed == scored else "both",
         items=pairing.items,
         changes=list(_changes(pairing, places)),

@@ -35,7 +35,9 @@ def run(
         settings = settings.model_copy(update={"ledger": str(ledger)})  # which the truth's path no longer leads to
     for role in tables:
         # The table replaces the file, which the report must then not name as its source.
-        replaced = {"path": None, "run": None} if role == "baseline" else {"path": None}
+        replaced: dict[str, str | None] = {"path": None, "run": None} if role == "baseline" else {"path": None}
+        if role == "predictions" and settings.predictions.path:
+            replaced["model"] = model  # and not the name of the config's own
         section = getattr(settings, role) or BaselineSection()
         settings = settings.model_copy(update={role: section.model_copy(update=replaced)})
 

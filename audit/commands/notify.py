@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -14,6 +15,8 @@ from audit.common.errors import AuditError, Problems
 from audit.common.wording import printable, quoted, shorten
 from audit.config.schema import NotifySection
 from audit.render.scoreboard import waiver_lines
+from audit.store.log import AlertEvent
+from audit.store.run_store import RunStore
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -53,6 +56,26 @@ def notify(settings: NotifySection | None, result: RunResult) -> list[str]:
     return failures
 
 
+def notify_alarms(settings: NotifySection | None, result: RunResult, store: RunStore) -> list[str]:
+    """Sends what is wrong with the live tags, unless that has been sent before, and returns what went wrong."""
+    failures = Problems()
+    if settings is None or not settings.urls or not result.alarms:
+        return failures
+    with failures.gathering():
+        sent = {event.key for event in store.log().events if isinstance(event, AlertEvent)}
+        new = [alarm for alarm in result.alarms if alarm.key not in sent]
+        title = _inert(f"{result.report.name}: the live tags need attention")
+        body = "\n".join([*(_inert(alarm.message) for alarm in new), "`label-audit status` says what to do."])
+        delivered = False
+        for number, template in enumerate(settings.urls if new else (), start=1):
+            with failures.gathering():
+                _send(_expand(template, number), number, title, body)
+                delivered = True
+        for alarm in new if delivered else ():
+            store.record(AlertEvent(run=result.report.run.id, at=datetime.now(UTC), key=alarm.key))
+    return failures
+
+
 def check_urls(settings: NotifySection) -> None:
     """Raises for each URL that could never work. Sends nothing."""
     problems = Problems()
@@ -63,9 +86,10 @@ def check_urls(settings: NotifySection) -> None:
 
 
 def _compose(result: RunResult) -> tuple[str, str]:
-    report = result.report
+    report = result.shown
     model = f" ({report.run.model})" if report.run.model else ""
-    lines = [report.summary, *report.problems[:_MOST_PROBLEMS], *waiver_lines(report), *result.about_publishing()]
+    lines = [report.summary, *report.problems[:_MOST_PROBLEMS], *waiver_lines(report)]
+    lines += result.about_publishing(with_alarms=False)  # which are sent once, by themselves
     if report.blocking:
         lines.append(f"Blocking labels: {quoted(report.blocking, 10)}")
     lines += dict.fromkeys(f"Warning: {each.message}" for each in report.warnings if each.code in _SENT_WARNINGS)

@@ -6,8 +6,9 @@ from audit.common.errors import AuditError
 from audit.common.wording import quote, suggestion
 from audit.compute.workspace import Progress, open_workspace
 from audit.config.schema import Config
-from audit.files.locations import as_path
-from audit.release.outcome import PublishRequest, PublishResult
+from audit.files.locations import as_path, real_location
+from audit.release.gate import PublishRequest
+from audit.release.outcome import PublishResult
 from audit.release.pages import show_decision
 from audit.release.publishing import publish_run
 from audit.store.run_store import RunStore
@@ -22,13 +23,14 @@ def publish_stored(
         request = replace(request, out=as_path(config.publish.path))
     if request.out is None and request.queue is None:
         raise AuditError("Nothing says where the tags go. Give --out FILE, or set [publish] path.")
-    request = replace(request, is_partial=request.is_partial or config.publish.partial)
+    live = config.publish.path
+    is_copy = bool(live and request.out and real_location(request.out) != real_location(live))
+    request = replace(request, is_partial=request.is_partial or config.publish.partial, is_copy=is_copy)
     run = _choose_run(config, run_id)
     with open_workspace(config.compute, progress) as workspace:
         result = publish_run(config, run, request, {}, workspace)
-    if problem := show_decision(RunStore.of(config), run.id if result.publication else None):
-        return replace(result, notes=[*result.notes, problem])
-    return result
+    _, problem = show_decision(RunStore.of(config), config.name, run.id if result.publication else None)
+    return replace(result, notes=[*result.notes, problem]) if problem else result
 
 
 def _choose_run(config: Config, run_id: str | None) -> StoredRun:

@@ -11,9 +11,12 @@ from audit.common.redaction import redact
 from audit.common.wording import count, printable
 from audit.config.schema import Config
 from audit.files.locations import AnyPath
+from audit.model.live import Alarm
+from audit.model.records import Publication
 from audit.model.report import Report, Run
 from audit.model.terms import Verdict
 from audit.release.outcome import PublishResult
+from audit.render.rescue import as_published
 from audit.render.scoreboard import waiver_lines
 
 
@@ -29,6 +32,14 @@ class RunResult:
     published: PublishResult | None = None
     publish_problems: Sequence[str] = ()
     reports_url: str | None = None
+    earlier_publications: Sequence[Publication] = ()  # of a run that is repeated
+    alarms: Sequence[Alarm] = ()  # about the live tags
+
+    @property
+    def shown(self) -> Report:
+        """The report as people are to read it, now that its queues may have been answered."""
+        done = self.published.publication if self.published else None
+        return as_published(self.report, [done] if done else self.earlier_publications)
 
     @property
     def address(self) -> str | None:
@@ -44,11 +55,12 @@ class RunResult:
         """The verdict, or `error` if tags that were due could not be published."""
         return "error" if self.publish_problems else self.report.verdict
 
-    def about_publishing(self) -> list[str]:
-        """What became of the tags, as lines. There are none if no tags were due."""
+    def about_publishing(self, with_alarms: bool = True) -> list[str]:
+        """What became of the tags, and what is wrong with the live ones, as lines."""
+        lines = self.published.in_words() if self.published else []
         if self.publish_problems:
-            return ["The tags could not be published.", *self.publish_problems[:20]]
-        return self.published.in_words() if self.published else []
+            lines = ["The tags could not be published.", *self.publish_problems[:20]]
+        return [*lines, *(alarm.message for alarm in self.alarms if with_alarms)]
 
     @property
     def interrupted(self) -> bool:
@@ -56,7 +68,7 @@ class RunResult:
 
     def in_brief(self) -> list[str]:
         """The verdict, the problems and the report's path as lines, for a log or the state of a flow run."""
-        lines = [f"{self.report.headline.upper()} {self.report.summary}", *self.report.problems[:20]]
+        lines = [f"{self.report.headline.upper()} {self.shown.summary}", *self.report.problems[:20]]
         lines += [*waiver_lines(self.report), *self.about_publishing()]
         if self.repeated:
             lines.append(f"Nothing has changed since run {self.report.run.id}, whose verdict this is.")

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 from audit.common.errors import AuditError, DamageError
 from audit.files.locations import AnyPath
+from audit.model.live import AuditStatus
 from audit.model.terms import ReviewDecision
 from audit.release.pages import show_decision
 from audit.store.log import ReviewEvent
 from audit.store.run_store import RunStore
-from audit.store.stored_run import StoredRun
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ReviewResult:
 
     review: ReviewEvent
     has_decisions: bool  # without which the run cannot be a baseline
-    was_published: bool
+    status: AuditStatus | None
     history: AnyPath
     history_problem: str | None  # why that page, or the run's own, could not be brought up to date
 
@@ -38,6 +38,6 @@ def review_run(folder: str | AnyPath, decision: ReviewDecision, by: str, note: s
         tag_set = run.summary.tag_set
     review = ReviewEvent(decision=decision, by=by.strip(), at=now, note=note, run=run.id, tag_set=tag_set)
     store.record(review)
-    problem = show_decision(store, run.id)
-    was_published = bool(StoredRun.at(run.folder).history_entry().publications)
-    return ReviewResult(review, run.has_decisions, was_published, store.history_page, problem)
+    names = (each.summary.name for each in store.judged_runs())
+    status, problem = show_decision(store, next(names, store.home.name), run.id)
+    return ReviewResult(review, run.has_decisions, status, store.history_page, problem)

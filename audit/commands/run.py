@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from audit.commands import steps
-from audit.commands.notify import notify
+from audit.commands.notify import notify, notify_alarms
 from audit.commands.provenance import describe_run
 from audit.commands.result import RunResult, error_report
 from audit.commands.steps import RunContext
@@ -14,8 +14,9 @@ from audit.common.errors import problems_of
 from audit.compute.workspace import Progress, open_workspace
 from audit.config.schema import Config
 from audit.model.report import Run
-from audit.release.pages import refresh_outdated_pages, refresh_pages
-from audit.release.publishing import is_due, was_due
+from audit.release.outcome import PublishResult
+from audit.release.pages import refresh_pages
+from audit.release.publishing import automatic_request, permission_due, was_due
 from audit.store.repeats import same_audit, same_error
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
@@ -63,10 +64,16 @@ def record_killed_runs(config: Config) -> list[RunResult]:
 
 def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResult:
     run, is_repeated = _audit_or_repeat(context, wrap, scheduled)  # whose tables are freed before any are read again
+    config = context.config
     result = RunResult(run.report, run.page, is_repeated)
     try:
-        if is_due(context.config, run, context.workspace):
+        if is_repeated and config.publish.path:
+            result = replace(result, earlier_publications=run.publications)
+        permission = permission_due(config, run, context.workspace)
+        if permission and permission.refusal is None:
             return replace(result, published=wrap(steps.publish)(context, run))
+        if permission and permission.refusal in ("replaced", "fewer"):  # which the verdict does not explain
+            return replace(result, published=PublishResult(run, automatic_request(config), permission))
     except Exception as error:
         return replace(result, cause=error, publish_problems=problems_of(error))
     return result
@@ -75,13 +82,14 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
 def _audit_or_repeat(context: RunContext, wrap: _Wrapper, scheduled: bool) -> tuple[StoredRun, bool]:
     config = context.config
     dataset = wrap(steps.load)(context)
-    if scheduled and (
-        last := same_audit(config, RunStore.of(config).runs(), context.run, dataset.inputs, dataset.record)
-    ):
-        return last, True
+    if scheduled:
+        run = context.run.model_copy(update={"inputs": dataset.inputs})
+        runs = RunStore.of(config).runs()
+        if last := same_audit(config, runs, run, dataset.record, dataset.baseline.stored, dataset.publication):
+            return last, True
     measurement = wrap(steps.measure)(context, dataset)
     report = wrap(steps.check)(context, dataset, measurement)
-    return wrap(steps.write)(context, report, measurement), False
+    return wrap(steps.write)(context, report, measurement, dataset.publication), False
 
 
 def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool = False) -> RunResult:
@@ -99,13 +107,15 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
 
 def _announce(config: Config, result: RunResult) -> RunResult:
     result = replace(result, reports_url=config.reports_url)
-    is_news = not result.repeated or result.publish_problems or (result.published and result.published.publication)
+    has_published = result.published and result.published.publication
+    is_news = bool(not result.repeated or result.publish_problems or has_published)
+    store = RunStore.of(config)
     if result.page:
         try:
-            refresh = refresh_pages if is_news else refresh_outdated_pages
-            refresh(RunStore.of(config))
+            status = refresh_pages(store, config.name, is_news=is_news)
+            result = replace(result, alarms=status.alarms if status else ())
         except BaseException as error:
             result = result.troubled_by(error, "The history pages are out of date.")
-    if not is_news:
-        return result
-    return replace(result, side_errors=(*result.side_errors, *notify(config.notify, result)))
+    failures = notify(config.notify, result) if is_news else []
+    failures += notify_alarms(config.notify, result, store)
+    return replace(result, side_errors=(*result.side_errors, *dict.fromkeys(failures)))

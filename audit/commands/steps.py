@@ -1,19 +1,22 @@
 """The steps of an audit. The in-process path and the Prefect flow call these same functions."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from audit.checks.assemble import assemble_report
+from audit.common.errors import DamageError
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.load import Dataset, load_dataset
-from audit.files.locations import as_path
 from audit.measure.measurement import Measurement, measure_dataset
 from audit.model.corpus import CorpusRecord
+from audit.model.records import BaselineChoice, PublicationEvent
 from audit.model.report import Report, Run
-from audit.release.outcome import PublishRequest, PublishResult
-from audit.release.publishing import publish_run
+from audit.release.live import live_decisions, rejections_among
+from audit.release.outcome import PublishResult
+from audit.release.publishing import automatic_request, publish_run
 from audit.release.rejections import with_rejection
 from audit.render.html.report import render_report
 from audit.render.mistakes_csv import render_disputes, render_mistakes
@@ -37,13 +40,29 @@ def load(context: RunContext) -> Dataset:
 
 
 def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str, object]) -> Dataset:
-    """The inputs, the baseline, and the record of the corpus."""
+    """The inputs, the live tags, the baseline, and the record of the corpus."""
     store = RunStore.of(config)
-    baseline = store.baseline(None if "baseline" in tables else config.baseline)
-    dataset = load_dataset(config, workspace, tables, baseline)
+    section = None if "baseline" in tables else config.baseline
+    is_automatic = section is not None and not (section.path or section.run)
+    publications = store.publications()
+    publication = live = None
+    with nullcontext() if is_automatic else suppress(DamageError):  # the wrong baseline could hide a regression
+        publication = publications.live
+        live = live_decisions(publications)
+    if (
+        is_automatic
+        and publication
+        and live
+        and not rejections_among(publications.labels_of(publication), publications)
+    ):
+        baseline = BaselineChoice(live)
+    else:
+        baseline = store.baseline(section)
+    dataset = load_dataset(config, workspace, tables, baseline, live=live)
     dataset.ledger.hold_against(store.ledgers_read())
     first_items = cache(partial(store.first_items, dataset.inputs))
-    return replace(dataset, record=store.corpus_record(dataset.inputs), first_items=first_items)
+    record = store.corpus_record(dataset.inputs)
+    return replace(dataset, publication=publication, record=record, first_items=first_items)
 
 
 def measure(context: RunContext, dataset: Dataset) -> Measurement:
@@ -57,23 +76,23 @@ def check(context: RunContext, dataset: Dataset, measurement: Measurement) -> Re
     return with_rejection(report, measurement.tally.tag_set, context.config)
 
 
-def write(context: RunContext, report: Report, measurement: Measurement) -> StoredRun:
+def write(context: RunContext, report: Report, measurement: Measurement, live: PublicationEvent | None) -> StoredRun:
     """Stores the run, and its corpus if later runs are to be held against that."""
     if report.coverage and report.coverage.remembered_by == report.run.id:
         counts = measurement.tally.coverage
         record = CorpusRecord(report.run.id, counts.scored, counts.reviewed)
         RunStore.of(context.config).remember_corpus(report.run.inputs, record)
-    return save_run(context.config, report, measurement)
+    return save_run(context.config, report, measurement, live)
 
 
 def publish(context: RunContext, run: StoredRun) -> PublishResult:
     """Writes the tags of a stored run to [publish] path."""
-    settings = context.config.publish
-    request = PublishRequest(as_path(settings.path or ""), is_partial=settings.partial, is_automatic=True)
-    return publish_run(context.config, run, request, context.tables, context.workspace)
+    return publish_run(context.config, run, automatic_request(context.config), context.tables, context.workspace)
 
 
-def save_run(config: Config, report: Report, measurement: Measurement | None = None) -> StoredRun:
+def save_run(
+    config: Config, report: Report, measurement: Measurement | None = None, live: PublicationEvent | None = None
+) -> StoredRun:
     """Renders a report and stores it. A run that could not audit has no measurement."""
     mistakes = render_mistakes(measurement.mistakes if measurement else None, config.items.slices)
     disputes = render_disputes(measurement.disputes) if measurement and measurement.disputes.height else None
@@ -84,5 +103,6 @@ def save_run(config: Config, report: Report, measurement: Measurement | None = N
         disputes,
         decisions=measurement.decisions if measurement else None,
         tag_set=measurement.tally.tag_set if measurement else None,
+        measured=live.kept if live else None,
         keep=config.baseline.keep if config.baseline else None,
     )

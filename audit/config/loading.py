@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeVar, get_origin
 
 from pydantic import ValidationError
@@ -97,6 +97,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
     _resolve_paths(document, folder)
     own_reports = document["reports"]
     given = {key: os.fspath(value) for key, value in (overrides or {}).items() if value is not None}
+    _name_the_model(document, given)
     for key, value in given.items():
         _override(document, key, value)
     is_elsewhere = real_location(str(own_reports)) != real_location(str(document["reports"]))
@@ -124,6 +125,30 @@ def load_config(source: ConfigSource, overrides: Mapping[str, str | os.PathLike[
             [redact(os.fspath(source)), *(["--predictions", redact(predictions)] if predictions else [])]
         )
     return config
+
+
+def load_places(source: str) -> Config:
+    """A config's name, reports folder and [publish], which serve whatever has happened to the rest of it."""
+    path = as_path(absolute_location(source, Path.cwd()))
+    document = {"name": path.stem} | _read_toml(path, Notices())
+    _resolve_paths(document, path.parent)
+    return _validate(
+        Config, {key: document[key] for key in ("name", "reports", "publish") if key in document}, path.name
+    )
+
+
+def _name_the_model(document: dict[str, Any], given: dict[str, str]) -> None:
+    """Other predictions than the config's are never shown under its model's name."""
+    section = document.get("predictions")
+    if "predictions.path" not in given or "predictions.model" in given or not isinstance(section, dict | None):
+        return
+    own = (section or {}).get("path")
+    other = absolute_location(given["predictions.path"], Path.cwd())
+    is_unnamed = not (section or {}).get("model")
+    if real_location(str(own)) != real_location(other) if own else is_unnamed:
+        path = PurePath(redact(other))
+        is_vague = "*" in path.name or path.name == PurePath(str(own)).name
+        given["predictions.model"] = f"{path.parent.name}/{path.name}" if is_vague else path.name
 
 
 def _resolve_paths(document: dict[str, Any], folder: AnyPath) -> None:

@@ -287,6 +287,7 @@ class PublishSection(Section):
     path: TablePath | None = None
     partial: bool = False
     answers: Name | None = None
+    keep: Annotated[int, Field(ge=0)] = 10
 
 
 class WaivedSlice(Section):

@@ -6,9 +6,13 @@ from typing import NamedTuple
 from audit.common.errors import Problems
 from audit.curation.desk import Desk
 from audit.curation.tasks import TASK_NAMES, TaskName, Tasks
+from audit.files.locations import as_path
+from audit.model.live import AuditStatus
 from audit.model.records import HistoryEntry
-from audit.release.gate import Permission, gate
+from audit.release.gate import Permission, PublishRequest, gate
 from audit.release.queue import rescuable_labels
+from audit.release.rejections import records_of
+from audit.release.status import status_of
 from audit.store.stored_run import StoredRun
 
 
@@ -26,6 +30,7 @@ class Overview:
     """A fault in one part leaves the others usable, and is among `problems`."""
 
     desk: Desk
+    status: AuditStatus | None = None
     newest: HistoryEntry | None = None
     judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
     workloads: list[Workload] = field(default_factory=list)
@@ -42,6 +47,9 @@ def overview_of(desk: Desk, curator: str) -> Overview:
         tasks = desk.refresh()
         overview.newest = next((run.history_entry() for run in tasks.store.runs()), None)
         overview.judged = tasks.judged
+        with overview.problems.gathering():
+            table = as_path(tasks.config.publish.path) if tasks.config.publish.path else None
+            overview.status = status_of(tasks.config.name, tasks.store.publications(), table)
         for name in TASK_NAMES:
             with overview.problems.gathering():
                 overview.workloads += _workload(tasks, name, curator)
@@ -49,7 +57,9 @@ def overview_of(desk: Desk, curator: str) -> Overview:
             overview.team = tasks.team()
         for run in tasks.judged[:1]:
             rescuable = rescuable_labels(run.report, tasks.queue_digest())
-            overview.permission = gate(tasks.config, run, rescuable, tasks.config.publish.partial)
+            overview.permission = gate(
+                run, PublishRequest(None, is_partial=tasks.config.publish.partial), rescuable, records_of(tasks.config)
+            )
             overview.has_new_answers = tasks.has_answers_since(run)
     overview.problems = Problems(dict.fromkeys(overview.problems))
     return overview

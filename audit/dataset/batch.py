@@ -9,7 +9,7 @@ import polars as pl
 from audit.answers.votes import by_majority
 from audit.common.arrays import Floats, Hashes, Ints, Mask
 from audit.common.hashing import buckets_of, hash_texts, mix
-from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in, union
+from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in, union, with_answers
 from audit.dataset.frames import RowIssues, to_answers, to_scores
 from audit.dataset.join_stats import JoinStats, JoinTopic
 from audit.dataset.majority import Majority, count_ballots
@@ -83,14 +83,40 @@ class Batch:
 
     @cached_property
     def baseline_flagged(self) -> Cells:
-        """The cells that the baseline tags."""
+        """The cells that the baseline tags. Where curators' answers decide for both models, they do not differ."""
         if self.spec.baseline is None:
             return NO_CELLS
         rows = np.flatnonzero(self.in_baseline)
         issues = RowIssues()
         scores = to_scores(self._gather("baseline", rows), rows, self.grid, self.spec.baseline, issues)
         self._note("baseline", issues)
-        return scores.at_least(self.spec.baseline.lowest_flagged())
+        flagged = scores.at_least(self.spec.baseline.lowest_flagged())
+        answered, _ = self.laid_over
+        return with_answers(flagged, answered, is_in(answered, self.flagged))
+
+    @cached_property
+    def laid_over(self) -> tuple[Cells, Mask]:
+        """The cells of the baseline that curators' answers decided, and whether each applies."""
+        answered, applies = self.answers_in(self._shard.laid_over)
+        is_paired = self.in_baseline[self.grid.row_of(answered)]
+        return answered[is_paired], applies[is_paired]
+
+    @cached_property
+    def live(self) -> tuple[Cells, Mask] | None:
+        """The live tags of the reviewed items, and the rows that they cover."""
+        if self._shard.live is None:
+            return None
+        own = self._with_cells(self._shard.live)
+        is_covered = np.zeros(self.grid.rows, bool)
+        is_covered[own["row"].to_numpy()] = True
+        return union(own["cell"].drop_nulls().to_numpy()), is_covered
+
+    def answers_in(self, answers: pl.DataFrame | None) -> tuple[Cells, Mask]:
+        """The cells that some answers settle, and whether each applies."""
+        if answers is None or answers.is_empty():
+            return NO_CELLS, np.zeros(0, bool)
+        own = self._with_cells(answers.drop_nulls("applies")).sort("cell")
+        return own["cell"].to_numpy(), own["applies"].to_numpy()
 
     @cached_property
     def majority(self) -> Majority:
@@ -239,6 +265,12 @@ class Batch:
         return pl.DataFrame(
             [self.ids.gather(rows), *(self.attribute(name, rows) for name in ("title", "link", *shown))]
         )
+
+    def _with_cells(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Those of the pairs that are about the batch's items, with their `row` and `cell`."""
+        rows = np.flatnonzero(pl.Series(self.keys).is_in(pairs["key"].implode()).to_numpy())
+        own = pairs.join(pl.DataFrame({"id": self.ids.gather(rows), "row": rows}), on="id")
+        return own.with_columns(cell=pl.col("label") * self.grid.rows + pl.col("row"))
 
     def _rows_in(self, role: Role) -> Ints:
         first = self._range.first

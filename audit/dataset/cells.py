@@ -59,6 +59,11 @@ def union(*sets: Cells) -> Cells:
     return merged[np.diff(merged, prepend=-1) > 0]
 
 
+def with_answers(tagged: Cells, answered: Cells, applies: Mask) -> Cells:
+    """The tagged cells once these answers are laid over them."""
+    return union(tagged[~is_in(tagged, answered)], answered[applies]) if len(answered) else tagged
+
+
 @dataclass(frozen=True)
 class Grid:
     """The shape of a batch, which turns cells into rows and labels and back."""
@@ -145,6 +150,11 @@ class Answers:
         yes, no = (old[~is_in(old, cells)] for old in (self.yes, self.no))
         unknown = union(self.unknown, cells[self.complete[self.grid.row_of(cells)]])
         return Answers(self.grid, self.complete, yes, no, unknown)
+
+    def within(self, rows: Mask) -> "Answers":
+        """The truth of these rows alone."""
+        cells = (self.grid.within(each, rows) for each in (self.yes, self.no, self.unknown))
+        return Answers(self.grid, self.complete & rows, *cells)
 
     def beside(self, other: "Answers") -> "Answers":
         """This truth together with one about other rows."""

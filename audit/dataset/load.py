@@ -24,6 +24,7 @@ from audit.compute.workspace import Workspace
 from audit.config.schema import Config
 from audit.dataset.digests import combine_digests, digest_rows
 from audit.dataset.join_stats import JoinStats
+from audit.dataset.live import answers_among, live_tags_on
 from audit.dataset.near_ids import join_problems
 from audit.dataset.shards import LoadedInput, Shards
 from audit.dataset.storage import MemoryStorage, ShardStorage, partition
@@ -38,7 +39,7 @@ from audit.inputs.semantics import PredictionSemantics
 from audit.inputs.sources import Input
 from audit.inputs.spec import AuditSpec, make_spec
 from audit.model.corpus import CorpusRecord
-from audit.model.records import NO_BASELINE, BaselineChoice
+from audit.model.records import NO_BASELINE, BaselineChoice, PublicationEvent, StoredBaseline
 from audit.model.report import InputFile, Items
 from audit.model.terms import Role
 from audit.readers.file import File, explaining_errors
@@ -61,6 +62,8 @@ class Dataset:
     id_types: dict[str, pl.DataType]  # by the predictions' id column: its own where that is an integer, and else text
     ledger: Ledger
     reopen: Callable[[], Inputs]  # to explain a problem, as the shards can be read only once
+    live: StoredBaseline | None  # the live tags, where they can be measured
+    publication: PublicationEvent | None = None  # the live one
     record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
 
@@ -79,6 +82,7 @@ def load_dataset(
     tables: Mapping[str, object] | None = None,
     baseline: BaselineChoice = NO_BASELINE,
     with_truth: bool = True,
+    live: StoredBaseline | None = None,
 ) -> Dataset:
     """Reads the inputs, of which `tables` holds those in memory by role. Raises one error with all their problems."""
     ledger = Ledger.of(config) if with_truth else Ledger(None)
@@ -110,6 +114,10 @@ def load_dataset(
         unused = frozenset(map(str, range(len(inputs[role].options.slots)))) - semantics.positions.keys()
         doubles = semantics.doubles if isinstance(semantics, PredictionSemantics) else frozenset()
         loaded[role] = replace(loaded[role], unused=unused, doubles=doubles)
+    shards = replace(shards, laid_over=answers_among(baseline.stored, spec.labels, workspace.scratch))
+    if live:
+        is_whole = config.truth.unlisted == "negative"
+        shards = replace(shards, live=live_tags_on(inputs["truth"], is_whole, live, spec.labels, workspace.scratch))
     is_weighted = "truth" in inputs and inputs["truth"].has("weight")
     return Dataset(
         config,
@@ -121,6 +129,7 @@ def load_dataset(
         _id_types(inputs["predictions"]),
         ledger,
         reopen,
+        live,
     )
 
 

@@ -60,6 +60,8 @@ class Shard:
     corrections: pl.DataFrame
     ballots: pl.DataFrame  # the truth's rows of the items that several curators reviewed
     join_stats: JoinStats
+    live: pl.DataFrame | None = None
+    laid_over: pl.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Shards:
     count: int
     loaded: Mapping[Role, LoadedInput]
     corrections: pl.DataFrame
+    live: pl.DataFrame | None = None  # the live tags of the reviewed items
+    laid_over: pl.DataFrame | None = None  # the curators' answers among the baseline's tags
 
     @property
     def names(self) -> dict[Role, str]:
@@ -77,8 +81,13 @@ class Shards:
 
     def match(self, shard: int, workers: Workers) -> Shard:
         """Loads one shard and matches its rows."""
-        corrections = self.corrections.filter(shards_of(self.corrections["key"].to_numpy(), self.count) == shard)
-        return _match_shard(self.loaded, shard, corrections, workers)
+
+        def own(pairs: pl.DataFrame) -> pl.DataFrame:
+            return pairs.filter(shards_of(pairs["key"].to_numpy(), self.count) == shard)
+
+        matched = _match_shard(self.loaded, shard, own(self.corrections), workers)
+        live, laid_over = (None if pairs is None else own(pairs) for pairs in (self.live, self.laid_over))
+        return replace(matched, live=live, laid_over=laid_over)
 
 
 def _match_shard(loaded: Mapping[Role, LoadedInput], shard: int, corrections: pl.DataFrame, workers: Workers) -> Shard:

@@ -84,3 +84,10 @@ def events_of(batch: Batch, outcomes: OutcomeCells, answers: Answers, has_flag: 
         per_row["flagged"] = has_flag.view(np.uint8)
     states |= {EXCLUDED: answers.unknown[known[grid.row_of(answers.unknown)] > 0], INCLUDED: answers.piecemeal}
     return CellEvents.of(batch, states, per_row, counts=known > 0)
+
+
+def count_tags(batch: Batch, tagged: Cells, is_covered: Mask) -> CountTables:
+    """Counts other tags than the model's, on the rows that they cover."""
+    answers = batch.answers.within(is_covered)
+    has_flag = batch.grid.per_row(tagged) > 0
+    return events_of(batch, OutcomeCells.of(tagged, answers), answers, has_flag).count(batch.weights)

@@ -4,7 +4,7 @@ import numpy as np
 
 from audit.common.arrays import Ints
 from audit.dataset.batch import Batch
-from audit.dataset.cells import Answers, Cells, is_in, union
+from audit.dataset.cells import Answers, Cells, is_in, union, with_answers
 from audit.measure.outcomes import CellEvents
 from audit.stats.counts import STATES, CountTables
 from audit.stats.paired import FLAGGED_AFTER, FLAGGED_BEFORE, IS_TRUE
@@ -13,8 +13,8 @@ from audit.stats.paired import FLAGGED_AFTER, FLAGGED_BEFORE, IS_TRUE
 def count_pairs(batch: Batch, answers: Answers) -> CountTables:
     """Counts the shared, reviewed cells by whether each is true, tagged by the candidate and by the baseline."""
     grid = batch.grid
-    before = batch.baseline_flagged
-    after = _paired(batch, batch.flagged)
+    before = with_answers(batch.baseline_flagged, *batch.laid_over)
+    after = _paired(batch, with_answers(batch.flagged, *batch.laid_over))
     true = _paired(batch, answers.yes)
     cells = union(after, before, true)
     cells = cells[answers.knows(cells)]

@@ -24,7 +24,7 @@ from audit.measure.decisions import tag_set_of, write_decisions
 from audit.measure.doubt import sum_doubts
 from audit.measure.file_ends import FileEnds, find_file_ends
 from audit.measure.mistakes import MistakeTables, find_mistakes
-from audit.measure.outcomes import OutcomeCells, events_of
+from audit.measure.outcomes import OutcomeCells, count_tags, events_of
 from audit.measure.pairs import count_pairs, moved_tags
 from audit.measure.parts import PartCounts, count_parts
 from audit.measure.rankings import Ranking, rank_batch, spill
@@ -97,6 +97,7 @@ class Tally:
     mistakes: MistakeTables | None
     rankings: list[Ranking]
     tag_set: TagSet
+    live: CountTables | None
 
     @property
     def is_evenly_weighted(self) -> bool:
@@ -126,6 +127,7 @@ class Tally:
         """The tally of all the parts' items."""
         uncorrected = [part.uncorrected for part in parts if part.uncorrected]
         mistakes = [part.mistakes for part in parts if part.mistakes]
+        live = [part.live for part in parts if part.live]
         return cls(
             JoinStats.merge(part.join_stats for part in parts),
             TruthCounts.merge([part.counts for part in parts]),
@@ -146,6 +148,7 @@ class Tally:
             MistakeTables.merge(mistakes) if mistakes else None,
             [ranking for part in parts for ranking in part.rankings],
             TagSet.merge([part.tag_set for part in parts]),
+            CountTables.merge(live) if live else None,
         )
 
 
@@ -195,6 +198,7 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
         find_mistakes(batch, outcomes, slices, options.mistakes) if options.mistakes else None,
         [spill(ranking, options.spill_to) if options.spill_to else ranking],
         TagSet.merge([tag_set_of(batch, options.rows)]),
+        count_tags(batch, *batch.live) if batch.live else None,
     )
 
 

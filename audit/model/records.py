@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from itertools import pairwise
 from pathlib import PurePath
 from typing import Literal
@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from audit.model.base import Record
+from audit.model.live import AuditStatus
 from audit.model.report import InputFile
 from audit.model.terms import ReviewDecision, Verdict
 
@@ -60,6 +61,19 @@ class RunSummary(Record):
     """The ledger that it read, if that had answers."""
     tag_set: str | None = None
     """The name of its tags in tag-sets/."""
+    scores: str | None = None
+    """A digest of its predictions."""
+    version: str | None = None
+    """The first run of a row that had this name and file, and the same predictions or the same tags."""
+    measured: str | None = None
+    """The kept publication that was live as it began."""
+    waived_until: date | None = None
+    """The last day of the first of its waivers to end."""
+
+    @property
+    def identity(self) -> tuple[str | None, ...]:
+        """What tells its model from another."""
+        return self.model, self.predictions, self.version
 
 
 class Review(Record):
@@ -88,9 +102,29 @@ class Publication(Record):
     """A digest of the queue's answers."""
 
 
+class PublicationEvent(Publication):
+    """A table is about to be replaced, or has been. The log's two lines of one publication differ in `event` alone."""
+
+    event: Literal["publishing", "published"]
+    id: str
+    run: str
+    model: str | None = None
+    tag_set: str | None = None
+    kept: str | None
+    """The folder in publications/ that has its table. Null for a copy, which is never live."""
+    family: str
+    """Equal for publications with the same tags."""
+    carried: list[str] = Field(default_factory=list)
+    """Those of the withheld labels that keep their earlier tags."""
+    restores: int | None = None
+    """For a rollback: the publication that it makes live again, or 0."""
+    by: str | None = None
+    note: str | None = None
+
+
 @dataclass(frozen=True)
 class StoredBaseline:
-    """An earlier run's decisions, which stand in for its predictions as the baseline."""
+    """The decisions of an earlier run, or those behind the live tags, which stand in for predictions."""
 
     run_id: str
     model: str | None
@@ -98,6 +132,8 @@ class StoredBaseline:
     cutoffs: list[float | None]  # of each of those
     decisions: str  # a folder of Parquet files with the columns `id` and `tags`
     is_pinned: bool
+    publication: int | None = None  # if they are the live tags
+    answers: str | None = None  # a Parquet file of the curators' answers among them: `id`, `label` and `applies`
 
 
 @dataclass(frozen=True)
@@ -139,24 +175,19 @@ class AuditHistory:
     entries: list[HistoryEntry]  # newest first
     recent: list[HistoryEntry]
     run_count: int
+    status: AuditStatus | None = None
 
     @property
     def name(self) -> str:
         return next((entry.summary.name for entry in self.entries if entry.summary), self.folder)
 
     @property
-    def live(self) -> tuple[HistoryEntry, Publication] | None:
-        """The newest publication, and its run."""
-        pairs = [(entry, each) for entry in self.entries for each in entry.publications]
-        return max(pairs, key=lambda pair: pair[1].at, default=None)
-
-    @property
     def latest_by_model(self) -> list[HistoryEntry]:
-        """The newest recent run of each model, which is known by its name and its predictions' path."""
+        """The newest recent run of each model, which is known by its name and its predictions."""
         latest: dict[object, HistoryEntry] = {}
         for entry in self.recent:
             if entry.summary:
-                latest.setdefault((entry.summary.model, entry.summary.predictions), entry)
+                latest.setdefault(entry.summary.identity, entry)
             elif not latest:
                 latest[None] = entry  # or an older pass would stand for the newest run
         return list(latest.values())[:_MOST_MODELS]

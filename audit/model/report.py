@@ -1,5 +1,6 @@
 """The result of an audit, which is also the format of report.json. Keys may be added, never changed or removed."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -402,6 +403,8 @@ class Comparison(Movement):
     """The baseline's file, or its run's id."""
     model: str | None = None
     """The name of the baseline's model, if it is a stored run that has one."""
+    publication: int | None = None
+    """Its number, if the baseline is the live tags."""
     cutoffs_from: Literal["baseline", "candidate", "both", "run"] | None = None
     """Whether its cut-offs are its own, the candidate's, some of both, or those of its stored run."""
     items: int
@@ -532,6 +535,22 @@ class Mistakes(Record):
     """The commonest pairs of labels of which one was taken for the other."""
 
 
+class LiveFigures(Record):
+    """How good one label's live tags are."""
+
+    label: str
+    precision: Rate
+    recall: Rate
+    short: list[Metric] = []
+    """The metrics that are surely under their minimums."""
+
+
+def surely_short(rates: Mapping[Metric, Rate], minimums: Mapping[Metric, float], is_exact: bool) -> list[Metric]:
+    """The metrics whose whole interval is under the minimum, or if every item was reviewed, whose value is."""
+    highest = {metric: rate.value if is_exact else rate.high for metric, rate in rates.items()}
+    return [metric for metric, value in highest.items() if value is not None and value < minimums.get(metric, 0)]
+
+
 class Report(Record):
     """The result of one audit."""
 
@@ -579,6 +598,8 @@ class Report(Record):
     """The figures within each slice."""
     comparison: Comparison | None = None
     """The comparison with the baseline; null without one."""
+    live: list[LiveFigures] = []
+    """The tags that were live as the run began, measured on its truth."""
     corrections: Corrections | None = None
     """The audit without the curators' corrections; null if there are none."""
     curation: Curation | None = None

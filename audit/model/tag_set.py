@@ -66,6 +66,11 @@ class TagSet:
         slack = unseen + 3 * np.sqrt(allowed * unseen)
         return bool((differing <= allowed + slack).all())
 
+    def share_lacking_in(self, other: "TagSet") -> float:
+        """The share of its items that the other does not have."""
+        items = self.items[self.items <= np.uint64(other.limit)]
+        return float(1 - np.isin(items, other.items).mean()) if len(items) else 0
+
     def _up_to(self, limit: int) -> "TagSet":
         items = self.items[self.items <= np.uint64(limit)]
         is_kept = self.tag_items <= np.uint64(limit)

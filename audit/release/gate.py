@@ -7,14 +7,32 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from audit.checks.winners import narrow_passes
-from audit.config.schema import Config
+from audit.files.locations import AnyPath
 from audit.model.checks import Check, Waiver
+from audit.model.records import PublicationEvent
 from audit.model.report import Report
+from audit.release.live import publications_of
 from audit.release.rejections import rejection_of
+from audit.release.run_tags import RunTags
 from audit.store.log import ReviewEvent
+from audit.store.publications import Publications
 from audit.store.stored_run import StoredRun
 
-Refusal = Literal["error", "rejected", "unchecked", "labels", "average"]
+Refusal = Literal["error", "rejected", "replaced", "fewer", "unchecked", "labels", "average"]
+_MAY_LACK = 0.1  # of the items behind the live tags
+
+
+@dataclass(frozen=True)
+class PublishRequest:
+    """What to write. Either path may be left out."""
+
+    out: AnyPath | None
+    queue: AnyPath | None = None
+    is_partial: bool = False
+    is_forced: bool = False  # and so replaces another audit's table, or a file of another kind
+    is_automatic: bool = False  # and so gives way to any later run that has published
+    allows_fewer: bool = False
+    is_copy: bool = False  # to another file than the live one
 
 
 @dataclass(frozen=True)
@@ -24,6 +42,9 @@ class Permission:
     labels: Sequence[str] = ()
     refusal: Refusal | None = None
     rejection: ReviewEvent | None = None  # of this run, or of another with the same tags
+    replaced: PublicationEvent | None = None  # the earlier publication of the same tags
+    live: PublicationEvent | None = None  # where that stands in the way
+    lacking: float = 0  # the share of its items that the run did not score
     at_fault: Sequence[str] = ()  # the labels that did not pass
     too_narrow: Sequence[str] = ()  # those that passed, but not by enough to be picked from among many
     ended_waivers: Sequence[Waiver] = ()
@@ -35,14 +56,36 @@ class Permission:
         return set(self.labels) >= set(other.labels)
 
 
-def gate(config: Config, run: StoredRun, rescued: Container[str], is_partial: bool) -> Permission:
-    """Goes by the verdict, the reviews and the waivers. `rescued` are the labels whose queue is answered."""
-    report = run.report
-    if report.verdict == "error":
-        return Permission(refusal="error")
-    if rejection := rejection_of(report, lambda: run.tag_set, config):
-        return Permission(refusal="rejected", rejection=rejection)
+def gate(
+    run: StoredRun, request: PublishRequest, rescued: Container[str], records: Sequence[Publications]
+) -> Permission:
+    """Goes by the reviews, the live tags, the verdict and the waivers.
 
+    `rescued` are the labels whose queue is answered. The first of `records` are those of the run's own folder.
+    """
+    if run.report.verdict == "error":
+        return Permission(refusal="error")
+    own = RunTags.of(run)
+    if rejection := rejection_of(own, records):
+        return Permission(refusal="rejected", rejection=rejection)
+    publications = records[0]
+    live = publications.live
+    if live is None or request.is_copy:
+        return _by_the_verdict(run, rescued, request.is_partial)
+
+    if request.is_automatic:
+        last = next(publications_of(own, publications), None)
+        if last and last.family != live.family:
+            return Permission(refusal="replaced", replaced=last, live=live)
+    permission = _by_the_verdict(run, rescued, request.is_partial)
+    if permission.refusal or request.allows_fewer or not live.labels:
+        return permission
+    lacking = RunTags.named(live.run, live.tag_set, publications).share_lacking_in(own)
+    return Permission(refusal="fewer", lacking=lacking, live=live) if lacking > _MAY_LACK else permission
+
+
+def _by_the_verdict(run: StoredRun, rescued: Container[str], is_partial: bool) -> Permission:
+    report = run.report
     # A waiver's last day holds for publishing too, or an old run would be a way around it.
     today = datetime.now(UTC).date()
     waivers = [waiver for waiver in report.waivers if waiver.until >= today]
@@ -72,7 +115,15 @@ def gate(config: Config, run: StoredRun, rescued: Container[str], is_partial: bo
 def _is_unmet(check: Check, report: Report, rescued: Container[str], waivers: list[Waiver]) -> bool:
     if check.status == "pass" or check.label in rescued or any(waiver.covers(check) for waiver in waivers):
         return False
-    return not _follows_from_labels(check, report, rescued)
+    return not (_follows_from_labels(check, report, rescued) or _fell_by_a_rescued_label(check, report, rescued))
+
+
+def _fell_by_a_rescued_label(check: Check, report: Report, rescued: Container[str]) -> bool:
+    """An average falls behind the live tags with any label that was rescued there, until that is rescued again."""
+    if check.kind != "regression" or check.label or not (report.comparison and report.comparison.publication):
+        return False
+    fallen = (each.label for each in report.checks if each.kind == "regression" and each.metric == check.metric)
+    return any(label in rescued for label in fallen)
 
 
 def _follows_from_labels(check: Check, report: Report, rescued: Container[str]) -> bool:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from audit.common.wording import count, quote, quoted, share, shorten
 from audit.config.schema import DEFAULT_CONFIDENCE
-from audit.files.locations import AnyPath
-from audit.model.records import Publication
-from audit.release.gate import Permission
+from audit.model.records import PublicationEvent
+from audit.release.gate import Permission, PublishRequest
 from audit.store.stored_run import StoredRun
 
 _MOST_LABELS = 10
@@ -20,31 +19,21 @@ _HOW_TO_ACCEPT = "accept the run first: in the app, or with `label-audit review`
 
 
 @dataclass(frozen=True)
-class PublishRequest:
-    """What to write. Either path may be left out."""
-
-    out: AnyPath | None
-    queue: AnyPath | None = None
-    is_partial: bool = False
-    is_forced: bool = False  # and so replaces another audit's table, or a file of another kind
-    is_automatic: bool = False  # and so gives way to any later run that has published
-
-
-@dataclass(frozen=True)
 class PublishResult:
     """What was written, or why not."""
 
     run: StoredRun
     request: PublishRequest
     permission: Permission
-    publication: Publication | None = None
+    publication: PublicationEvent | None = None
     waiting: Mapping[str, int] = field(default_factory=dict)  # the answers that each label's queue still needs
     notes: Sequence[str] = ()
+    handed_down: Sequence[str] = ()  # what became of the labels that were live and are not this run's
 
     def in_words(self) -> list[str]:
         """What became of the queue and of the tags, as lines."""
         tags = self._about_the_tags() if self.request.out else ()
-        return [*self._about_the_queue(), *self.notes, *tags]
+        return [*self._about_the_queue(), *self.notes, *tags, *self.handed_down]
 
     def _about_the_queue(self) -> Iterator[str]:
         if self.request.queue and self.waiting:
@@ -82,8 +71,8 @@ class PublishResult:
         unproven = [label for label in report.blocking if label not in done.triaged]
         if unproven and self.run.standing == "accepted":
             yield f"Live because the run was accepted, although they did not pass: {quoted(unproven, 20)}."
-        if done.withheld:
-            yield f"Left out: {quoted(done.withheld, 20)}."
+        if left_out := [label for label in done.withheld if label not in done.carried]:
+            yield f"Left out: {quoted(left_out, 20)}."
 
 
 def explain_refusal(permission: Permission, run: StoredRun) -> Iterator[str]:
@@ -96,6 +85,21 @@ def explain_refusal(permission: Permission, run: StoredRun) -> Iterator[str]:
         yield f"{quote(rejection.by)} rejected {what}. To publish them all the same, {_HOW_TO_ACCEPT}"
         if run.report.verdict != "pass":
             yield "That lets the labels that did not pass go live too."
+        return
+    if permission.replaced:
+        live = permission.live
+        since = f"model {shorten(live.model)}" if live and live.model else "a later publication"
+        since = "a rollback" if live and live.restores is not None else since
+        yield (
+            f"These tags were live before, and {since} has replaced them, so the config may name an older model. "
+            "Point it at the live one. To go back to these, run `label-audit publish`."
+        )
+        return
+    if permission.refusal == "fewer":
+        yield (
+            f"Its predictions lack {share(round(permission.lacking, 2))} of the items behind the live tags, which "
+            "would lose theirs. Score the whole corpus, or run `label-audit publish --allow-fewer`."
+        )
         return
     yield from (waiver.expiry for waiver in permission.ended_waivers)
     yield _REFUSALS.get(permission.refusal, f"{quoted(permission.at_fault)} did not pass.")

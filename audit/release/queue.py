@@ -10,6 +10,7 @@ from audit.answers.files import AnswerFiles, locate_answers
 from audit.answers.ledger import Ledger
 from audit.answers.sheets import Sheet, save_sheet
 from audit.answers.votes import NO_VOTES, Pair
+from audit.checks.live import figures_of_tags
 from audit.common.errors import AuditError
 from audit.common.hashing import EMPTY_DIGEST, digest_json
 from audit.common.wording import count, quoted
@@ -17,14 +18,19 @@ from audit.compute.workspace import Workspace, open_workspace
 from audit.config.schema import Config
 from audit.files.locations import AnyPath, real_location
 from audit.inputs.opening import staging_in
+from audit.inputs.spec import AuditSpec
 from audit.inputs.values import parse_numbers, widen
-from audit.model.report import Notice, Report, Triage
+from audit.measure.guards import choose_guards
+from audit.model.report import LiveFigures, Notice, Report, Triage
 from audit.readers.format import ReadOptions
 from audit.readers.locate import fetch
 from audit.readers.opened import digest_input, open_files
 from audit.release.reload import reload_inputs
 from audit.release.tags import Tagged, tag_dataset
 from audit.render.mistakes_csv import MISTAKE_COLUMNS
+from audit.stats.counts import CountTables
+from audit.stats.rates import RateTable, confusion_of
+from audit.store.publications import Publications
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -38,6 +44,7 @@ class Rescue:
     """A run's tags, with the answers to its queue laid over them."""
 
     config: Config
+    spec: AuditSpec
     tagged: Tagged
     labels: list[str]  # those whose queue is wholly answered
     waiting: dict[str, int]  # the answers that each other label's queue still needs
@@ -60,13 +67,23 @@ class Rescue:
         waiting = {label: left[label] for label in queues if left[label]}
         # Without any answers, a queue that the truth happens to cover would rescue a label unasked.
         rescued = [label for label in queues if digest != _NO_ANSWERS and not left[label]]
-        return cls(config, tagged, rescued, waiting, digest, answers, files.notices)
+        return cls(config, dataset.spec, tagged, rescued, waiting, digest, answers, files.notices)
 
     @property
     def has_answers(self) -> bool:
         return self.digest != _NO_ANSWERS
 
-    def notes(self, queue: AnyPath | None, is_waiting: bool, store: RunStore) -> Iterator[str]:
+    def figures(self) -> list[LiveFigures]:
+        """How good the tags of the rescued labels are, by the run's truth."""
+        if not self.labels:
+            return []
+        counted = CountTables.merge(self.tagged.rescue_counts)
+        labels = len(self.tagged.labels)
+        heaviest = np.full(labels, self.tagged.heaviest)
+        guards = choose_guards({}, confusion_of(counted, labels), heaviest) if heaviest.any() else None
+        return figures_of_tags(RateTable(counted, labels, guards), self.spec, self.labels, is_exact=False)
+
+    def notes(self, queue: AnyPath | None, is_waiting: bool, publications: Publications) -> Iterator[str]:
         """What is odd about the answers, and how to give those that are lacking."""
         yield from (notice.message for notice in self._notices)
         if queue is None and is_waiting and not self.config.publish.answers:
@@ -83,8 +100,7 @@ class Rescue:
         if contradicted:
             overrule = count(contradicted, "answer overrules", "answers overrule")
             yield f"In the queue, {overrule} the truth or a correction. Withdraw them if they are out of date."
-        publications = (each for run in store.runs() for each in run.history_entry().publications)
-        if not self.has_answers and any(each.answers != self.digest for each in publications):
+        if not self.has_answers and any(each.answers != self.digest for each in publications.all if each.labels):
             yield "Earlier tags had the answers of a queue, and this now finds none. Check [publish] answers."
 
 

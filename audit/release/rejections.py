@@ -1,78 +1,54 @@
 """A rejection binds a run's tags, in whichever run they come again, until someone accepts them."""
 
 import heapq
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import dropwhile
-from typing import cast
+from typing import NamedTuple
 
 from audit.common.errors import DamageError
-from audit.common.names import Aliases
 from audit.common.wording import day, shorten
 from audit.config.schema import Config
 from audit.model.report import Notice, Report
 from audit.model.tag_set import TagSet
-from audit.store.earlier import has_same_source
+from audit.release.run_tags import RunTags
 from audit.store.log import ReviewEvent
+from audit.store.publications import Publications
 from audit.store.run_store import RunStore
-from audit.store.stored_run import StoredRun
-from audit.store.tag_sets import read_tag_set
 
 
-@dataclass(frozen=True)
-class _Reviewed:
-    """A run and one of its reviews. The run's folder may be gone."""
-
+class _Reviewed(NamedTuple):
     review: ReviewEvent
-    store: RunStore
-    run: StoredRun | None
-
-    @cached_property
-    def tags(self) -> TagSet | None:
-        if self.review.tag_set:
-            return read_tag_set(self.store.home, self.review.tag_set)
-        return self.run.tag_set if self.run else None
-
-    def gave(self, report: Report, tags: TagSet | None, aliases: Aliases) -> bool:
-        """Whether it had the same tags as another run."""
-        if self.tags and tags:
-            return self.tags.is_same_as(tags, aliases)
-        return self.run is not None and has_same_source(self.run.report, report)
-
-    def lifts(self, rejected: TagSet | None, tags: TagSet | None, aliases: Aliases) -> bool:
-        """To accept a few items, or some of the labels, is not to accept the rest of what was rejected."""
-        if not (self.tags and rejected and tags):
-            return True
-        has_the_items = 2 * self.tags.corpus >= min(rejected.corpus, tags.corpus)
-        return has_the_items and self.tags.names(aliases) >= rejected.names(aliases) & tags.names(aliases)
+    tags: RunTags
 
 
-def rejection_of(report: Report, own_tags: Callable[[], TagSet | None], config: Config) -> ReviewEvent | None:
+def records_of(config: Config) -> list[Publications]:
+    """Those of the audit's folder, and then of the config's own if --reports names another: that is no way around."""
+    return [RunStore.of(config, reports).publications() for reports in (None, *config.replaced_reports)]
+
+
+def rejection_of(own: RunTags, records: Sequence[Publications]) -> ReviewEvent | None:
     """The run's own rejection, or that of another with the same tags which no later acceptance has lifted."""
-    last = _last_reviews(config)
-    own = last.get(report.run.id)
-    if own and own.review.decision == "rejected":
-        return own.review
-    aliases = Aliases(cast(dict[str, list[str]], report.run.config.get("aliases", {})))
+    last = _last_reviews(records)
+    if own.id in last and last[own.id].review.decision == "rejected":
+        return last[own.id].review
     since_a_rejection = list(dropwhile(lambda each: each.review.decision == "accepted", last.values()))
-    accepted: list[_Reviewed] = []
-    for other in reversed(since_a_rejection):
-        if other is own:
+    accepted: list[RunTags] = []
+    for review, other in reversed(since_a_rejection):
+        if other.id == own.id:
             return None
-        if not other.gave(report, own_tags(), aliases):
+        if not own.is_same_as(other):
             continue
-        if other.review.decision == "accepted":
+        if review.decision == "accepted":
             accepted.append(other)
-        elif not any(each.lifts(other.tags, own_tags(), aliases) for each in accepted):
-            return other.review
+        elif not any(_lifts(each, other, own) for each in accepted):
+            return review
     return None
 
 
 def with_rejection(report: Report, tags: TagSet, config: Config) -> Report:
     """The report of a new run, which says so if its tags were rejected before."""
     try:
-        review = rejection_of(report, lambda: tags, config)
+        review = rejection_of(RunTags.in_progress(report, tags, RunStore.of(config).home), records_of(config))
     except DamageError as error:  # which stops a publication, but no audit
         return _with_warning(report, f"These tags may have been rejected. {error}")
     if review is None:
@@ -94,27 +70,31 @@ def _with_warning(report: Report, message: str) -> Report:
     return report.model_copy(update={"warnings": [Notice(code="rejected-before", message=message), *report.warnings]})
 
 
-def _last_reviews(config: Config) -> dict[str, _Reviewed]:
-    """The last review of each run, by the run's id, and oldest first. --reports is no way around the config's own."""
-    stores = [RunStore.of(config), *(RunStore.of(config, reports) for reports in config.replaced_reports)]
+def _lifts(accepted: RunTags, rejected: RunTags, own: RunTags) -> bool:
+    """To accept a few items, or some of the labels, is not to accept the rest of what was rejected."""
+    if not (accepted.tags and rejected.tags and own.tags):
+        return True
+    has_the_items = 2 * accepted.tags.corpus >= min(rejected.tags.corpus, own.tags.corpus)
+    bound = rejected.tags.names(own.aliases) & own.tags.names(own.aliases)
+    return has_the_items and accepted.tags.names(own.aliases) >= bound
+
+
+def _last_reviews(records: Sequence[Publications]) -> dict[str, _Reviewed]:
+    """The last review of each run, by the run's id, and oldest first."""
     last: dict[str, _Reviewed] = {}
-    for each in heapq.merge(*map(_reviews_in, stores), key=lambda each: each.review.at):
+    for each in heapq.merge(*map(_reviews_in, records), key=lambda each: each.review.at):
         last.pop(each.review.run, None)
         last[each.review.run] = each
     return last
 
 
-def _reviews_in(store: RunStore) -> list[_Reviewed]:
-    runs = {run.id: run for run in store.runs()}
-    log = next((run.log for run in runs.values()), store.log())
-    if not log.events and any(run.has_lost_its_records for run in runs.values()):
+def _reviews_in(records: Publications) -> list[_Reviewed]:
+    runs = records.runs.values()
+    log = records.log
+    if not log.events and any(run.has_lost_its_records for run in runs):
         raise DamageError(f"{log.path} is missing, and with it any rejection. Restore it, or review those runs again.")
-    unlogged = [
-        ReviewEvent(**dict(review), run=run.id, tag_set=None)
-        for run in runs.values()
-        for review in run.reviews_in_folder
-    ]
+    unlogged = [ReviewEvent(**dict(each), run=run.id, tag_set=None) for run in runs for each in run.reviews_in_folder]
     unlogged.sort(key=lambda review: review.at)
     logged = [event for event in log.events if isinstance(event, ReviewEvent)]
     reviews = heapq.merge(unlogged, logged, key=lambda review: review.at)
-    return [_Reviewed(review, store, runs.get(review.run)) for review in reviews]
+    return [_Reviewed(review, RunTags.named(review.run, review.tag_set, records)) for review in reviews]

@@ -12,12 +12,14 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from audit.common.errors import AuditError
+from audit.common.errors import AuditError, problems_of
 from audit.common.wording import quote
 from audit.files.locations import AnyPath, as_path, real_location
-from audit.files.writing import digest_file, replace_if, update_file
+from audit.files.writing import replace_if, update_file
 from audit.model.base import Record
-from audit.store.log import Event, PublicationEvent
+from audit.model.records import PublicationEvent
+from audit.release.kept import is_table_of
+from audit.store.log import Event
 from audit.store.outputs import is_replaceable
 from audit.store.run_store import RunStore
 
@@ -48,21 +50,35 @@ def take_table(table: AnyPath, audit: str, store: RunStore, *, by_force: bool) -
     update_file(real.with_name(f".{real.name}.audit.json"), mark)
 
 
+def is_overtaken(own: PublicationEvent, events_before: int, later_runs: set[str], events: list[Event]) -> bool:
+    """Whether a rollback, or tags at least as new, were announced since this began, or one of `later_runs` is out."""
+    for each in _events_at(own.path, events[events_before:]):
+        if each.event == "publishing" and each.id != own.id and (each.run >= own.run or each.restores is not None):
+            return True
+    return any(each.event == "published" and each.run in later_runs for each in _events_at(own.path, events))
+
+
 def replace_table(
-    announcement: PublicationEvent,
-    draft: Path,
-    store: RunStore,
-    is_overtaken: Callable[[list[Event]], bool],
-    is_permitted: Callable[[], bool],
+    announcement: PublicationEvent, draft: Path, store: RunStore, is_permitted: Callable[[], bool]
 ) -> bool:
-    """Makes the draft live, unless another publication has come first, or it is no longer permitted."""
+    """Makes an announced draft live, unless another has been announced since, or it is no longer permitted."""
 
     def is_still_wanted() -> bool:
-        *_, last = (each for each in events_at(announcement.path, store.log().events) if each.event == "publishing")
+        *_, last = (each for each in _events_at(announcement.path, store.log().events) if each.event == "publishing")
         return last.id == announcement.id and is_permitted()
 
-    is_announced = store.record(announcement, unless=is_overtaken)
-    return is_announced and replace_if(is_still_wanted, as_path(announcement.path), draft)
+    return replace_if(is_still_wanted, as_path(announcement.path), draft)
+
+
+def confirm_and_prune(announcement: PublicationEvent, store: RunStore, keep: int) -> tuple[PublicationEvent, list[str]]:
+    """The publication, which stands whatever fails now, and any such problem."""
+    try:
+        done = confirm_publication(announcement, store)
+    except (AuditError, OSError) as error:
+        return announcement, [f"The new tags are live, but the history lacks them for now. {problems_of(error)[0]}"]
+    with suppress(AuditError, OSError):  # the next publication will try again
+        store.publications().prune(keep)
+    return done, []
 
 
 def confirm_publication(announcement: PublicationEvent, store: RunStore) -> PublicationEvent:
@@ -73,15 +89,18 @@ def confirm_publication(announcement: PublicationEvent, store: RunStore) -> Publ
 
 
 def confirm_interrupted(store: RunStore) -> None:
-    """Logs the last publication, if it was cut off just after it had replaced the table."""
+    """Logs the last publication to a table, if it was cut off just after it had replaced the table."""
     publications = [event for event in store.log().events if isinstance(event, PublicationEvent)]
-    if publications and (last := publications[-1]).event == "publishing":
-        table = as_path(last.path)
-        if table.is_file() and digest_file(table) == last.sha256:
+    confirmed = {each.id for each in publications if each.event == "published"}
+    last_by_table = {each.path: each for each in publications if each.event == "publishing"}
+    for last in last_by_table.values():
+        if last.id in confirmed or not is_table_of(last, as_path(last.path)):
+            continue
+        if last.kept is None or not last.labels or store.publications().is_kept(last):
             confirm_publication(last, store)
 
 
-def events_at(table: str | AnyPath, events: list[Event]) -> Iterator[PublicationEvent]:
+def _events_at(table: str | AnyPath, events: list[Event]) -> Iterator[PublicationEvent]:
     """The events of publications to one table, however its path was spelled."""
     publications = [event for event in events if isinstance(event, PublicationEvent)]
     spellings = {path for path in {each.path for each in publications} if real_location(path) == real_location(table)}

@@ -1,7 +1,7 @@
 """The pass that turns scores and answers into tags. Each batch leaves a file in scratch, so memory stays bounded."""
 
 import uuid
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,18 +9,21 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from audit.common.arrays import Ints, Mask
+from audit.common.arrays import Ints
 from audit.common.errors import AuditError
 from audit.common.wording import listing, quoted
 from audit.compute.workspace import Workspace
 from audit.dataset.batch import Batch
-from audit.dataset.cells import NO_CELLS, Cells, is_in
+from audit.dataset.cells import NO_CELLS, Answers, Cells, is_in, union, with_answers
 from audit.dataset.load import Dataset
 from audit.dataset.passes import map_batches
 from audit.files.locations import AnyPath
 from audit.inputs.ids import split_key
+from audit.inputs.lists import flatten, lengths_of, regroup
+from audit.measure.outcomes import count_tags
 from audit.model.report import Triage
 from audit.model.terms import PUBLISHED_SUFFIXES
+from audit.stats.counts import CountTables
 
 _OWN_COLUMNS = ("label", "score", "source")
 _SOURCES = ("model", "curator")
@@ -45,6 +48,8 @@ class Tagged:
     counts: Ints  # of each slot
     answers: Ints  # of the queue: those about a known item, and those that the truth contradicts
     queue: pl.DataFrame  # `id`, the position of the `label`, `score`, `title` and `link`
+    rescue_counts: list[CountTables]  # of the tags of triage against the truth
+    heaviest: float  # the largest weight
 
     @classmethod
     def merge(cls, parts: Sequence["Tagged"]) -> "Tagged":
@@ -52,18 +57,39 @@ class Tagged:
         files = [file for part in parts for file in part.files]
         counts = np.sum([part.counts for part in parts], axis=0)
         answers = np.sum([part.answers for part in parts], axis=0)
-        return cls(parts[0].labels, files, counts, answers, pl.concat(part.queue for part in parts))
+        queue = pl.concat(part.queue for part in parts)
+        rescue_counts = [each for part in parts for each in part.rescue_counts]
+        return cls(parts[0].labels, files, counts, answers, queue, rescue_counts, max(part.heaviest for part in parts))
 
-    def write(self, path: Path, labels: Container[str], rescued: Container[str], run_id: str) -> int:
-        """Writes these labels' tags in the format that the path's ending names, and returns how many there are."""
-        slots = [at + len(self.labels) * (name in rescued) for at, name in enumerate(self.labels) if name in labels]
-        tags = pl.scan_ipc(self.files, glob=False).filter(pl.col("label").is_in(slots))
-        names = {"label": self.labels * 2, "source": _SOURCES}
-        tags = tags.with_columns(
-            pl.col(name).replace_strict(dict(enumerate(each)), return_dtype=pl.String) for name, each in names.items()
+    def slots(self, labels: Container[str], rescued: Container[str]) -> list[int]:
+        """Those that hold these labels' tags."""
+        return [at + len(self.labels) * (name in rescued) for at, name in enumerate(self.labels) if name in labels]
+
+    def table(self, slots: list[int]) -> pl.LazyFrame:
+        """The rows of the published table."""
+        tags = self._named(self.files, slots)
+        return tags.with_columns(pl.col("source").replace_strict(dict(enumerate(_SOURCES)), return_dtype=pl.String))
+
+    def decisions(self, slots: list[int]) -> Iterator[pl.DataFrame]:
+        """Batch by batch, each item's `id` and `tags`, without the truth's own answers."""
+        names = pl.Series(self.labels * 2)
+        for file in self.files:
+            items = pl.read_ipc(file.with_suffix(".decisions"))
+            decided = flatten(items["slots"]).to_numpy()
+            is_kept = np.isin(decided, slots)
+            rows = np.repeat(np.arange(items.height), lengths_of(items["slots"]))[is_kept]
+            tags = regroup(names.gather(decided[is_kept]), np.bincount(rows, minlength=items.height))
+            yield items.select("id", tags=tags)
+
+    def deciding_answers(self, slots: list[int]) -> pl.LazyFrame:
+        """The `id`, `label` and `applies` of the answers among those decisions."""
+        return self._named([file.with_suffix(".answers") for file in self.files], slots)
+
+    def _named(self, files: list[Path], slots: list[int]) -> pl.LazyFrame:
+        rows = pl.scan_ipc(files, glob=False).filter(pl.col("label").is_in(slots))
+        return rows.with_columns(
+            pl.col("label").replace_strict(dict(enumerate(self.labels * 2)), return_dtype=pl.String)
         )
-        sink_table(tags, path, path.suffix, {"label_audit_run": run_id})
-        return int(self.counts[slots].sum())
 
 
 def require_table_ending(path: AnyPath) -> None:
@@ -95,29 +121,51 @@ def tag_dataset(dataset: Dataset, answers: pl.DataFrame, queues: Mapping[str, Tr
 def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
     grid = batch.grid
     truth = batch.answers
-    (given, applies) = _queue_answers(batch, options.answers)
+    given, applies = batch.answers_in(options.answers)
     answers = truth.overruled(given, applies) if len(given) else truth
-    used = np.array([len(given), np.count_nonzero(truth.knows(given) & (is_in(given, truth.yes) != applies))])
+    contradicts = truth.knows(given) & (is_in(given, truth.yes) != applies)
     sure, doubtful = _triage(batch, options.triage)
     is_triaged = np.isin(np.arange(grid.labels), list(options.triage))
-    kinds = [
-        (batch.flagged[~answers.knows(batch.flagged)], answers.yes),
-        (sure[~answers.knows(sure)], answers.yes[is_triaged[grid.label_of(answers.yes)]]),
-    ]
-    frame = pl.concat(_tag_rows(batch, options, *cells, kind * grid.labels) for kind, cells in enumerate(kinds))
+
+    def triaged(cells: Cells) -> Cells:
+        return cells[is_triaged[grid.label_of(cells)]]
+
+    plain_rows = _tag_rows(batch, options, batch.flagged[~answers.knows(batch.flagged)], answers.yes, 0)
+    triage_rows = _tag_rows(batch, options, sure[~answers.knows(sure)], triaged(answers.yes), grid.labels)
+    rows = pl.concat([plain_rows, triage_rows])
     path = options.scratch / f"{uuid.uuid4().hex}.tags"
-    frame.write_ipc(path, compat_level=pl.CompatLevel.oldest())
-    counts = np.bincount(frame["label"].to_numpy(), minlength=2 * grid.labels)
-    return Tagged(batch.spec.labels.names, [path], counts, used, _queue_rows(batch, doubtful[~answers.knows(doubtful)]))
+    rows.write_ipc(path, compat_level=pl.CompatLevel.oldest())
+
+    # A reviewed item in the range was not queued, and its answer stands for the one that the queue would have got.
+    in_range = union(triaged(given), doubtful[answers.knows(doubtful)])
+    rescued = with_answers(sure, in_range, is_in(in_range, answers.yes))
+    decided = _in_slots(batch, with_answers(batch.flagged, given, applies), rescued)
+    _write_decisions(batch, decided, _in_slots(batch, given, in_range), answers, path)
+    return Tagged(
+        labels=batch.spec.labels.names,
+        files=[path],
+        counts=np.bincount(rows["label"].to_numpy(), minlength=2 * grid.labels),
+        answers=np.array([len(given), np.count_nonzero(contradicts)]),
+        queue=_queue_rows(batch, doubtful[~answers.knows(doubtful)]),
+        rescue_counts=[count_tags(batch, rescued, np.ones(grid.rows, bool))] if options.triage else [],
+        heaviest=0 if batch.weights is None else float(batch.weights.max(initial=0)),
+    )
 
 
-def _queue_answers(batch: Batch, answers: pl.DataFrame) -> tuple[Cells, Mask]:
-    if answers.is_empty():
-        return NO_CELLS, np.zeros(0, bool)
-    rows = np.flatnonzero(pl.Series(batch.keys).is_in(answers["key"].implode()).to_numpy())
-    own = answers.drop_nulls("applies").join(pl.DataFrame({"id": batch.ids.gather(rows), "row": rows}), on="id")
-    own = own.select("applies", cell=pl.col("label") * batch.grid.rows + pl.col("row")).sort("cell")
-    return own["cell"].to_numpy(), own["applies"].to_numpy()
+def _in_slots(batch: Batch, plain: Cells, of_triage: Cells) -> Cells:
+    """Cells whose label is a slot."""
+    return np.concatenate([plain, of_triage + batch.grid.labels * batch.grid.rows])
+
+
+def _write_decisions(batch: Batch, decided: Cells, answered: Cells, answers: Answers, path: Path) -> None:
+    grid = batch.grid
+    rows = grid.row_of(decided)
+    slots = pl.Series(grid.label_of(decided)[np.argsort(rows, kind="stable")], dtype=pl.UInt32)
+    items = pl.DataFrame({"id": batch.ids, "slots": regroup(slots, np.bincount(rows, minlength=grid.rows))})
+    items.filter(batch.is_scored).write_ipc(path.with_suffix(".decisions"), compat_level=pl.CompatLevel.oldest())
+    applies = is_in(answered % (grid.labels * grid.rows), answers.yes)
+    pairs = pl.DataFrame({"id": batch.ids.gather(grid.row_of(answered)), "label": grid.label_of(answered)})
+    pairs.with_columns(applies=applies).write_ipc(path.with_suffix(".answers"), compat_level=pl.CompatLevel.oldest())
 
 
 def _triage(batch: Batch, triage: Mapping[int, Triage]) -> tuple[Cells, Cells]:

@@ -23,6 +23,8 @@ def judged_at(comparison: Comparison) -> str:
     usual, others = _usual_and_others({each.label: each.cutoff for each in comparison.labels})
     if comparison.cutoffs_from is None:  # an early report
         return "at cut-offs that this report does not record"
+    if comparison.publication:
+        return f"by its live tags, those of publication {comparison.publication}"
     whose = _WHOSE[comparison.cutoffs_from]
     if usual is None:
         return "by its own yes and no"

@@ -8,12 +8,14 @@ from rich.console import Console
 from rich.text import Text
 
 from audit.common.names import Names
-from audit.common.wording import count, number, percent, printable
+from audit.common.wording import count, day, number, percent, printable
 from audit.config.schema import MinimumsSection
+from audit.model.live import AuditStatus, LiveLabel
 from audit.model.report import Notice, Point, Report
 from audit.model.terms import METRICS, Metric
 from audit.model.tuning import TunedLabel, Tuning
 from audit.render.formatting import OBSTACLES, format_cutoff, short_name
+from audit.render.live import on_whose_word, worst_first
 from audit.render.scoreboard import MOST_ROWS, TextCell, TextRow, findings, heading, scoreboard, waiver_lines
 from audit.render.side_by_side import side_by_side
 
@@ -60,6 +62,33 @@ def format_side_by_side(reports: Sequence[Report], *, for_terminal: bool = False
         first, *waivers = _verdict_lines(report)
         _print_paragraph(console, [Text(f"{short_name(report.run.model or '')}: ") + first, *waivers])
     return text.getvalue()
+
+
+def format_status(status: AuditStatus, *, for_terminal: bool = False) -> str:
+    """What is live for each label, any alarms, what is waiting, and the next steps."""
+    console = Console(file=(text := io.StringIO()), force_terminal=for_terminal)
+    _print_paragraph(console, [Text.assemble((short_name(status.name), "bold"), ". ", printable(status.summary))])
+    labels = worst_first(status.live.labels) if status.live else []
+    if labels:
+        console.line()
+        header = ["Label", "Model", "Since", "Tags", "Precision", "Recall", "How"]
+        _print_table(console, header, list(map(_live_row, labels[:_MOST_TUNED])), words=3)
+    if labels[_MOST_TUNED:]:
+        _print_prose(console, Text(f"{_MOST_TUNED} of {len(labels):,} labels; --json has all."))
+    _print_paragraph(console, (Text(printable(alarm.message), "bold red") for alarm in status.alarms))
+    _print_paragraph(console, (Text(printable(line)) for line in status.waiting))
+    steps = [Text.assemble(("Next: ", "bold"), printable(step)) for step in status.next]
+    _print_paragraph(console, steps or [Text("There is nothing to do.")])
+    return text.getvalue()
+
+
+def _live_row(label: LiveLabel) -> TextRow:
+    texts = [short_name(label.label, 40), short_name(label.model or "", 30), day(label.since.date()), f"{label.tags:,}"]
+    rates = [
+        TextCell(percent(getattr(label, metric).value), "fail" if metric in label.short else None)
+        for metric in METRICS[:2]
+    ]
+    return [*map(TextCell, texts), *rates, TextCell(printable(on_whose_word(label)))]
 
 
 def _verdict_lines(report: Report) -> list[Text]:

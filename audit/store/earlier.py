@@ -9,8 +9,9 @@ from pydantic import JsonValue, ValidationError
 
 from audit.common.errors import DamageError
 from audit.common.hashing import hash_texts
+from audit.config.digest import setting_of
 from audit.files.locations import AnyPath
-from audit.model.records import Publication, Review
+from audit.model.records import Publication, PublicationEvent, Review
 from audit.model.report import Report, digests_of
 from audit.model.tag_set import HIGHEST_HASH, TagSet
 
@@ -33,6 +34,19 @@ def records_in(folder: AnyPath, kind: type[_Line], read: Callable[[str], bytes])
             return lines
     way_out = "delete it and review the run again" if kind is Review else "delete it"
     raise DamageError(f"{folder / RECORD_FILES[kind]} is empty or damaged. Restore it, or {way_out}.")
+
+
+def as_event(publication: Publication, run_id: str, model: str | None) -> PublicationEvent:
+    """A publication as the log would have it. Its id begins with its run's, and a plus."""
+    own = f"{run_id}+{publication.at:%Y%m%dT%H%M%S%f}"
+    return PublicationEvent(
+        **dict(publication), event="published", id=own, kept=own, family=own, run=run_id, model=model
+    )
+
+
+def is_copy(publication: Publication, report: Report) -> bool:
+    """Whether it went to another file than the config's."""
+    return setting_of(report.run.config, "publish", "path") not in (None, publication.path)
 
 
 def config_as_today(config: dict[str, JsonValue]) -> dict[str, JsonValue]:

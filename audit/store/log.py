@@ -1,6 +1,7 @@
 """An audit's log: its reviews and publications, in the order in which they were decided. Lines are only added."""
 
 from collections import defaultdict
+from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from audit.common.errors import DamageError
 from audit.files.locations import AnyPath
 from audit.model.base import Record
-from audit.model.records import Publication, Review
+from audit.model.records import PublicationEvent, Review
 from audit.store import paths
 
 
@@ -21,15 +22,17 @@ class ReviewEvent(Review):
     tag_set: str | None
 
 
-class PublicationEvent(Publication):
-    """A table is about to be replaced, or has been. The two lines of one publication differ in `event` alone."""
+class AlertEvent(Record):
+    """An alarm about the live tags was notified."""
 
-    event: Literal["publishing", "published"]
-    id: str
+    format: Literal[1] = 1
+    event: Literal["alert"] = "alert"
     run: str
+    at: datetime
+    key: str
 
 
-Event = ReviewEvent | PublicationEvent
+Event = ReviewEvent | PublicationEvent | AlertEvent
 
 
 class _Line(Record):

@@ -12,7 +12,8 @@ from audit.model.terms import LEDGER_SUFFIX
 from audit.store import paths
 
 _SIGNATURE_BYTES = 2**16
-_STORED_NAMES = {paths.INDEX, *paths.LATEST, paths.LOG, paths.CATALOG, paths.CORPUS, paths.TAG_SETS}
+_STORED_NAMES = {paths.INDEX, *paths.LATEST, paths.LOG, paths.CATALOG, paths.STATUS}
+_STORED_FOLDERS = {paths.CORPUS, paths.TAG_SETS, paths.PUBLICATIONS}
 
 
 def refuse_inputs_and_stored(target: AnyPath, config: Config, also_read: Iterable[str | AnyPath | None] = ()) -> None:
@@ -24,7 +25,8 @@ def refuse_inputs_and_stored(target: AnyPath, config: Config, also_read: Iterabl
     real = PurePath(real_location(target))
     reports = real_location(config.reports)
     names = real.relative_to(reports).parts if real.is_relative_to(reports) else ()
-    if _STORED_NAMES.intersection(names) or paths.is_run_id(real.parent.name) or real.name.endswith(LEDGER_SUFFIX):
+    is_stored = _STORED_NAMES.intersection(names) or _STORED_FOLDERS.intersection(names[1:-1])
+    if is_stored or paths.is_run_id(real.parent.name) or real.name.endswith(LEDGER_SUFFIX):
         raise AuditError(f"{target} is among the files that an audit stores. Choose another place.")
 
 

@@ -6,15 +6,21 @@ from audit.common.errors import DamageError
 from audit.common.hashing import EMPTY_DIGEST
 from audit.config.schema import Config
 from audit.model.corpus import CorpusRecord
+from audit.model.records import PublicationEvent, StoredBaseline
 from audit.model.report import InputFile, Report, Run
-from audit.store.baselines import baseline_run
 from audit.store.stored_run import StoredRun
 
 
 def same_audit(
-    config: Config, runs: list[StoredRun], run: Run, inputs: list[InputFile], record: CorpusRecord | None
+    config: Config,
+    runs: list[StoredRun],
+    run: Run,
+    record: CorpusRecord | None,
+    baseline: StoredBaseline | None,
+    live: PublicationEvent | None,
 ) -> StoredRun | None:
-    """The newest of `runs`, if it had the same config, versions, inputs, record of the corpus, waivers and baseline."""
+    """The newest of `runs`, if nothing that bears on its report has changed since."""
+    inputs = run.inputs
     last = _newest_alike(runs, run)
     coverage = last.report.coverage if last else None  # an error has none
     if last is None or coverage is None or coverage.remembered_by != (record.run_id if record else None):
@@ -25,11 +31,13 @@ def same_audit(
     ):
         return None
     before = last.report.run.inputs
-    if baseline := baseline_run(config.baseline, runs):
+    if live and live.run != last.id and live.kept != last.summary.measured:
+        return None
+    if baseline:
         # A run that passes becomes the baseline. That alone is no news, or every tick would write a report.
-        succeeded_it = baseline == last and last.report.verdict == "pass"
+        succeeded_it = baseline.run_id == last.id and (baseline.publication or last.report.verdict == "pass")
         comparison = last.report.comparison
-        if not succeeded_it and (comparison is None or comparison.baseline != baseline.id):
+        if not succeeded_it and (comparison is None or comparison.baseline != baseline.run_id):
             return None
         before, inputs = ([file for file in files if file.role != "baseline"] for files in (before, inputs))
     elif last.report.comparison and not (config.baseline and config.baseline.path):

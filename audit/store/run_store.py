@@ -5,15 +5,19 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from audit.common.errors import AuditError, DamageError
-from audit.common.names import safe_name
+from audit.common.names import Aliases, safe_name
 from audit.config.schema import BaselineSection, Config
 from audit.files.bucket import BucketPath
 from audit.files.locations import AnyPath, as_path, real_location, writable_path
 from audit.model.corpus import CorpusRecord
-from audit.model.records import AuditHistory, BaselineChoice, Publication, Review
+from audit.model.live import AuditStatus, LiveNote
+from audit.model.records import AuditHistory, BaselineChoice, Publication, Review, RunSummary
 from audit.model.report import InputFile, Items, Report, Run
 from audit.model.tag_set import TagSet
 from audit.store import paths
@@ -23,10 +27,12 @@ from audit.store.bucket import BucketBackend
 from audit.store.corpus_records import read_record, write_record
 from audit.store.disk import DiskBackend
 from audit.store.log import Event, Log
+from audit.store.publications import Publications
 from audit.store.stored_run import StoredRun, digest_decisions
 from audit.store.summaries import digest_truth, summarise
 from audit.store.tag_sets import write_tag_set
 
+_PageRenderer = Callable[[str, Report, list[Review], list[Publication], LiveNote | None], str]
 _SIGNATURE = b"<!-- Rebuilt by label-audit after every run. -->\n"
 _RECENT_RUNS = 200  # how far back the index looks for an audit's models
 
@@ -80,6 +86,10 @@ class RunStore:
     def log(self) -> Log:
         """The reviews and publications so far."""
         return Log(self.home)
+
+    def publications(self) -> Publications:
+        """The runs, the log and the publications as they are now."""
+        return Publications(self.home, self.runs())
 
     def neighbours(self) -> list["RunStore"]:
         """The stores of the audits that share the reports folder, this one included."""
@@ -141,11 +151,15 @@ class RunStore:
         disputes: bytes | None,
         decisions: Path | None,
         tag_set: TagSet | None,
+        measured: str | None,
         keep: int | None,
     ) -> StoredRun:
         """Stores a run whole or not at all, and prunes the decisions of runs older than the newest `keep`."""
         digests = digest_decisions(decisions) if decisions else None
-        summary = summarise(report, digests, write_tag_set(self.home, tag_set) if tag_set else None)
+        summary = summarise(report, digests)
+        name = write_tag_set(self.home, tag_set) if tag_set else None
+        version = self._version_of(summary, tag_set) or (report.run.id if tag_set else None)
+        summary = summary.model_copy(update={"tag_set": name, "measured": measured, "version": version})
         files = {
             paths.REPORT_JSON: report.model_dump_json().encode() + b"\n",
             paths.REPORT_HTML: page.encode(),
@@ -178,7 +192,7 @@ class RunStore:
         self._backend.update(log.path, change)
         return is_recorded
 
-    def refresh_page(self, run_id: str, render: Callable[[str, Report, list[Review], list[Publication]], str]) -> None:
+    def refresh_page(self, run_id: str, live: LiveNote | None, render: _PageRenderer) -> None:
         """Writes a run's page again with its reviews and publications, and latest.html if the run is the newest."""
         folder = self.home / run_id
         shown = b""
@@ -186,14 +200,25 @@ class RunStore:
         def page(present: bytes | None) -> bytes:
             nonlocal shown
             run = StoredRun.at(folder)  # read within the update, so that the last to write has seen every review
-            shown = run.records_digest
-            return render((present or b"").decode(errors="replace"), run.report, run.reviews, run.publications).encode()
+            shown = run.page_digest(live)
+            text = (present or b"").decode(errors="replace")
+            return render(text, run.report, run.reviews, run.publications, live).encode()
 
         self._backend.update(folder / paths.REPORT_HTML, page)
         if self.runs()[0].id == run_id:
             self._backend.update(self.home / paths.LATEST_HTML, partial(self._newest, paths.REPORT_HTML))
         # Last, so that after a kill at any earlier step the page counts as outdated.
         self._backend.update(folder / paths.PAGE_DIGEST, lambda _: shown)
+
+    def saved_status(self) -> AuditStatus | None:
+        """The status that the history shows."""
+        with suppress(OSError, ValidationError):
+            return AuditStatus.model_validate_json((self.home / paths.STATUS).read_bytes())
+        return None
+
+    def save_status(self, status: Callable[[], AuditStatus]) -> None:
+        """It is worked out within the update, so that the last to write has seen the most."""
+        self._backend.update(self.home / paths.STATUS, lambda _: status().model_dump_json().encode() + b"\n")
 
     def rebuild_history(
         self, render_audit: Callable[[AuditHistory], str], render_all: Callable[[list[AuditHistory]], str]
@@ -206,6 +231,17 @@ class RunStore:
 
         self._write_page(self.history_page, lambda: render_audit(self._history(most=None)))
         self._write_page(self.home.parent / paths.INDEX, index)
+
+    def _version_of(self, summary: RunSummary, tags: TagSet | None) -> str | None:
+        """That of the last run of this name and file, unless the file now holds another model."""
+        namesakes = (run for run in self.judged_runs() if run.summary.identity[:2] == summary.identity[:2])
+        for last in islice(namesakes, 1):
+            if tags is None or last.summary.scores == summary.scores:
+                return last.summary.version
+            with suppress(DamageError):
+                if last.tag_set and last.tag_set.is_same_as(tags, Aliases(summary.aliases)):
+                    return last.summary.version
+        return None
 
     def _write_page(self, path: AnyPath, render: Callable[[], str]) -> None:
         """The runs are read within the update, so that the last to write has seen them all."""
@@ -229,4 +265,5 @@ class RunStore:
         with suppress(PermissionError):
             runs = self.runs()
         entries = [run.history_entry() for run in runs[:most]]
-        return AuditHistory(self.home.name, paths.INDEX, entries, recent=entries[:_RECENT_RUNS], run_count=len(runs))
+        status = self.saved_status() if runs else None
+        return AuditHistory(self.home.name, paths.INDEX, entries, entries[:_RECENT_RUNS], len(runs), status)

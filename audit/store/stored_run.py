@@ -13,12 +13,13 @@ from audit.common.hashing import digest_json
 from audit.files.locations import AnyPath
 from audit.files.tree import tree_at
 from audit.files.writing import digest_file
-from audit.model.records import HistoryEntry, Publication, Review, RunSummary
+from audit.model.live import LiveNote
+from audit.model.records import HistoryEntry, Publication, PublicationEvent, Review, RunSummary
 from audit.model.report import Report
 from audit.model.tag_set import TagSet
 from audit.model.terms import ReviewDecision
 from audit.store import earlier
-from audit.store.log import Log, PublicationEvent, ReviewEvent
+from audit.store.log import Log, ReviewEvent
 from audit.store.paths import DECISIONS, DISPUTES, MISTAKES, PAGE_DIGEST, REPORT_HTML, REPORT_JSON, SUMMARY
 from audit.store.summaries import summarise
 from audit.store.tag_sets import read_tag_set
@@ -77,7 +78,7 @@ class StoredRun:
         with suppress(OSError, ValidationError):
             return RunSummary.model_validate_json(self._read(SUMMARY))
         had_decisions = self.report.verdict != "error" and self.report.run.config.get("baseline") is not None
-        return summarise(self.report, {} if had_decisions else None, tag_set=None)
+        return summarise(self.report, {} if had_decisions else None)
 
     @cached_property
     def reviews(self) -> list[Review]:
@@ -95,7 +96,17 @@ class StoredRun:
         """Oldest first."""
         logged = [event for event in self.log.of_run(self.id) if isinstance(event, PublicationEvent)]
         published = [event for event in logged if event.event == "published"]
-        return [*earlier.records_in(self.folder, Publication, self._read), *published]
+        return [*self.publications_in_folder, *published]
+
+    @cached_property
+    def publications_in_folder(self) -> list[Publication]:
+        """Those that an earlier release recorded."""
+        return earlier.records_in(self.folder, Publication, self._read)
+
+    @cached_property
+    def has_intact_decisions(self) -> bool:
+        digests = digest_decisions(self.decisions)
+        return bool(digests) and digests == self.summary.decisions
 
     @property
     def standing(self) -> ReviewDecision | None:
@@ -110,31 +121,33 @@ class StoredRun:
     @property
     def has_lost_its_records(self) -> bool:
         """Whether its page once showed reviews or publications that are no longer there."""
-        return self._has(PAGE_DIGEST) and not self.has_records
+        return not self.has_records and not self._shown_digest.startswith(self.page_digest(None))
 
-    @property
-    def records_digest(self) -> bytes:
-        """A digest of its reviews and publications."""
-        return digest_json([each.model_dump_json() for each in (*self.reviews, *self.publications)]).encode()
+    def page_digest(self, live: LiveNote | None) -> bytes:
+        """A digest of its reviews and publications, followed by one of what its page says of the live tags."""
+        records = digest_json([each.model_dump_json() for each in (*self.reviews, *self.publications)])
+        return (records + (digest_json(live) if live else "")).encode()
 
-    @property
-    def has_outdated_page(self) -> bool:
-        """Whether its page may show other reviews or publications than it has."""
+    def has_outdated_page(self, live: LiveNote | None) -> bool:
+        """Whether its page may show something else than that."""
+        return self._shown_digest != self.page_digest(live) and not self.has_lost_its_records
+
+    @cached_property
+    def _shown_digest(self) -> bytes:
         try:
-            return self._read(PAGE_DIGEST) != self.records_digest
+            return self._read(PAGE_DIGEST)
         except FileNotFoundError:
-            return self.has_records
+            return digest_json([]).encode()
 
     @cached_property
     def tag_set(self) -> TagSet | None:
         """None for an error, and for an earlier release's run that has no decisions."""
         if self.summary.tag_set:
             return read_tag_set(self.folder.parent, self.summary.tag_set)
-        digests = digest_decisions(self.decisions)
-        if not digests or digests != self.summary.decisions:
+        if not self.has_intact_decisions:
             return None
         labels = [each.label for each in self.report.labels]
-        return earlier.tag_set_from_decisions(labels, [self.decisions / name for name in digests])
+        return earlier.tag_set_from_decisions(labels, [self.decisions / name for name in self.summary.decisions or ()])
 
     def history_entry(self) -> HistoryEntry:
         """What the history shows of the run, which is its damage if it cannot be read."""

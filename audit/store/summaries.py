@@ -12,7 +12,7 @@ from audit.store.earlier import config_as_today
 _MOST_LABELS = 100
 
 
-def summarise(report: Report, decisions: dict[str, str] | None, tag_set: str | None) -> RunSummary:
+def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
     """The summary of a report. `decisions` holds the digests of its files of decisions, if it has any."""
     run = report.run
     labels = [
@@ -38,7 +38,8 @@ def summarise(report: Report, decisions: dict[str, str] | None, tag_set: str | N
         decisions=decisions,
         is_waived=bool(report.waivers),
         ledger=next((file for file in run.inputs if file.role == "ledger"), None),
-        tag_set=tag_set,
+        scores=digest_json(digests_of(run.inputs, "predictions")),
+        waived_until=min((waiver.until for waiver in report.waivers), default=None),
         aliases=cast(dict[str, list[str]], run.config.get("aliases", {})),
     )
 

@@ -1,16 +1,20 @@
-"""The list of audits, and one audit's page: auditing again, signing off and publishing."""
+"""The list of audits, and one audit's page: auditing again, signing off, publishing and rolling back."""
+
+import re
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
+from audit.commands.live import read_status, restore
 from audit.commands.publish import publish_stored
 from audit.commands.review import review_run
 from audit.common.errors import AuditError
-from audit.config.loading import load_config
+from audit.common.wording import quote
+from audit.config.loading import load_config, load_places
 from audit.curation.cards import as_note
 from audit.curation.desk import Desk
 from audit.curation.overview import overview_of
-from audit.release.outcome import PublishRequest
+from audit.release.gate import PublishRequest
 from audit.store.stored_run import StoredRun
 from audit.web.access import Form, form_field
 from audit.web.dependencies import Curator, NamedDesk, SentForm
@@ -60,7 +64,13 @@ def _sign_off(request: Request, desk: NamedDesk, curator: Curator, form: SentFor
     note = as_note(form_field(form, "note"))
     if decision not in ("accepted", "rejected"):
         raise HTTPException(400, "Choose Accept or Reject.")
-    review_run(_run_in(desk, form).folder, "accepted" if decision == "accepted" else "rejected", curator, note or None)
+    run = _run_in(desk, form)
+    for unseen in StoredRun.at(run.folder).reviews[_number_in(form, "reviews") :][-1:]:
+        if (unseen.decision, decision) == ("rejected", "accepted") and unseen.by != curator:
+            raise AuditError(
+                f"{quote(unseen.by)} has rejected this run meanwhile. Reload the page, and read why first."
+            )
+    review_run(run.folder, "accepted" if decision == "accepted" else "rejected", curator, note or None)
     return redirect(request, "audits", desk.folder, "")
 
 
@@ -73,6 +83,25 @@ def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: Sen
         message = "fail", ["Nothing was published.", *error.problems]
     request.app.state.messages[desk.folder, curator] = message
     return redirect(request, "audits", desk.folder, "")
+
+
+@audit_routes.post("/audits/{folder}/rollback")
+def _restore_tags(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
+    config = load_places(desk.path)
+    live = read_status(config).live
+    if live is None or live.publication != _number_in(form, "live") or not form_field(form, "to"):
+        raise AuditError("Other tags have gone live since this page was shown. Reload it, and look at those first.")
+    result = restore(config, _number_in(form, "to"), curator, None)
+    done = "The earlier tags are live again." if result.publication.labels else "All tags are withdrawn."
+    request.app.state.messages[desk.folder, curator] = "pass", [done, *result.problems]
+    return redirect(request, "audits", desk.folder, "")
+
+
+def _number_in(form: Form, name: str) -> int:
+    text = form_field(form, name) or "0"
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise HTTPException(400, "Reload the page, and try again.")
+    return int(text)
 
 
 def _run_in(desk: Desk, form: Form) -> StoredRun:

@@ -15,7 +15,6 @@ from markupsafe import Markup
 from audit.answers.votes import Pair
 from audit.curation.cards import LONGEST_NOTE
 from audit.render.html.environment import environment
-from audit.render.html.standing import standing_of
 
 _FOLDER = Path(__file__).with_name("templates")
 COMMON_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
@@ -64,6 +63,6 @@ def _environment() -> Environment:
     reports = environment()
     assert reports.loader is not None
     jinja = reports.overlay(loader=ChoiceLoader([FileSystemLoader(_FOLDER), reports.loader]))
-    own = {"own_asset": _own_asset, "card_query": card_query, "standing_of": standing_of, "longest_note": LONGEST_NOTE}
+    own = {"own_asset": _own_asset, "card_query": card_query, "longest_note": LONGEST_NOTE}
     jinja.globals = {**reports.globals, **own, "asset": cache(reports.globals["asset"])}  # type: ignore[arg-type]
     return jinja

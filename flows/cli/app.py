@@ -14,6 +14,7 @@ import typer
 from typer import Argument, Option
 
 from audit.common.errors import AuditError
+from audit.common.redaction import redact
 from audit.common.wording import count
 from audit.files.locations import AnyPath, local_path, writable_path
 from flows.cli import console, results
@@ -176,17 +177,53 @@ def _publish(
     partial: Annotated[bool, Option("--partial", help="If it did not pass, publish the labels that did.")] = False,
     queue: Annotated[str | None, Option(metavar="FILE", help="List the doubtful items for curators, as .csv.")] = None,
     force: Annotated[bool, Option("--force", help="Replace another audit's table, or a file of another kind.")] = False,
+    allow_fewer: Annotated[bool, Option("--allow-fewer", help="Although many live items were not scored.")] = False,
 ) -> int:
     """Write the tags of an audited run."""
     from audit.commands.publish import publish_stored
     from audit.config.loading import load_config
-    from audit.release.outcome import PublishRequest
+    from audit.release.gate import PublishRequest
 
-    request = PublishRequest(_target(out), _target(queue), is_partial=partial, is_forced=force)
+    request = PublishRequest(
+        _target(out), _target(queue), is_partial=partial, is_forced=force, allows_fewer=allow_fewer
+    )
     with console.progress_bar() as progress:
         result = publish_stored(load_config(config), run, request, progress)
     results.show_publication(result)
     return 1 if result.request.out and not result.publication else 0
+
+
+@_command
+def _status(configs: ConfigsArgument, json: JsonOption = False) -> int:
+    """Say what is live, how good it is, and what to do next."""
+    from audit.commands.live import read_status
+    from audit.config.loading import load_places
+
+    codes = []
+    for config in configs:
+        try:
+            status = read_status(load_places(config))
+        except (AuditError, OSError) as error:
+            console.show_exception(f"Cannot tell the status of {redact(config)}", error)
+            codes.append(2)
+        else:
+            results.show_status(status, config, as_json=json)
+            codes.append(status.exit_code)
+    return min(codes, key=[2, 1, 3, 0].index)
+
+
+@_command
+def _rollback(
+    config: ConfigArgument,
+    to: Annotated[int | None, Option(metavar="N", min=0, help="The publication; 0 withdraws all tags.")] = None,
+    by: Annotated[str | None, Option(metavar="NAME", help="Who decided.")] = None,
+    note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
+) -> None:
+    """Make an earlier publication live again."""
+    from audit.commands.live import restore
+    from audit.config.loading import load_places
+
+    results.show_rollback(restore(load_places(config), to, by, note))
 
 
 @_command

@@ -82,7 +82,7 @@ def run_audits(
                 _append_markdown(markdown, result)
             if result.interrupted:
                 return EXIT_CODES["error"]
-            outcomes.append((result.report, result.outcome))
+            outcomes.append((result.shown, result.outcome))
     overall = gravest(outcome for _, outcome in outcomes) or "error"
     if outcomes[1:]:
         show_verdicts(outcomes, overall, as_json=as_json)
@@ -108,7 +108,7 @@ def _append_markdown(path: Path, result: RunResult) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8") as stream:
             stream.write(
-                "\n" * bool(stream.tell()) + render_markdown(result.report, result.address, result.about_publishing())
+                "\n" * bool(stream.tell()) + render_markdown(result.shown, result.address, result.about_publishing())
             )
     except OSError as error:
         note(f"The Markdown was not written. {problems_of(error)[0]}")

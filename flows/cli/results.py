@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
+import re
 import shlex
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from audit.common.redaction import redact
 from audit.common.wording import count, quote, quoted, verdict_name
 from audit.model.terms import REVIEWED_COLUMN, Verdict
 from flows.cli.console import show_problems
@@ -16,11 +18,13 @@ from flows.runtime.streams import note, put, say
 if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.init.command import InitResult
     from audit.commands.init.guess import InputGuess
+    from audit.commands.live import RollbackResult
     from audit.commands.result import RunResult
     from audit.commands.review import ReviewResult
     from audit.config.schema import MinimumsSection
     from audit.files.locations import AnyPath
     from audit.model.base import Record
+    from audit.model.live import AuditStatus
     from audit.model.report import Report
     from audit.model.tuning import Tuning
     from audit.release.outcome import PublishResult
@@ -37,7 +41,7 @@ def show_run(result: RunResult, route: str, *, as_json: bool) -> None:
     elif not as_json:
         from audit.render.terminal import format_report
 
-        put(sys.stdout, format_report(report, for_terminal=sys.stdout.isatty()))
+        put(sys.stdout, format_report(result.shown, for_terminal=sys.stdout.isatty()))
     (note if as_json or result.publish_problems else say)(*result.about_publishing())
     if result.page:
         (note if as_json or report.verdict == "error" else say)(f"Report: {result.page}")
@@ -63,6 +67,28 @@ def show_publication(result: PublishResult) -> None:
         say(*result.in_words(), *waiver_lines(result.run.report))
     else:
         note(*result.in_words())
+
+
+def show_status(status: AuditStatus, config: str, *, as_json: bool) -> None:
+    """Prints an audit's status, with commands that name its config."""
+    from audit.render.terminal import format_status
+
+    steps = [re.sub(r"(?<=\w )CONFIG\b", lambda _: shlex.quote(redact(config)), step) for step in status.next]
+    status = status.model_copy(update={"next": steps})
+    if as_json:
+        _show_json(status)
+    else:
+        put(sys.stdout, format_status(status, for_terminal=sys.stdout.isatty()))
+
+
+def show_rollback(result: RollbackResult) -> None:
+    """Prints what is live after a rollback."""
+    done = result.publication
+    what = f"Restored publication {done.restores}" if done.restores else "Withdrew all tags"
+    say(f"{what}: {done.path} has {count(done.tags, 'tag')}.")
+    if result.status:
+        say(result.status.summary, *(alarm.message for alarm in result.status.alarms))
+    note(*result.problems)
 
 
 def show_side_by_side(reports: Sequence[Report], page: AnyPath | None, *, as_json: bool) -> None:
@@ -151,8 +177,8 @@ def show_review(result: ReviewResult) -> None:
     say(f"Run {result.review.run} is {result.review.decision} by {result.review.by}.")
     if result.review.decision == "accepted" and not result.has_decisions:
         say("It cannot serve as a baseline: it was made without [baseline], or its decisions were pruned.")
-    if result.review.decision == "rejected" and result.was_published:
-        say("That does not take back what it published, which stays live until another run replaces it.")
+    if result.status and result.status.alarms:
+        say(*(alarm.message for alarm in result.status.alarms), *result.status.next[:1])
     say(result.history_problem or f"History: {result.history}")
 
 

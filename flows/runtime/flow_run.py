@@ -124,7 +124,7 @@ def _post_artifact(result: RunResult) -> None:
     key = "-".join(["label-audit", *re.findall("[a-z0-9]+", safe_name(report.name).lower())])
     try:
         create_markdown_artifact(
-            render_markdown(report, result.address, result.about_publishing()),
+            render_markdown(result.shown, result.address, result.about_publishing()),
             key,
             description=f"Verdict: {report.headline}",
         )

@@ -7,6 +7,7 @@ import pytest
 
 from audit import AuditError
 from audit.commands.notify import check_urls
+from audit.commands.review import review_run
 from audit.commands.run import run_audit
 from audit.config.schema import NotifySection
 from tests.support.portal import Portal
@@ -164,6 +165,15 @@ def test_overlapping_notifications_silence_nobody_elses_log(tmp_path, caplog):
     assert SECRET not in caplog.text
 
 
+def test_a_fault_of_the_live_tags_is_sent_once(portal, receiver):
+    portal.configure(publish={"path": "tags.csv"})
+    review_run(portal.audit().folder, "rejected", "Ann", None)
+    portal.audit("bad")
+    portal.audit("bad")
+    (sent,) = [each for each in receiver.messages if "These tags are live" in each["message"]]
+    assert sent["title"] == "portal: the live tags need attention"
+
+
 def test_a_weak_slice_is_named_in_the_message(portal, receiver):
     scores = pl.read_parquet(portal.folder / "bad.parquet")
     portal.file("sliced", scores.with_columns(early=pl.int_range(scores.height) < 100))
@@ -177,7 +187,7 @@ def test_a_waived_pass_and_its_tags_are_told_as_such(portal, receiver):
     portal.configure(notify={"urls": ["${HOOK}"], "on": ["pass"]}, waivers=[waiver], publish={"path": "tags.csv"})
     portal.audit("bad")
     (sent,) = receiver.messages
-    assert sent["title"] == "portal: waived pass"
+    assert sent["title"] == "portal (bad.parquet): waived pass"
     assert "By Portal team, until 1 Jan 2999: Known." in sent["message"] and "Published 200 tags" in sent["message"]
 
 

@@ -8,8 +8,8 @@ from audit.commands.publish import publish_stored
 from audit.commands.review import review_run
 from audit.commands.run import run_audit
 from audit.common.errors import AuditError
-from audit.release import tags
-from audit.release.outcome import PublishRequest
+from audit.release import draft
+from audit.release.gate import PublishRequest
 from tests.support.publishing import publish, said
 from tests.support.tables import as_lists, as_long, as_records, synthetic, table
 
@@ -83,7 +83,7 @@ def test_the_newest_run_is_published_from_its_own_predictions_or_an_older_on_req
     assert publish(portal.saved_config).publication.tags == 150
     assert publish(portal.saved_config, run=older.id).publication.tags == 200
     history = (portal.home / "index.html").read_text()
-    assert "<b>Last published:</b> 200 tags of 2 labels" in history
+    assert "Live: 200 tags of 2 labels" in history
     assert history.count("<b>Published</b>") == 2
 
 
@@ -146,11 +146,11 @@ def test_a_failure_half_way_leaves_the_earlier_tags_and_is_an_error(portal, monk
     portal.audit()
     before = (portal.folder / "out/tags.csv").read_bytes()
 
-    def fail(self, path, *_):
+    def fail(table, path, *_):
         path.write_text("half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(tags.Tagged, "write", fail)
+    monkeypatch.setattr(draft, "sink_table", fail)
     result = run_audit(portal.saved_config)
     assert (result.report.verdict, result.outcome) == ("pass", "error")
     assert (portal.folder / "out/tags.csv").read_bytes() == before

@@ -9,6 +9,7 @@ import pytest
 
 from audit.commands.review import review_run
 from audit.commands.run import run_audit
+from audit.model.live import LiveNote
 from audit.render.html import report as rendering
 from audit.store.bucket import BucketBackend
 from audit.store.run_store import RunStore
@@ -51,10 +52,11 @@ def test_publications_show_without_a_second_rendering(portal, monkeypatch):
     assert "<b>Published</b> 200 tags" in text(run.page)
     publish(portal.saved_config, "again.csv")
     assert len(rendered) == 1
-    assert text(run.page) == rendering.render_report(run.report, [], portal.runs[0].publications)
+    live = LiveNote(is_live=True, is_rejected=False, alarms=[])
+    assert text(run.page) == rendering.render_report(run.report, [], portal.runs[0].publications, live)
     assert "again.csv" in text(portal.home / "latest.html")
     review_run(run.folder, "rejected", "team a", None)
-    assert "does not take back what was published" in text(run.page)
+    assert "These tags are live, although team a rejected them" in text(run.page)
 
 
 def test_a_review_that_is_cut_off_at_any_write_is_shown_by_the_next_run_even_if_that_repeats(portal, monkeypatch):
@@ -73,7 +75,7 @@ def test_a_review_that_is_cut_off_at_any_write_is_shown_by_the_next_run_even_if_
         assert run_audit(portal.saved_config, scheduled=True).repeated
         assert f"before {name} rejected this run" in text(run.page)
         assert but_for_links(portal.home / "latest.html") == but_for_links(run.page)
-        assert not portal.runs[0].has_outdated_page
+        assert not portal.runs[0].has_outdated_page(None)
 
 
 def test_a_review_that_overtakes_its_run_in_a_bucket_stays_on_latest(tmp_path, bucket, monkeypatch):

@@ -11,7 +11,7 @@ from audit.commands.run import run_audit
 from audit.compute.workspace import open_workspace
 from audit.files.writing import replace_file
 from audit.release import publishing, table
-from audit.release.outcome import PublishRequest
+from audit.release.gate import PublishRequest
 from audit.store.run_store import RunStore
 from tests.support.portal import Portal, remove
 from tests.support.publishing import publish, said
@@ -144,8 +144,8 @@ def test_a_review_finds_the_publication_that_was_killed_before_its_record(portal
     def kill():
         raise KeyboardInterrupt
 
-    once_before(monkeypatch, publishing, "confirm_publication", kill)
+    once_before(monkeypatch, publishing, "confirm_and_prune", kill)
     with pytest.raises(KeyboardInterrupt):
         publish(portal.saved_config)
-    assert review_run(run.folder, "rejected", "the portal team", None).was_published
-    assert b"since been rejected" in (portal.home / "index.html").read_bytes()
+    assert review_run(run.folder, "rejected", "the portal team", None).status.live.labels[0].rejected
+    assert b"since rejected" in (portal.home / "index.html").read_bytes()

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import audit
+from audit.commands.live import read_status, restore
 from audit.commands.review import review_run
 from audit.commands.sample import write_sample
 from audit.config.loading import load_config
@@ -103,3 +104,15 @@ def test_a_table_that_it_published_is_known_as_that_audits(folder):
     with pytest.raises(audit.AuditError, match='another audit, "portal"'):
         publish(config, "tags.csv")
     assert publish(load_config(folder / "live.toml"), "tags.csv").publication
+
+
+def test_a_table_that_it_published_is_live_and_is_kept_before_it_is_replaced(folder):
+    table, file = folder / "tags.csv", only_run(folder, "portal").folder / "publications.jsonl"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"path": str(table)}))
+    config, published = load_config(folder / "live.toml"), table.read_bytes()
+    live = read_status(config).live
+    assert (live.publication, live.intact, live.labels[1].how) == (1, True, "rescued")
+    restore(config, 0, None, None)
+    assert table.read_bytes() != published
+    restore(config, 1, None, None)
+    assert table.read_bytes() == published

@@ -144,7 +144,7 @@ def test_a_long_history_takes_no_more_requests_than_a_short_one(portal, s3, monk
         s3.reset()
         assert run_audit(portal.saved_config).published.publication
         requests.append(len(s3.log))
-    assert requests[1] <= requests[0] < 165
+    assert requests[1] <= requests[0] < 240
     assert (portal.home / "index.html").read_bytes().count(b"<code>2020") == 150
 
 

@@ -116,12 +116,34 @@ def test_three_curators_go_from_a_blank_sample_through_a_dispute_to_published_ta
         follow(ann, "Full report")
         expect(ann.locator(".verdict")).to_contain_text("Accepted by Ann")
         follow(ann, "History")
-        expect(ann.locator("body")).to_contain_text("Last published: 200 tags")
+        expect(ann.locator("body")).to_contain_text("Live: 200 tags")
     assert studio.verdicts == ["inconclusive", "pass"]
     assert [review.note for review in studio.runs[-1].reviews] == ["Checked\ntogether."]
     assert read(studio.folder / "tags.csv").filter(id=disputed).select("label", "source").rows() == [
         (studio.label_of(disputed), "curator")
     ]
+
+
+def test_a_curator_rejects_the_live_tags_and_restores_the_earlier_ones(studio, enter):
+    studio.audit(model="v1")
+    first = (studio.folder / "tags.csv").read_bytes()
+    studio.write_truth(100)
+    studio.write_model("v2.parquet", misses=3)
+    studio.configure(truth=studio.settings["truth"] | {"random_sample": True}, minimums={"recall": 0.5})
+    studio.audit("v2", model="v2")
+    with studio.serving() as (_, address):
+        ann, bo = (enter(address, name) for name in ("Ann", "Bo"))
+        for page in (ann, bo):
+            follow(page, "portal")
+        ann.get_by_role("button", name="Reject").click()
+        expect(ann.get_by_role("alert")).to_have_text("These tags are live, although Ann rejected them.")
+        bo.get_by_role("button", name="Accept").click()
+        expect(bo.locator("body")).to_contain_text("has rejected this run meanwhile")
+        ann.get_by_role("button", name="Restore the earlier tags").click()
+        expect(ann.locator(".status h2")).to_contain_text("from model v1")
+        expect(ann.get_by_role("alert")).to_have_count(0)
+    assert (studio.folder / "tags.csv").read_bytes() == first
+    assert studio.runs[-1].standing == "rejected"
 
 
 def test_hundreds_of_labels_by_keyboard_and_an_answer_that_cannot_be_saved_is_kept(studio, enter):

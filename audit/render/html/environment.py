@@ -10,7 +10,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from audit.common import limits, wording
-from audit.render import formatting
+from audit.render import formatting, live
 from audit.render.html.run_axis import model_of
 from audit.render.html.standing import standing_of_entry
 
@@ -31,6 +31,7 @@ def environment() -> Environment:
     )
     jinja.globals |= {"asset": asset, "limits": limits, "obstacles": formatting.OBSTACLES}
     jinja.globals |= {"standing_of_entry": standing_of_entry, "model_of": model_of}
+    jinja.globals |= {each.__name__: each for each in (live.likely_range, live.on_whose_word, live.worst_first)}
     for module in (wording, formatting):
         jinja.filters |= {name: each for name, each in getmembers(module, isfunction) if not name.startswith("_")}
     return jinja

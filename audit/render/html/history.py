@@ -25,12 +25,12 @@ def _decided_earlier(audit: AuditHistory) -> dict[str, HistoryEntry]:
     """By the id of each model's latest run: the model's run with the last review, if that is another."""
     reviewed = [entry for entry in reversed(audit.recent) if entry.reviews]
     last = {
-        (entry.summary.model, entry.summary.predictions): entry
+        entry.summary.identity: entry
         for entry in sorted(reviewed, key=lambda entry: entry.reviews[-1].at)
         if entry.summary
     }
     return {
         entry.id: other
         for entry in audit.latest_by_model
-        if entry.summary and (other := last.get((entry.summary.model, entry.summary.predictions))) and other != entry
+        if entry.summary and (other := last.get(entry.summary.identity)) and other != entry
     }

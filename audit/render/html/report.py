@@ -6,11 +6,13 @@ import re
 from collections.abc import Sequence
 
 from audit.common import limits
+from audit.model.live import LiveNote
 from audit.model.records import Publication, Review
 from audit.model.report import Report
 from audit.render.html.contents import PageContents
 from audit.render.html.environment import asset, environment
-from audit.render.html.standing import standing_of
+from audit.render.html.standing import standing_of_report
+from audit.render.rescue import as_published
 from audit.render.side_by_side import side_by_side
 
 _UNREVIEWED = re.compile(r'<div class="records" data-unreviewed>.*?</div>', re.DOTALL)
@@ -18,14 +20,26 @@ _SCRIPTS = ("view.js", "folds.js", "what_if.js", "filters.js", "workbench.js")
 
 
 def render_report(
-    report: Report, reviews: Sequence[Review] = (), publications: Sequence[Publication] = (), cards: str | None = None
+    report: Report,
+    reviews: Sequence[Review] = (),
+    publications: Sequence[Publication] = (),
+    live: LiveNote | None = None,
+    cards: str | None = None,
 ) -> str:
     """The report's page, within the limit on its size. Its reviews and publications come oldest first.
 
     In the app, `cards` is the address at which its mistakes are answered.
     """
-    standing = standing_of(report.verdict, bool(report.waivers), report.summary, reviews, publications)
-    run = {"report": report, "standing": standing, "reviews": reviews, "publications": publications, "cards": cards}
+    standing = standing_of_report(report, reviews, publications, live)
+    report = as_published(report, publications)
+    run = {
+        "report": report,
+        "standing": standing,
+        "reviews": reviews,
+        "publications": publications,
+        "live": live,
+        "cards": cards,
+    }
     if report.verdict == "error":
         return environment().get_template("error.html").render(run)
     script = asset(*_SCRIPTS)
@@ -39,12 +53,15 @@ def render_report(
     return html
 
 
-def rerender_report(page: str, report: Report, reviews: Sequence[Review], publications: Sequence[Publication]) -> str:
+def rerender_report(
+    page: str, report: Report, reviews: Sequence[Review], publications: Sequence[Publication], live: LiveNote | None
+) -> str:
     """A stored page, brought up to date. Publishing a pass changes one block, so such a run is rendered once."""
-    if reviews or report.verdict != "pass" or not _UNREVIEWED.search(page):
-        return render_report(report, reviews, publications)
-    source = '{% from "macros/records.html" import own_records %}{{ own_records([], publications) }}'
-    block = environment().from_string(source).render(publications=publications)
+    is_plain = report.verdict == "pass" and not (reviews or report.waivers or (live and live.is_rejected))
+    if not (is_plain and _UNREVIEWED.search(page)):
+        return render_report(report, reviews, publications, live)
+    source = '{% from "macros/records.html" import own_records %}{{ own_records([], publications, live) }}'
+    block = environment().from_string(source).render(publications=publications, live=live)
     return _UNREVIEWED.sub(lambda _: block, page, count=1)
 
 

@@ -1,12 +1,17 @@
 """How a run stands once its last review, or a rescue by curators, is laid over its verdict."""
 
 from collections.abc import Sequence
+from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from audit.common.wording import listing, verdict_name
+from audit.common.wording import day, listing, verdict_name
+from audit.model.live import LiveNote
 from audit.model.records import HistoryEntry, Publication, Review
+from audit.model.report import Report
 from audit.model.terms import Verdict
 from audit.render.formatting import short_name
+
+_ALONE = "The model alone did not pass."
 
 
 class Standing(NamedTuple):
@@ -19,14 +24,23 @@ class Standing(NamedTuple):
 
 
 def standing_of(
-    verdict: Verdict, is_waived: bool, summary: str, reviews: Sequence[Review], publications: Sequence[Publication]
+    verdict: Verdict,
+    is_waived: bool,
+    waived_until: date | None,
+    summary: str,
+    reviews: Sequence[Review],
+    publications: Sequence[Publication],
 ) -> Standing:
     """A rejected run never repeats a summary that speaks of its tags as fit to be published."""
     name = verdict_name(verdict, is_waived)
     said = f"The audit itself said: “{summary}”"
     if verdict != "pass" and not reviews and publications and (last := publications[-1]).triaged and not last.withheld:
         labels = listing([short_name(label, 80) for label in last.triaged])
-        return Standing("waived", "rescued", f"These tags were published, after curators rescued {labels}.", said)
+        return Standing("waived", "rescued", f"These tags were published, after curators rescued {labels}.", _ALONE)
+    if verdict == "pass" and not reviews and waived_until and waived_until < datetime.now(UTC).date():
+        return Standing(
+            "fail", "waiver ended", f"These tags passed only by a waiver, which ended on {day(waived_until)}."
+        )
     if not reviews or verdict == "error" or (reviews[-1].decision, verdict) == ("accepted", "pass"):
         return Standing("waived" if verdict == "pass" and is_waived else verdict, name, summary)
     by = short_name(reviews[-1].by, 80)
@@ -39,8 +53,20 @@ def standing_of(
     return Standing("waived", "accepted", sentence, said)
 
 
+def standing_of_report(
+    report: Report, reviews: Sequence[Review], publications: Sequence[Publication], live: LiveNote | None
+) -> Standing:
+    """How a run stands on its own page, where the live tags are known too."""
+    if live and live.is_rejected and not (reviews and reviews[-1].decision == "rejected"):
+        return Standing("fail", "rejected", "These tags are live, although the same ones were rejected in another run.")
+    waived_until = min((waiver.until for waiver in report.waivers), default=None)
+    return standing_of(report.verdict, bool(report.waivers), waived_until, report.summary, reviews, publications)
+
+
 def standing_of_entry(entry: HistoryEntry) -> Standing | None:
     """How a run of the history stands. A damaged one has no standing."""
     if (summary := entry.summary) is None:
         return None
-    return standing_of(summary.verdict, summary.is_waived, summary.sentence, entry.reviews, entry.publications)
+    return standing_of(
+        summary.verdict, summary.is_waived, summary.waived_until, summary.sentence, entry.reviews, entry.publications
+    )

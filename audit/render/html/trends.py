@@ -8,12 +8,11 @@ from itertools import groupby
 from audit.common import limits
 from audit.common.names import Aliases
 from audit.model.records import RateSummary, RunSummary
-from audit.render.html.run_axis import model_labels, time_labels
+from audit.render.html.run_axis import change_between_models, model_key, model_labels, time_labels
 
 MOST_RUNS = 100
 _MOST_DOTS = 30  # in a longer series only the runs that fell short, and the last, get one
 _LEFT, _RIGHT, _TOP, _BOTTOM = 38, 254, 20, 116  # within a drawing of 260 by 152
-_WIDTH = 260
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,10 @@ class Trends:
     runs: list[RunSummary]  # oldest first
     marks: list[tuple[float, list[str]]]  # where the truth or the config changed
     charts: dict[str, list[TrendChart]]  # by label, worst first
-    models: list[tuple[float, str]]  # the names under the dots
+    models: list[tuple[float, str]]  # the numbers under the dots
+    key: list[tuple[int, str]]  # the name behind each
     times: list[str]  # at the ends of the axis
+    change: str | None
 
     left = _LEFT
     right = _RIGHT
@@ -74,8 +75,9 @@ def trends(history: Sequence[tuple[RunSummary, list[str]]]) -> Trends | None:
         ]
         for label in list(by_label[-1])[: limits.DETAILED_LABELS]
     }
-    models = model_labels(runs, [_LEFT + (at + 0.5) * step for at in range(len(runs))], _WIDTH)
-    return Trends(runs, marks, charts, models, time_labels(runs))
+    models = model_labels(runs, [_LEFT + (at + 0.5) * step for at in range(len(runs))])
+    key = list(enumerate(model_key(runs).values(), start=1))
+    return Trends(runs, marks, charts, models, key, time_labels(runs), change_between_models(runs))
 
 
 def _chart(metric: str, runs: list[RunSummary], readings: list[RateSummary | None], step: float) -> TrendChart:

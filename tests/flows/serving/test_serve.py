@@ -206,6 +206,24 @@ def test_a_cron_tick_produces_a_report_and_later_ticks_repeat_it(served):
     assert served.ticking.verdicts == ["pass"]
 
 
+def test_a_tick_leaves_the_tags_of_a_triggered_model_live(served):
+    ticking = served.ticking
+    ticking.configure(publish={"path": "tags.parquet"})
+    ticking.audit()
+    ticking.write_model("v2.parquet", misses=3)
+    done = served.portal.call("trigger", "ticking", "--predictions", ticking.folder / "v2.parquet", "--wait")
+    assert "Published 197 tags" in done.stdout
+
+    def ticks():
+        runs = served.server.flow_runs("ticking")
+        return {run["id"] for run in runs if run["auto_scheduled"] and run["state_name"] == "Completed"}
+
+    before = ticks()
+    wait_for(lambda: ticks() - before and ticking.runs[-1].summary.model is None)
+    assert "may name an older model" in ticking.call("status", "portal.toml").stdout.replace("\n", " ")
+    assert pl.read_parquet(ticking.folder / "tags.parquet").height == 197
+
+
 def test_the_notification_url_reaches_neither_prefect_nor_the_log(served):
     served.receiver.status = 500
     done = trigger(served, "--predictions", "bad.parquet", "--wait")

@@ -60,17 +60,18 @@ def test_the_index_keeps_a_decision_when_its_model_runs_again(portal):
 
 def test_the_axis_names_the_models_and_tells_the_times_apart(portal):
     summary = portal.audit(model="v1").summary
-    assert '"middle">v1</text>' in portal.store.history_page.read_text(encoding="utf-8")
+    assert "<li><b>1</b> v1</li>" in portal.store.history_page.read_text(encoding="utf-8")
 
     def drawn(*models):
         starts = (datetime(2020, 1, 2, 11, 38, at, tzinfo=UTC) for at in range(60))
         return trends([(summary.model_copy(update={"model": model, "started": next(starts)}), []) for model in models])
 
     few, many = drawn("v1", "v2", "v2", None), drawn(*(f"model {number}" for number in range(50)))
-    assert [name for _, name in few.models] == ["v1", "v2", "good"]
+    assert [number for _, number in few.models] == ["1", "2", "3"]
+    assert [name for _, name in few.key] == ["v1", "v2", "good"]
     assert few.times == ["02 Jan 11:38:00", "02 Jan 11:38:03"]
-    assert many.models[-1][1] == "model 49"
-    assert all(right - left > 50 for (left, _), (right, _) in pairwise(many.models))
+    assert many.models[-1][1] == "50"
+    assert all(right - left > 10 for (left, _), (right, _) in pairwise(many.models))
 
 
 def test_changes_of_truth_and_config_are_marked_and_a_new_model_is_not(portal):

@@ -1,0 +1,194 @@
+"""What is live: keeping it, comparing with it, measuring it again and taking it back."""
+
+import json
+
+import polars as pl
+import pytest
+
+from audit import AuditError
+from audit.commands.live import read_status, restore
+from audit.commands.review import review_run
+from audit.files.writing import replace_file
+from audit.release import rollback
+from tests.support.portal import ITEMS, Portal
+from tests.support.publishing import publish, said
+
+
+@pytest.fixture
+def live(portal):
+    """Model v1 is live. v2.parquet and v3.parquet pass too, with other tags."""
+    portal.table = portal.home.parent.parent / "tags.parquet"
+    portal.configure(publish={"path": str(portal.table)})
+    portal.write_model("v2.parquet", misses=3)
+    portal.write_model("v3.parquet", misses=6)
+    portal.audit(model="v1")
+    return portal
+
+
+def models(portal):
+    return {each.label: each.model for each in read_status(portal.saved_config).live.labels}
+
+
+def roll_back(portal, to=None):
+    return restore(portal.saved_config, to, "a test", None).publication
+
+
+def write_scores(portal, name, misses_of_floods=0, misses_of_heat=0, items=ITEMS):
+    floods = [0.9 if n % 2 == 0 and n >= 2 * misses_of_floods else 0.1 for n in range(items)]
+    heat = [0.8 if n % 2 and n >= 2 * misses_of_heat else 0.2 for n in range(items)]
+    portal.file(name, {"Floods": floods, "Heat": heat})
+
+
+def test_a_rollback_restores_the_very_bytes_without_any_input(live):
+    first = live.table.read_bytes()
+    live.audit("v2", model="v2")
+    assert live.table.read_bytes() != first
+    for name in ("good", "v2", "truth"):
+        (live.folder / f"{name}.parquet").unlink()
+    assert roll_back(live).restores == 1
+    assert live.table.read_bytes() == first
+    status = read_status(live.saved_config)
+    assert (status.live.publication, status.live.intact, status.exit_code) == (3, True, 0)
+    assert models(live) == {"Floods": "v1", "Heat": "v1"}
+
+
+def test_a_rollback_passes_over_what_was_rejected_or_rolled_back(live):
+    live.audit("v2", model="v2")
+    live.audit("v3", model="v3")
+    assert [roll_back(live).restores for _ in range(2)] == [2, 1]
+    with pytest.raises(AuditError, match="No earlier publication is fit"):
+        roll_back(live)
+    review_run(live.runs[1].folder, "rejected", "a test", None)
+    with pytest.raises(AuditError, match="rejected the tags of publication 2"):
+        roll_back(live, to=2)
+    assert roll_back(live, to=3).model == "v3"
+
+
+def test_withdrawing_leaves_a_table_without_rows(live):
+    schema = pl.read_parquet(live.table.read_bytes()).schema
+    roll_back(live, to=0)
+    empty = pl.read_parquet(live.table.read_bytes())
+    assert (empty.schema, empty.height) == (schema, 0)
+    live.audit(model="v1")
+    assert read_status(live.saved_config).exit_code == 3
+
+
+@pytest.mark.parametrize(("step", "model"), [("replace_table", "v2"), ("confirm_and_prune", "v1")])
+def test_a_rollback_that_is_cut_off_leaves_the_status_true(live, monkeypatch, step, model):
+    live.audit("v2", model="v2")
+
+    def die(*_):
+        raise SystemExit
+
+    monkeypatch.setattr(rollback, step, die)
+    with pytest.raises(SystemExit):
+        roll_back(live)
+    assert models(live) == {"Floods": model, "Heat": model}
+    assert read_status(live.saved_config).live.intact
+
+
+def test_a_run_does_not_publish_tags_that_were_replaced_but_a_person_can(live):
+    live.audit("v2", model="v2")
+    live.audit(model="v1")
+    assert models(live)["Heat"] == "v2"
+    assert "may name an older model" in read_status(live.saved_config).next[0]
+    assert publish(live.saved_config, None).publication
+    assert models(live)["Heat"] == "v1"
+
+
+def test_a_rescoring_of_the_live_model_is_published_and_is_no_fallback(live):
+    live.audit("v2", model="v2")
+    live.audit("v2", model="v2")
+    status = read_status(live.saved_config)
+    assert (status.live.publication, status.fallback.publication) == (3, 1)
+
+
+def test_predictions_for_few_of_the_live_items_need_allow_fewer(live):
+    first = live.table.read_bytes()
+    write_scores(live, "few", items=ITEMS // 2)
+    live.write_truth(ITEMS // 2)
+    assert live.audit("few").report.verdict == "pass"
+    assert "lack 50% of the items" in said(publish(live.saved_config, None))
+    assert live.table.read_bytes() == first
+    assert publish(live.saved_config, None, allows_fewer=True).publication.tags == ITEMS // 2
+
+
+def test_a_label_that_fails_in_part_keeps_its_live_tags_and_its_baseline(live):
+    live.configure(publish={"path": str(live.table), "partial": True}, baseline={})
+    write_scores(live, "half", misses_of_floods=2, misses_of_heat=50)
+    live.audit("half", model="v2")
+    assert models(live) == {"Floods": "v2", "Heat": "v1"}
+    assert pl.read_parquet(live.table.read_bytes()).filter(label="Heat").height == ITEMS // 2
+
+    write_scores(live, "worse", misses_of_floods=2, misses_of_heat=14)
+    report = live.audit("worse", model="v3").report
+    assert report.comparison.publication == 2
+    unmet = {(check.kind, check.label) for check in report.checks if check.status != "pass" and check.label}
+    assert unmet == {("regression", "Heat")}
+
+
+def test_only_the_last_tables_of_so_many_models_are_kept(live):
+    live.configure(publish={"path": str(live.table), "keep": 1})
+    live.audit("v2", model="v2")
+    live.audit("v3", model="v3")
+    with pytest.raises(AuditError, match="publication 1 is no longer kept"):
+        roll_back(live, to=1)
+    assert roll_back(live).model == "v2"
+
+
+def test_a_copy_elsewhere_is_not_live(live):
+    live.configure(publish={})
+    live.audit("v2", model="v2")
+    live.configure(publish={"path": str(live.table)})
+    assert publish(live.saved_config, "copy.parquet").publication
+    assert models(live)["Heat"] == "v1"
+
+
+def test_every_run_measures_the_live_tags_again(live):
+    floods = [n % 2 == 0 for n in range(ITEMS)]
+    live.file("truth", {"Floods": floods, "Heat": [n % 4 == 1 for n in range(ITEMS)]})
+    live.audit("bad")
+    status = read_status(live.saved_config)
+    assert [each.precision.value for each in status.live.labels] == [1, 0.5]
+    assert ([alarm.kind for alarm in status.alarms], status.exit_code) == (["short"], 1)
+    assert "These tags are live, and surely under" in live.store.history_page.read_bytes().decode()
+
+
+def test_a_rejection_of_live_tags_shows_in_the_status_and_on_their_page(live):
+    run = live.audit("v2", model="v2")
+    review_run(run.folder, "rejected", "a test", None)
+    status = read_status(live.saved_config)
+    assert status.exit_code == 1
+    assert status.next[0].startswith("Restore publication 1")
+    assert "These tags are live, although a test rejected them" in run.page.read_bytes().decode()
+    roll_back(live)
+    assert "These tags are live" not in run.page.read_bytes().decode()
+
+
+def test_a_table_that_was_changed_is_put_back_by_the_advice(live):
+    first = live.table.read_bytes()
+    live.table.unlink()
+    assert "rollback CONFIG --to 1" in read_status(live.saved_config).next[0]
+    roll_back(live, to=1)
+    assert live.table.read_bytes() == first
+    replace_file(live.table, first + b" ")
+    assert not read_status(live.saved_config).live.intact
+
+
+def test_other_predictions_are_named_after_their_file(tmp_path):
+    portal = Portal(tmp_path)
+    portal.configure(predictions={"path": "good.parquet", "model": "v3"})
+    assert [portal.audit(file).report.run.model for file in ("good", "bad")] == ["v3", "bad.parquet"]
+
+
+def test_status_and_rollback_on_the_command_line(tmp_path):
+    portal = Portal(tmp_path)
+    portal.configure(publish={"path": "tags.csv"})
+    before = portal.call("status", "portal.toml", "--json")
+    assert (before.returncode, json.loads(before.stdout)["live"]) == (3, None)
+    portal.audit(model="v1")
+    after = portal.call("status", "portal.toml", "--json")
+    label = json.loads(after.stdout)["live"]["labels"][0]
+    assert (after.returncode, label["model"], label["how"], label["tags"]) == (0, "v1", "passed", 100)
+    assert "Withdrew all tags" in portal.call("rollback", "portal.toml", "--to", "0").stdout
+    assert (tmp_path / "tags.csv").read_text() == "id,label,score,source\n"
