@@ -76,6 +76,11 @@ class Tasks:
         with self._lock:
             return self.task(name).pile(curator)
 
+    def reply(self, name: TaskName, curator: str, key: Pair) -> Reply:
+        """A curator's answer on a card."""
+        with self._lock:  # or another's answer could land on a shared row as it is read
+            return self.task(name).reply(curator, key)
+
     def save(self, name: TaskName, curator: str, key: Pair, reply: Reply, seen: str) -> Reply:
         """Adds an answer to the ledger, and returns the one before it. Raises unless that has the digest `seen`."""
         before = Reply()

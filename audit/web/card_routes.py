@@ -37,12 +37,11 @@ def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -
     }
     if key is None:
         return render_page(request, "done.html", 200, **progress)
-    task = tasks.task(name)
-    reply = task.reply(curator, key)
+    reply = tasks.reply(name, curator, key)
     card = {
         "key": key,
         "item": tasks.details(key.item),
-        "labels": task.labels(key),
+        "labels": tasks.task(name).labels(key),
         "guidelines": tasks.catalog().guidelines,
         "answer": reply,
         "draft": desk.draft(name, curator, key, reply),
@@ -78,8 +77,7 @@ def _list_answers(request: Request, desk: NamedDesk, curator: Curator, name: str
         keys = [key for key in keys if words in f"{key.item} {details(key.item).title} {key.label}".casefold()]
     start = request.query_params.get("from", "")[:9]
     first = int(start) if start.isdecimal() else 0
-    task = tasks.task(name)
-    rows = [(key, details(key.item), task.reply(curator, key)) for key in keys[first : first + _ANSWERS_A_PAGE]]
+    rows = [(key, details(key.item), tasks.reply(name, curator, key)) for key in keys[first : first + _ANSWERS_A_PAGE]]
     shown = first + len(rows)
     return render_page(
         request, "answers.html", desk=desk, name=name, rows=rows, search=search, total=len(keys), shown=shown

@@ -269,7 +269,7 @@ def test_ten_curators_two_apps_and_a_kill_lose_no_saved_answer(studio):
         with suppress(httpx.TransportError), client_of(address) as client:
             curator = Visitor(client, name).open(SAMPLE)
             while card := curator.card:
-                assert curator.answer(applies="Heat", note=name * 150).page.status_code == 200
+                assert curator.answer(applies="Heat", note=name * 150).page.status_code == 200, curator.text
                 saved.add((card["item"], name))
                 if len(saved) >= 100:
                     enough.set()
