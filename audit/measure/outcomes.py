@@ -86,7 +86,7 @@ def events_of(batch: Batch, outcomes: OutcomeCells, answers: Answers, has_flag: 
     return CellEvents.of(batch, states, per_row, counts=known > 0)
 
 
-def count_tags(batch: Batch, tagged: Cells, is_covered: Mask) -> CountTables:
+def tally_tags(batch: Batch, tagged: Cells, is_covered: Mask) -> CountTables:
     """Counts other tags than the model's, on the rows that they cover."""
     answers = batch.answers.within(is_covered)
     has_flag = batch.grid.per_row(tagged) > 0

@@ -24,7 +24,7 @@ from audit.measure.decisions import tag_set_of, write_decisions
 from audit.measure.doubt import sum_doubts
 from audit.measure.file_ends import FileEnds, find_file_ends
 from audit.measure.mistakes import MistakeTables, find_mistakes
-from audit.measure.outcomes import OutcomeCells, count_tags, events_of
+from audit.measure.outcomes import OutcomeCells, events_of, tally_tags
 from audit.measure.pairs import count_pairs, moved_tags
 from audit.measure.parts import PartCounts, count_parts
 from audit.measure.rankings import Ranking, rank_batch, spill
@@ -198,7 +198,7 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
         find_mistakes(batch, outcomes, slices, options.mistakes) if options.mistakes else None,
         [spill(ranking, options.spill_to) if options.spill_to else ranking],
         TagSet.merge([tag_set_of(batch, options.rows)]),
-        count_tags(batch, *batch.live) if batch.live else None,
+        tally_tags(batch, *batch.live) if batch.live else None,
     )
 
 

@@ -163,7 +163,8 @@ class HistoryEntry:
         """Its name and its predictions' file, as far as it has them."""
         if self.summary is None:
             return []
-        return list(filter(None, [self.summary.model, PurePath(self.summary.predictions or "").name]))
+        names = self.summary.model, PurePath(self.summary.predictions or "").name
+        return list(dict.fromkeys(filter(None, names)))
 
 
 @dataclass(frozen=True)

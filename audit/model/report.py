@@ -539,8 +539,11 @@ class LiveFigures(Record):
     """How good one label's live tags are."""
 
     label: str
+    """Its name today."""
     precision: Rate
+    """Of the live tags, less the truth's own answers."""
     recall: Rate
+    """Likewise."""
     short: list[Metric] = []
     """The metrics that are surely under their minimums."""
 

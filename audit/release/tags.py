@@ -20,7 +20,7 @@ from audit.dataset.passes import map_batches
 from audit.files.locations import AnyPath
 from audit.inputs.ids import split_key
 from audit.inputs.lists import flatten, lengths_of, regroup
-from audit.measure.outcomes import count_tags
+from audit.measure.outcomes import tally_tags
 from audit.model.report import Triage
 from audit.model.terms import PUBLISHED_SUFFIXES
 from audit.stats.counts import CountTables
@@ -147,7 +147,7 @@ def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
         counts=np.bincount(rows["label"].to_numpy(), minlength=2 * grid.labels),
         answers=np.array([len(given), np.count_nonzero(contradicts)]),
         queue=_queue_rows(batch, doubtful[~answers.knows(doubtful)]),
-        rescue_counts=[count_tags(batch, rescued, np.ones(grid.rows, bool))] if options.triage else [],
+        rescue_counts=[tally_tags(batch, rescued, np.ones(grid.rows, bool))] if options.triage else [],
         heaviest=0 if batch.weights is None else float(batch.weights.max(initial=0)),
     )
 

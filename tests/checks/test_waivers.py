@@ -54,10 +54,14 @@ def test_a_waiver_covers_what_it_names_through_its_day(project, waiver, marks, v
     ],
 )
 def test_no_view_shows_a_waived_pass_as_a_clean_one(project, view):
-    shown = view(waived(project, label="Heat"))
+    shown = view(waived(project, label="Heat", until=date(2999, 1, 1)))
     assert "waived pass" in shown.lower()
-    assert "By Portal team, until 1 Jan 2020: A " in shown
+    assert "By Portal team, until 1 Jan 2999: A " in shown
     assert view is format_report or "<b>retraining" not in shown
+
+
+def test_a_page_says_that_its_waiver_has_ended(project):
+    assert "passed only by a waiver, which ended on 1 Jan 2020" in render_report(waived(project, label="Heat"))
 
 
 @pytest.mark.parametrize(

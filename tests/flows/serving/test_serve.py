@@ -212,7 +212,8 @@ def test_a_tick_leaves_the_tags_of_a_triggered_model_live(served):
     ticking.audit()
     ticking.write_model("v2.parquet", misses=3)
     done = served.portal.call("trigger", "ticking", "--predictions", ticking.folder / "v2.parquet", "--wait")
-    assert "Published 197 tags" in done.stdout
+    assert "Published 200 tags" in done.stdout
+    (triggered,) = [run.id for run in ticking.runs if run.summary.model == "v2.parquet"]
 
     def ticks():
         runs = served.server.flow_runs("ticking")
@@ -221,7 +222,7 @@ def test_a_tick_leaves_the_tags_of_a_triggered_model_live(served):
     before = ticks()
     wait_for(lambda: ticks() - before and ticking.runs[-1].summary.model is None)
     assert "may name an older model" in ticking.call("status", "portal.toml").stdout.replace("\n", " ")
-    assert pl.read_parquet(ticking.folder / "tags.parquet").height == 197
+    assert pl.read_parquet_metadata(ticking.folder / "tags.parquet")["label_audit_run"] == triggered
 
 
 def test_the_notification_url_reaches_neither_prefect_nor_the_log(served):
