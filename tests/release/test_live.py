@@ -10,7 +10,7 @@ from audit.commands.live import read_status, restore
 from audit.commands.review import review_run
 from audit.files.writing import replace_file
 from audit.release import rollback
-from tests.support.portal import ITEMS, Portal
+from tests.support.portal import ITEMS, Portal, remove
 from tests.support.publishing import publish, said
 
 
@@ -192,3 +192,25 @@ def test_status_and_rollback_on_the_command_line(tmp_path):
     assert (after.returncode, label["model"], label["how"], label["tags"]) == (0, "v1", "passed", 100)
     assert "Withdrew all tags" in portal.call("rollback", "portal.toml", "--to", "0").stdout
     assert (tmp_path / "tags.csv").read_text() == "id,label,score,source\n"
+
+
+@pytest.mark.parametrize(("name", "read"), [("tags.csv", pl.read_csv), ("tags.jsonl", pl.read_ndjson)])
+def test_carried_tags_are_the_same_rows_in_any_format_and_name_the_items_they_lack(tmp_path, name, read):
+    portal = Portal(tmp_path)
+    portal.configure(publish={"path": name, "partial": True})
+    portal.audit(model="v1")
+    heat = read(tmp_path / name).filter(label="Heat")
+    write_scores(portal, "half", misses_of_heat=50, items=ITEMS + 20)
+    portal.write_truth(ITEMS + 20)
+    portal.audit("half", model="v2")
+    assert "They do not cover 20 newer items" in said(publish(portal.saved_config, None, partial=True))
+    assert read(tmp_path / name).filter(label="Heat").equals(heat)
+
+
+def test_a_rollback_needs_no_folder_of_a_run(live):
+    first = live.table.read_bytes()
+    live.audit("v2", model="v2")
+    for run in live.runs:
+        remove(run.folder)
+    roll_back(live)
+    assert live.table.read_bytes() == first
