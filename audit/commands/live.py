@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from audit.common.errors import AuditError
 from audit.compute.workspace import open_workspace
 from audit.config.schema import Config
-from audit.files.locations import as_path
 from audit.model.live import AuditStatus
 from audit.model.records import PublicationEvent
 from audit.release.pages import show_decision
@@ -30,7 +29,7 @@ def read_status(config: Config) -> AuditStatus:
     store = RunStore.of(config)
     with suppress(AuditError, PermissionError):  # whoever may only read still gets an answer
         confirm_interrupted(store)
-    return status_of(config.name, store.publications(), as_path(config.publish.path) if config.publish.path else None)
+    return status_of(config.name, store.publications(), config.publish.path)
 
 
 def restore(config: Config, to: int | None, by: str | None, note: str | None) -> RollbackResult:

@@ -49,12 +49,7 @@ def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str,
     with nullcontext() if is_automatic else suppress(DamageError):  # the wrong baseline could hide a regression
         publication = publications.live
         live = live_decisions(publications)
-    if (
-        is_automatic
-        and publication
-        and live
-        and not rejections_among(publications.labels_of(publication), publications)
-    ):
+    if is_automatic and live and not rejections_among(publications.live_labels(), publications):
         baseline = BaselineChoice(live)
     else:
         baseline = store.baseline(section)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from audit.common.errors import Problems
 from audit.curation.desk import Desk
 from audit.curation.tasks import TASK_NAMES, TaskName, Tasks
-from audit.files.locations import as_path
 from audit.model.live import AuditStatus
 from audit.model.records import HistoryEntry
 from audit.release.gate import Permission, PublishRequest, gate
@@ -48,8 +47,7 @@ def overview_of(desk: Desk, curator: str) -> Overview:
         overview.newest = next((run.history_entry() for run in tasks.store.runs()), None)
         overview.judged = tasks.judged
         with overview.problems.gathering():
-            table = as_path(tasks.config.publish.path) if tasks.config.publish.path else None
-            overview.status = status_of(tasks.config.name, tasks.store.publications(), table)
+            overview.status = status_of(tasks.config.name, tasks.store.publications(), tasks.config.publish.path)
         for name in TASK_NAMES:
             with overview.problems.gathering():
                 overview.workloads += _workload(tasks, name, curator)

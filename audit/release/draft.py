@@ -15,7 +15,7 @@ from audit.files.locations import AnyPath
 from audit.files.writing import digest_file
 from audit.model.live import LiveLabel
 from audit.model.records import PublicationEvent
-from audit.release.kept import decision_files, scan_table, table_behind
+from audit.release.kept import scan_decisions, scan_table, table_behind
 from audit.release.live import publications_of, rejections_among
 from audit.release.queue import Rescue
 from audit.release.run_tags import RunTags
@@ -54,7 +54,7 @@ class Drafting:
         self._folder.mkdir()
         self._slots = rescue.tagged.slots(permitted, set(rescue.labels))
         self._withheld = [label for label in rescue.tagged.labels if label not in permitted]
-        self._live = {rescue.spec.labels.aliases[each.label]: each for each in self._live_labels()}
+        self._live = {rescue.spec.labels.aliases[each.label]: each for each in before.live_labels()}
         self._source = table_behind(before.live, before, scratch) if before.live and self._withheld else None
         self._carried = self._labels_to_carry() if self._source else {}
 
@@ -93,9 +93,6 @@ class Drafting:
         labels.sort(key=lambda each: order[each.label])
         decisions = self._with_carried_decisions(decisions)
         return Draft(announcement, labels, table, decisions, self._write_answers(), list(self._in_words(uncovered)))
-
-    def _live_labels(self) -> list[LiveLabel]:
-        return self._before.labels_of(self._before.live) if self._before.live else []
 
     def _labels_to_carry(self) -> dict[str, LiveLabel]:
         """By today's names. Rejected tags are not published again."""
@@ -162,14 +159,11 @@ class Drafting:
             part.write_parquet(files[-1], compression_level=1, statistics=False)
         return files
 
-    def _scan_decisions(self, kept: str) -> pl.LazyFrame | None:
-        files = decision_files(kept, self._before, self._folder)
-        return pl.scan_parquet(files, glob=False, hive_partitioning=False) if files else None
-
     def _with_carried_decisions(self, own: list[Path]) -> list[Path]:
         live = self._before.live
         has_decisions = any(label.has_decisions for label in self._carried.values())
-        earlier = self._scan_decisions(live.kept) if has_decisions and live and live.kept else None
+        kept = live.kept if live and has_decisions else None
+        earlier = scan_decisions(kept, self._before, self._folder) if kept else None
         if earlier is None:
             return own
         earlier = earlier.select("id", carried=pl.col("tags").list.eval(self._renamed(pl.element())).list.drop_nulls())
@@ -192,7 +186,7 @@ class Drafting:
 
     def _uncovered_by(self, origin: str, own: list[Path]) -> tuple[int, list[str]]:
         """How many of the run's items an earlier model never scored, and the first few."""
-        scored = self._scan_decisions(origin)
+        scored = scan_decisions(origin, self._before, self._folder)
         if scored is None:
             run = self._before.runs.get(next(each.run for each in self._carried.values() if each.origin == origin))
             return max(0, self._run.report.items.scored - run.report.items.scored) if run else 0, []

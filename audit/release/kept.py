@@ -41,10 +41,11 @@ def scan_table(path: Path) -> pl.LazyFrame:
     return pl.read_ndjson(path.read_bytes(), infer_schema_length=None).lazy() if path.stat().st_size else NO_TAGS
 
 
-def decision_files(kept: str, publications: Publications, scratch: Path) -> list[Path]:
-    """The files of a kept publication's decisions, on a disk."""
+def scan_decisions(kept: str, publications: Publications, scratch: Path) -> pl.LazyFrame | None:
+    """A kept publication's decisions, if it has any."""
     located = locate(str(publications.decisions_of(kept)), may_be_empty=True, may_be_absent=True)
-    return [file.path for file in fetch(located.files, scratch)]
+    files = [file.path for file in fetch(located.files, scratch)]
+    return pl.scan_parquet(files, glob=False, hive_partitioning=False) if files else None
 
 
 def keep_the_live_one(publications: Publications, table: AnyPath) -> None:

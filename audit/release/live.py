@@ -40,7 +40,7 @@ def publications_of(own: RunTags, publications: Publications) -> Iterator[Public
 def live_decisions(publications: Publications) -> StoredBaseline | None:
     """The decisions behind the live tags, of the labels that have any."""
     live = publications.live
-    labels = [label for label in publications.labels_of(live) if label.has_decisions] if live else []
+    labels = [label for label in publications.live_labels() if label.has_decisions]
     if not (live and live.kept and labels):
         return None
     answers = publications.answers_of(live.kept)

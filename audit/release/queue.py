@@ -65,8 +65,7 @@ class Rescue:
         counts = np.bincount(tagged.queue["label"].to_numpy(), minlength=len(tagged.labels))
         left = dict(zip(tagged.labels, counts.tolist(), strict=True))
         waiting = {label: left[label] for label in queues if left[label]}
-        # Without any answers, a queue that the truth happens to cover would rescue a label unasked.
-        rescued = [label for label in queues if digest != _NO_ANSWERS and not left[label]]
+        rescued = [label for label in rescuable_labels(run.report, digest) if not left[label]]
         return cls(config, dataset.spec, tagged, rescued, waiting, digest, answers, files.notices)
 
     @property
@@ -106,6 +105,7 @@ class Rescue:
 
 def rescuable_labels(report: Report, digest: str) -> list[str]:
     """The labels that the answers with this digest may have rescued. Only the inputs can tell whether they have."""
+    # Without any answers, a queue that the truth happens to cover would rescue a label unasked.
     return [] if digest == _NO_ANSWERS else list(_queues_of(report))
 
 

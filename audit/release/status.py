@@ -24,8 +24,8 @@ from audit.store.stored_run import StoredRun
 _MOST_NAMED = 3
 
 
-def status_of(name: str, publications: Publications, table: AnyPath | None = None) -> AuditStatus:
-    """`table` is the config's [publish] path, where that is at hand."""
+def status_of(name: str, publications: Publications, path: str | None = None) -> AuditStatus:
+    """`path` is the config's [publish] path, where that is at hand."""
     newest = next(iter(publications.runs.values()), None)
     waiting, steps = _about_the_newest(newest, publications)
     event = publications.live
@@ -35,7 +35,7 @@ def status_of(name: str, publications: Publications, table: AnyPath | None = Non
 
     labels = _as_last_measured(event, publications)
     rejections = rejections_among(labels, publications)
-    table = table or _table_of(event, publications)
+    table = as_path(path) if path else _table_of(event, publications)
     live = LivePublication(
         publication=len(publications.all),
         at=event.at,

@@ -52,6 +52,10 @@ class Publications:
     def live(self) -> PublicationEvent | None:
         return self.all[-1] if self.all else None
 
+    def live_labels(self) -> list[LiveLabel]:
+        """Those of the live publication, if there is one."""
+        return self.labels_of(self.live) if self.live else []
+
     def labels_of(self, publication: PublicationEvent) -> list[LiveLabel]:
         """Raises if it is not known which it has."""
         kept = publication.kept or ""
@@ -101,7 +105,7 @@ class Publications:
         last = {each.family: each.kept for each in self.all if each.labels}
         newest_first = list(dict.fromkeys(each.family for each in reversed(self.all) if each.labels))
         wanted = {last[family] for family in newest_first[: earlier_models + 1]}
-        wanted |= {self.live.kept, *(label.origin for label in self.labels_of(self.live))}
+        wanted |= {self.live.kept, *(label.origin for label in self.live_labels())}
         # Whatever was announced after the live one may be about to replace it.
         events = [event for event in self.log.events if isinstance(event, PublicationEvent)]
         last_settled = next((at for at, event in enumerate(events) if event.id == self.live.id), 0)
