@@ -76,12 +76,13 @@ class SampleSheet:
 
 @dataclass(slots=True)
 class Row:
-    """One curator's row on one item. Without a name it is anyone's, until someone answers it in the app."""
+    """One curator's row on one item. Without a name it is anyone's, but while someone has answered it in the app."""
 
     sheet: SampleSheet
     number: int
     item: str
     curator: str
+    is_anyones: bool = False  # on the sheet
     is_added: bool = False  # for a further curator; the sheet has only the row that it copies
     answers: dict[str, Answer] = field(default_factory=dict)  # the last on each label
 
@@ -140,7 +141,7 @@ class SampleRows:
             curators = sheet.cells.column(sheet.curator_column).fill_null("")
             for number, (item, curator) in enumerate(zip(sheet.ids.to_list(), curators.to_list(), strict=True)):
                 if item is not None and (only is None or item in only):
-                    self._add(Row(sheet, number, item, curator))
+                    self._add(Row(sheet, number, item, curator, is_anyones=not curator))
 
     def row_of(self, item: str, curator: str) -> Row | None:
         """The curator's own row on an item, or else one without a name."""
@@ -172,6 +173,9 @@ class SampleRows:
         for label in answer.applies:
             row.answers.pop(label, None)  # so that they stay in the order of time
             row.answers[label] = answer
+        if row.is_anyones and not (row.is_added or row.is_marked) and set(answer.applies.values()) == {"withdrawn"}:
+            row.curator = ""
+            row.answers.clear()
 
     def _add(self, row: Row) -> None:
         self.rows.append(row)

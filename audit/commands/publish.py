@@ -29,6 +29,8 @@ def publish_stored(
     run = _choose_run(config, run_id)
     with open_workspace(config.compute, progress) as workspace:
         result = publish_run(config, run, request, {}, workspace)
+    if request.is_preview:
+        return result
     _, problem = show_decision(RunStore.of(config), config.name, run.id if result.publication else None)
     return replace(result, notes=[*result.notes, problem]) if problem else result
 

@@ -16,7 +16,7 @@ from audit.model.records import Publication
 from audit.model.report import Report, Run
 from audit.model.terms import Verdict
 from audit.release.outcome import PublishResult
-from audit.render.rescue import as_published
+from audit.render.rescue import Rescued, as_rescued
 from audit.render.scoreboard import waiver_lines
 
 
@@ -38,8 +38,11 @@ class RunResult:
     @property
     def shown(self) -> Report:
         """The report as people are to read it, now that its queues may have been answered."""
-        done = self.published.publication if self.published else None
-        return as_published(self.report, [done] if done else self.earlier_publications)
+        tried = self.published
+        if tried is None or not tried.rescued:
+            return as_rescued(self.report, Rescued.by(self.earlier_publications))
+        is_enough = len(tried.permission.labels) == len(self.report.labels)
+        return as_rescued(self.report, Rescued(tried.rescued, is_enough, tried.publication is not None))
 
     @property
     def address(self) -> str | None:

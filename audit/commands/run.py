@@ -16,7 +16,7 @@ from audit.config.schema import Config
 from audit.model.report import Run
 from audit.release.outcome import PublishResult
 from audit.release.pages import refresh_pages
-from audit.release.publishing import automatic_request, permission_due, was_due
+from audit.release.publishing import automatic_request, has_queue_answers, permission_due, was_due
 from audit.store.repeats import same_audit, same_error
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
@@ -74,6 +74,8 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
             return replace(result, published=wrap(steps.publish)(context, run))
         if permission and permission.refusal in ("replaced", "fewer"):  # which the verdict does not explain
             return replace(result, published=PublishResult(run, automatic_request(config), permission))
+        if not run.publications and has_queue_answers(config, run, context.workspace):  # or it would ask for them again
+            return replace(result, published=wrap(steps.publish)(context, run))
     except Exception as error:
         return replace(result, cause=error, publish_problems=problems_of(error))
     return result

@@ -29,6 +29,7 @@ class BackgroundAudit:
     def __init__(self, request: RunRequest, by: str) -> None:
         self.by = by
         self.progress = AuditProgress("Starting")
+        self.run_id: str | None = None
         self.problems = ["The audit was killed. Run it again."]
         context = multiprocessing.get_context("spawn")  # Polars' threads do not survive a fork
         receiver, sender = context.Pipe(duplex=False)
@@ -51,7 +52,7 @@ class BackgroundAudit:
         with receiver, suppress(EOFError):
             while isinstance(message := receiver.recv(), AuditProgress):
                 self.progress = message
-            self.problems = message
+            self.run_id, self.problems = message
         self._process.join()
 
 
@@ -67,6 +68,6 @@ def _audit_and_tell(request: RunRequest, sender: Connection) -> None:
     try:
         result = run_audit(request.load(), progress=lambda *progress: tell(AuditProgress(*progress)))
     except BaseException as error:  # being stopped too, which needs no traceback
-        tell(problems_of(error))
+        tell((None, problems_of(error)))
     else:
-        tell([*([] if result.page else result.report.problems), *result.side_errors])
+        tell((result.report.run.id, [*([] if result.page else result.report.problems), *result.side_errors]))

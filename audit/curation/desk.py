@@ -91,6 +91,10 @@ class Desk:
         """What `undo` would take back."""
         return next(reversed(self._sitting(task, curator).saved), None)
 
+    def last_undone(self, task: TaskName, curator: str) -> SavedAnswer | None:
+        """What `undo` took back, until the next answer."""
+        return self._sitting(task, curator).undone
+
     def undo(self, task: TaskName, curator: str, key: Pair) -> None:
         """Puts back what counted before the curator's last answer, which must be on that card."""
         last = self.last_saved(task, curator)
@@ -102,7 +106,7 @@ class Desk:
 
     def draft(self, task: TaskName, curator: str, key: Pair, saved: Reply) -> Reply:
         """What a card's form starts with. A first answer that was just undone is there to be mended, unsaved."""
-        undone = self._sitting(task, curator).undone
+        undone = self.last_undone(task, curator)
         return undone.after if undone and undone.key == key and not saved.is_given else saved
 
     def other_model(self, run: Run) -> RunRequest | None:

@@ -1,18 +1,24 @@
-"""Where an audit stands for one curator: its newest runs, and what is waiting for them."""
+"""Where an audit stands for one curator: its newest runs, what is waiting for them, and the one next step."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from audit.answers.votes import Pair
 from audit.common.errors import Problems
 from audit.curation.desk import Desk
 from audit.curation.tasks import TASK_NAMES, TaskName, Tasks
 from audit.model.live import AuditStatus
 from audit.model.records import HistoryEntry
+from audit.model.report import Report
 from audit.release.gate import Permission, PublishRequest, gate
-from audit.release.queue import rescuable_labels
 from audit.release.rejections import records_of
+from audit.release.reload import changed_rules
 from audit.release.status import status_of
+from audit.render.html.standing import Standing, standing_of_report
+from audit.render.rescue import Rescued, as_rescued
 from audit.store.stored_run import StoredRun
+
+Step = Literal["restore", "sample", "disputes", "audit", "publish", "queue", "wait", "hand-over", "none"]
 
 
 class Workload(NamedTuple):
@@ -21,7 +27,7 @@ class Workload(NamedTuple):
     task: TaskName
     answered: int
     waiting: int
-    is_pressing: bool  # it stands between the audit and published tags
+    tied: list[Pair]
 
 
 @dataclass
@@ -32,42 +38,108 @@ class Overview:
     status: AuditStatus | None = None
     newest: HistoryEntry | None = None
     judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
-    workloads: list[Workload] = field(default_factory=list)
+    workloads: dict[TaskName, Workload] = field(default_factory=dict)
     team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
-    permission: Permission | None = None  # for the newest of those, if its queues are wholly answered
-    has_new_answers: bool = False
     problems: Problems = field(default_factory=Problems)
+    # The rest is about the newest run that has a verdict.
+    rescued: list[str] = field(default_factory=list)
+    permission: Permission | None = None
+    unseen: list[str] = field(default_factory=list)  # what has changed since, as sentences
+
+    @property
+    def run(self) -> StoredRun | None:
+        return next(iter(self.judged), None)
+
+    @property
+    def rescue(self) -> Rescued:
+        """What the answers to the run's queues have come to."""
+        if self.run is None or self.permission is None or self.unseen:
+            return Rescued.by(self.run.publications if self.run else ())
+        is_enough = len(self.permission.labels) == len(self.run.report.labels)
+        return Rescued(self.rescued, is_enough, is_published=not self.adds_to_the_live_tags)
+
+    @property
+    def report(self) -> Report | None:
+        """As it reads now that its queues may have been answered."""
+        return as_rescued(self.run.report, self.rescue) if self.run else None
+
+    @property
+    def is_live(self) -> bool:
+        """Whether any live label is this run's."""
+        labels = self.status.live.labels if self.status and self.status.live else []
+        return any(self.run and label.run == self.run.id for label in labels)
+
+    @property
+    def standing(self) -> Standing | None:
+        """How the run stands, with its reviews, its rescue and its publication."""
+        return standing_of_report(self.run.report, self.run.reviews, self.rescue, None) if self.run else None
+
+    @property
+    def adds_to_the_live_tags(self) -> bool:
+        """Whether any label may be published that this run has not published before."""
+        published = self.run.publications[-1:] if self.run else []
+        if self.permission is None or not published:
+            return bool(self.permission and self.permission.labels)
+        is_rescued_since = not set(self.rescued) <= set(published[0].triaged)
+        return is_rescued_since or not set(self.permission.labels).isdisjoint(published[0].withheld)
+
+    @property
+    def step(self) -> Step:
+        """The one thing that this curator should do next."""
+        alarms = {alarm.kind for alarm in self.status.alarms} if self.status else set()
+        can_publish = self.adds_to_the_live_tags and self.desk.tasks.config.publish.path and not self.unseen
+        if alarms and not (can_publish and "rejected" not in alarms):
+            return "restore"
+        if self._is_waiting("sample"):
+            return "sample"
+        if any(done < due for done, due in self.team.values()):
+            return "wait"
+        if self._is_waiting("disputes"):
+            return "disputes"
+        if self.run is None or self.unseen:
+            return "audit"
+        if can_publish:
+            return "publish"
+        # Tags that are only unproven need more reviews sooner than a queue.
+        if self._is_waiting("queue") and self.run.summary.verdict == "fail" and self.run.standing is None:
+            return "queue"
+        return "none" if self.run.publications and not self.run.publications[-1].withheld else "hand-over"
+
+    def _is_waiting(self, task: TaskName) -> bool:
+        return task in self.workloads and self.workloads[task].waiting > 0
 
 
 def overview_of(desk: Desk, curator: str) -> Overview:
     """Reads the files as they are now."""
     overview = Overview(desk)
+    for source in (desk, desk.tasks):  # under a config that has become invalid, the last good one serves
+        with overview.problems.gathering():
+            source.refresh()
+            break
+    tasks = desk.tasks
+    overview.judged = tasks.judged
     with overview.problems.gathering():
-        tasks = desk.refresh()
         overview.newest = next((run.history_entry() for run in tasks.store.runs()), None)
-        overview.judged = tasks.judged
+        overview.status = status_of(tasks.config.name, tasks.store.publications(), tasks.config.publish.path)
+    for name in TASK_NAMES:
         with overview.problems.gathering():
-            overview.status = status_of(tasks.config.name, tasks.store.publications(), tasks.config.publish.path)
-        for name in TASK_NAMES:
-            with overview.problems.gathering():
-                overview.workloads += _workload(tasks, name, curator)
+            pile = tasks.pile(name, curator)
+            if pile.answered or pile.waiting:
+                overview.workloads[name] = Workload(name, pile.answered, pile.waiting, tasks.tied(name))
+    with overview.problems.gathering():
+        overview.team = tasks.team()
+    for run in tasks.judged[:1]:
         with overview.problems.gathering():
-            overview.team = tasks.team()
-        for run in tasks.judged[:1]:
-            rescuable = rescuable_labels(run.report, tasks.queue_digest())
-            overview.permission = gate(
-                run, PublishRequest(None, is_partial=tasks.config.publish.partial), rescuable, records_of(tasks.config)
-            )
-            overview.has_new_answers = tasks.has_answers_since(run)
+            overview.unseen = _changes_since(run, tasks)
+            overview.rescued = [] if overview.unseen else tasks.rescued_labels(run)
+            request = PublishRequest(None, is_partial=tasks.config.publish.partial)
+            overview.permission = gate(run, request, overview.rescued, records_of(tasks.config))
     overview.problems = Problems(dict.fromkeys(overview.problems))
     return overview
 
 
-def _workload(tasks: Tasks, name: TaskName, curator: str) -> list[Workload]:
-    pile = tasks.pile(name, curator)
-    if not (pile.answered or pile.waiting):
-        return []
-    # Corrections cannot pass a model, and tags that are only unproven need more reviews sooner than a queue.
-    has_failed = any(run.summary.verdict == "fail" for run in tasks.judged[:1])
-    is_pressing = name in ("sample", "disputes") or (name == "queue" and has_failed)
-    return [Workload(name, pile.answered, pile.waiting, is_pressing)]
+def _changes_since(run: StoredRun, tasks: Tasks) -> list[str]:
+    changes = [f"{change} since this verdict." for change in changed_rules(tasks.config, run.report.run)]
+    if tasks.has_answers_since(run):
+        changes.append("There are answers that this verdict has not seen.")
+    return changes

@@ -1,14 +1,16 @@
 """Mistakes, disputes and a queue all ask one thing of an item: does this label apply?"""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from audit.answers.ledger import Answer, Said
 from audit.answers.sample import SampleRows
-from audit.answers.votes import Pair, Poll, lead_of, voter_of
+from audit.answers.votes import Pair, Poll, Vote, lead_of, voter_of
 from audit.common.spreadsheet import unescape
 from audit.curation.cards import ANSWERED, HIDDEN, OPEN, Pile, Reply, Task, no_such_card
 from audit.curation.catalog import ItemCatalog
@@ -56,6 +58,26 @@ class Questions(Task):
         in_sample = self._sample.said(key.item, curator, key.label)
         return super().as_answer(curator, key, reply).model_copy(update={"in_sample": in_sample})
 
+    def is_tied(self, key: Pair) -> bool:
+        """Whether curators are evenly split on a pair."""
+        votes = self.poll.votes_on(key).values()
+        return not lead_of(votes) and any(vote.said != "withdrawn" for vote in votes)
+
+    def tied(self) -> list[Pair]:
+        """The pairs that are asked, and on which curators are evenly split."""
+        return [key for key in self.poll.pairs() if key in self._places and self.is_tied(key)]
+
+    def open_labels(self) -> set[str]:
+        """The labels of the pairs that no majority has settled."""
+        settled = (
+            key for key in self.poll.pairs() if key in self._places and lead_of(self.poll.votes_on(key).values())
+        )
+        return set(self._asked_of - Counter(key.label for key in settled))
+
+    @cached_property
+    def _asked_of(self) -> Counter[str]:
+        return Counter(key.label for key in self._asked)
+
     def _deal(self, voter: str) -> Pile:
         states = {key: self._state(voter, key) for key in self.poll.pairs()}
         earlier = [key for key, state in states.items() if state != HIDDEN and key not in self._places]
@@ -71,11 +93,12 @@ class Questions(Task):
         votes = self.poll.votes_on(key)
         if key not in self._places and (self._disputed_at or voter not in votes):
             return HIDDEN
-        if voter in votes and votes[voter].said != "withdrawn":
+        if voter in votes and votes[voter].said != "withdrawn" and self._is_recent(votes[voter]):
             return ANSWERED
-        since = self._disputed_at
-        is_recent = since is None or any(vote.at and vote.at > since for vote in votes.values())
-        return HIDDEN if is_recent and lead_of(votes.values()) else OPEN
+        return HIDDEN if any(map(self._is_recent, votes.values())) and lead_of(votes.values()) else OPEN
+
+    def _is_recent(self, vote: Vote) -> bool:
+        return self._disputed_at is None or bool(vote.at and vote.at > self._disputed_at)
 
     def _record(self, answer: Answer) -> list[Pair]:
         return self.poll.record(self._sample.as_it_stands(answer))

@@ -21,7 +21,7 @@ from audit.curation.labelling import Labelling
 from audit.curation.questions import Questions, pairs_listed_in
 from audit.curation.watch import WatchedFiles
 from audit.model.report import digests_of
-from audit.release.queue import digest_answers, waiting_pairs
+from audit.release.queue import digest_answers, rescuable_labels, waiting_pairs
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -142,10 +142,17 @@ class Tasks:
         roles = "ledger", "corrections"
         return not is_same_sample or set(digests_of(now, *roles)) != set(digests_of(read, *roles))
 
-    def queue_digest(self) -> str:
-        """A digest of the queue's answers."""
+    def tied(self, name: TaskName) -> list[Pair]:
+        """The cards on which curators are evenly split."""
         with self._lock:
-            return digest_answers([file.sha256 for file in self._answer_files("queue").files], self._ledger)
+            return [] if name == "sample" else self._questions(name).tied()
+
+    def rescued_labels(self, run: StoredRun) -> list[str]:
+        """The labels of the newest run with a verdict whose queue is wholly answered."""
+        with self._lock:
+            digest = digest_answers([file.sha256 for file in self._answer_files("queue").files], self._ledger)
+            waiting = self._questions("queue").open_labels()
+        return [label for label in rescuable_labels(run.report, digest) if label not in waiting]
 
     def _questions(self, name: TaskName) -> Questions:
         purpose = _PURPOSES[name]

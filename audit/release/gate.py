@@ -33,6 +33,7 @@ class PublishRequest:
     is_automatic: bool = False  # and so gives way to any later run that has published
     allows_fewer: bool = False
     is_copy: bool = False  # to another file than the live one
+    is_preview: bool = False  # and so writes nothing
 
 
 @dataclass(frozen=True)

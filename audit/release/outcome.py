@@ -7,6 +7,7 @@ from audit.common.wording import count, quote, quoted, share, shorten
 from audit.config.schema import DEFAULT_CONFIDENCE
 from audit.model.records import PublicationEvent
 from audit.release.gate import Permission, PublishRequest
+from audit.release.preview import LabelChange
 from audit.store.stored_run import StoredRun
 
 _MOST_LABELS = 10
@@ -15,7 +16,7 @@ _REFUSALS = {
     "unchecked": "Nothing was checked against a minimum.",
     "average": "An average over the labels did not pass.",
 }
-_HOW_TO_ACCEPT = "accept the run first: in the app, or with `label-audit review`."
+_HOW_TO_ACCEPT = "accept the run first. The app does that, and so does `label-audit review`."
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,11 @@ class PublishResult:
     request: PublishRequest
     permission: Permission
     publication: PublicationEvent | None = None
+    rescued: Sequence[str] = ()  # the labels whose queue is wholly answered
     waiting: Mapping[str, int] = field(default_factory=dict)  # the answers that each label's queue still needs
     notes: Sequence[str] = ()
     handed_down: Sequence[str] = ()  # what became of the labels that were live and are not this run's
+    changes: Sequence[LabelChange] = ()  # in a preview
 
     def in_words(self) -> list[str]:
         """What became of the queue and of the tags, as lines."""
@@ -59,6 +62,8 @@ class PublishResult:
                 "More reviews will settle that."
             )
         done = self.publication
+        if self.changes:
+            return
         if done is None:
             yield " ".join([f"Nothing was published from {source}.", *explain_refusal(self.permission, self.run)])
             return

@@ -13,6 +13,7 @@ from audit.release.draft import Drafting
 from audit.release.gate import Permission, PublishRequest, gate
 from audit.release.kept import keep_the_live_one
 from audit.release.outcome import PublishResult
+from audit.release.preview import changes_of
 from audit.release.queue import Rescue, rescuable_labels, todays_answers, write_queue
 from audit.release.rejections import records_of
 from audit.release.reload import require_same_standards
@@ -27,6 +28,13 @@ def automatic_request(config: Config) -> PublishRequest:
     """What a run asks for by itself."""
     out = as_path(config.publish.path) if config.publish.path else None
     return PublishRequest(out, is_partial=config.publish.partial, is_automatic=True)
+
+
+def has_queue_answers(config: Config, run: StoredRun, workspace: Workspace) -> bool:
+    """Whether curators may have rescued any of a run's labels."""
+    return any(each.triage for each in run.report.labels) and bool(
+        rescuable_labels(run.report, todays_answers(config, workspace))
+    )
 
 
 def permission_due(config: Config, run: StoredRun, workspace: Workspace) -> Permission | None:
@@ -70,16 +78,20 @@ def publish_run(
         waiting = {label: left for label, left in waiting.items() if label not in permission.labels}
     notes = list(rescue.notes(request.queue, bool(waiting), records[0]))
     notes += [f"The earlier queue is kept as {earlier_queue}."] if earlier_queue else []
-    result = PublishResult(run, request, permission, waiting=waiting, notes=notes)
+    result = PublishResult(run, request, permission, rescued=rescue.labels, waiting=waiting, notes=notes)
     if permission.refusal or request.out is None:
         return result
     require_same_standards(config, run.report.run)
 
     table = as_path(absolute_location(str(request.out), Path.cwd()))
-    take_table(table, config.name, store, by_force=request.is_forced)
     before = records[0]
-    keep_the_live_one(before, table)
+    if not request.is_preview:
+        take_table(table, config.name, store, by_force=request.is_forced)
+        keep_the_live_one(before, table)
     draft = Drafting(run, rescue, set(permission.labels), before, workspace.scratch).draft(table, request.is_copy)
+    if request.is_preview:
+        changes = changes_of(draft, before, rescue.spec.labels.aliases, workspace.scratch)
+        return replace(result, changes=changes, handed_down=draft.handed_down)
     announcement = draft.announcement
     later_runs = {each for each in before.runs if each > run.id} if request.is_automatic else set()
 

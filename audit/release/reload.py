@@ -1,6 +1,6 @@
 """Reads a run's inputs again, and makes sure that they, and the rules for reading them, are still what it judged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +15,18 @@ from audit.model.report import Run, digests_of
 
 _AGAIN = "Audit again with `label-audit run`, and then publish."
 _RULES = ("labels", "aliases", "decision", "predictions", "truth")
+_STANDARDS = ("minimums", "waivers")
+_CHANGES = {
+    "decision": "The cut-offs, or other keys of [decision], have changed",
+    **{key: f"The {key} have changed" for key in _STANDARDS},
+}
 # The corrections have digests.
 _NOT_ABOUT_TAGS = ("corrections", "allow_biased", "allow_equal", "max_new", "random_sample")
 
 
 def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], workspace: Workspace) -> Dataset:
     """The dataset of a run, less its baseline. Raises if anything that bears on the tags has changed."""
-    now = resolved_config(config)
-    then = run.config
-    for key in _RULES:
-        if _digest_of(now, key) != _digest_of(then, key):
-            what = (
-                "The cut-offs, or other keys of [decision], have" if key == "decision" else f"The config's `{key}` has"
-            )
-            raise AuditError(f"{what} changed since run {run.id}. {_AGAIN}")
+    _require_same(config, run, _RULES)
     sections = {role: _as_run(config, run, role) for role in ("predictions", "truth") if role not in tables}
     own_tables = {role: table for role, table in tables.items() if role != "baseline"}
     dataset = load_dataset(config.model_copy(update={**sections, "baseline": None}), workspace, own_tables)
@@ -46,9 +44,19 @@ def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], worksp
 
 def require_same_standards(config: Config, run: Run) -> None:
     """Raises if the minimums or the waivers are no longer those by which the run was judged."""
-    for key in ("minimums", "waivers"):
-        if _digest_of(resolved_config(config), key) != _digest_of(run.config, key):
-            raise AuditError(f"The {key} have changed since run {run.id}. {_AGAIN}")
+    _require_same(config, run, _STANDARDS)
+
+
+def changed_rules(config: Config, run: Run, keys: Iterable[str] = (*_RULES, *_STANDARDS)) -> list[str]:
+    """A clause for each part of the config that bears on a run's tags, and has changed since."""
+    now = resolved_config(config)
+    changed = (key for key in keys if _digest_of(now, key) != _digest_of(run.config, key))
+    return [_CHANGES.get(key, f"The config's `{key}` has changed") for key in changed]
+
+
+def _require_same(config: Config, run: Run, keys: Iterable[str]) -> None:
+    for change in changed_rules(config, run, keys):
+        raise AuditError(f"{change} since run {run.id}. {_AGAIN}")
 
 
 def _digest_of(config: Mapping[str, Any], key: str) -> str:

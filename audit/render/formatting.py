@@ -44,6 +44,13 @@ def prose(message: str, length: int = 1000) -> Markup:
     return Markup(_CODE.sub(r"<code>\1</code>", str(escape(sentence(message, length)))))
 
 
+def split_commands(message: str) -> tuple[str, str]:
+    """A message's sentences without a command, and those with one."""
+    sentences = re.findall(r"(?:`[^`]*`|.)+?(?:\.(?= [A-Z'\"`])|$)", sentence(message))
+    plain = "".join(each for each in sentences if "`label-audit " not in each)
+    return plain.strip(), "".join(each for each in sentences if "`label-audit " in each).strip()
+
+
 def whole(number: float | None) -> str:
     """A whole number with thousands separators, or n/a."""
     return "n/a" if number is None else f"{number:,.0f}"

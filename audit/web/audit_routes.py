@@ -5,16 +5,20 @@ import re
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from audit.commands.live import read_status, restore
+from audit.commands.live import restore
 from audit.commands.publish import publish_stored
 from audit.commands.review import review_run
 from audit.common.errors import AuditError
 from audit.common.wording import quote
 from audit.config.loading import load_config, load_places
+from audit.config.schema import Config
 from audit.curation.cards import as_note
 from audit.curation.desk import Desk
 from audit.curation.overview import overview_of
 from audit.release.gate import PublishRequest
+from audit.release.rejections import records_of, rejection_of
+from audit.release.run_tags import RunTags
+from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 from audit.web.access import Form, form_field
 from audit.web.dependencies import Curator, NamedDesk, SentForm
@@ -34,15 +38,16 @@ def _list_audits(request: Request, curator: Curator) -> Response:
 def _show_audit(request: Request, desk: NamedDesk, curator: Curator) -> Response:
     is_running = bool(desk.audit and desk.audit.is_running)  # first, so that an end in between is not missed
     overview = overview_of(desk, curator)
-    reports = [run.report for run in overview.judged]
+    report = overview.report
     return render_page(
         request,
         "audit.html",
         desk=desk,
         overview=overview,
         is_running=is_running,
-        figures=figures_of_runs(*reports) if reports else None,
-        is_other_model=bool(reports and desk.other_model(reports[0].run)),
+        report=report,
+        figures=report and figures_of_runs(report, *(run.report for run in overview.judged[1:])),
+        is_other_model=bool(report and desk.other_model(report.run)),
         message=request.app.state.messages.pop((desk.folder, curator), None),
     )
 
@@ -65,19 +70,28 @@ def _sign_off(request: Request, desk: NamedDesk, curator: Curator, form: SentFor
     if decision not in ("accepted", "rejected"):
         raise HTTPException(400, "Choose Accept or Reject.")
     run = _run_in(desk, form)
-    for unseen in StoredRun.at(run.folder).reviews[_number_in(form, "reviews") :][-1:]:
-        if (unseen.decision, decision) == ("rejected", "accepted") and unseen.by != curator:
-            raise AuditError(
-                f"{quote(unseen.by)} has rejected this run meanwhile. Reload the page, and read why first."
-            )
+    rejection = rejection_of(RunTags.of(run), records_of(desk.tasks.config)) if decision == "accepted" else None
+    if rejection and rejection.by != curator and rejection.at.isoformat() != form_field(form, "rejection"):
+        raise AuditError(f"{quote(rejection.by)} has rejected these tags meanwhile. Reload the page, and read why.")
     review_run(run.folder, "accepted" if decision == "accepted" else "rejected", curator, note or None)
     return redirect(request, "audits", desk.folder, "")
+
+
+@audit_routes.get("/audits/{folder}/publish")
+def _preview_tags(request: Request, desk: NamedDesk, curator: Curator) -> Response:
+    tasks = desk.refresh()
+    live = len(tasks.store.publications().all)  # first, so that the page never stands for later tags than it shows
+    run_id = next((run.id for run in tasks.judged), None)
+    preview = publish_stored(tasks.config, run_id, PublishRequest(out=None, is_preview=True))
+    return render_page(request, "preview.html", desk=desk, preview=preview, live=live)
 
 
 @audit_routes.post("/audits/{folder}/publish")
 def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
     try:
-        result = publish_stored(load_config(desk.path), _run_in(desk, form).id, PublishRequest(out=None))
+        config = load_config(desk.path)
+        _require_same_live_tags(config, form)
+        result = publish_stored(config, _run_in(desk, form).id, PublishRequest(out=None))
         message = "pass" if result.publication else "fail", result.in_words()
     except AuditError as error:
         message = "fail", ["Nothing was published.", *error.problems]
@@ -88,17 +102,20 @@ def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: Sen
 @audit_routes.post("/audits/{folder}/rollback")
 def _restore_tags(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
     config = load_places(desk.path)
-    live = read_status(config).live
-    if live is None or live.publication != _number_in(form, "live") or not form_field(form, "to"):
-        raise AuditError("Other tags have gone live since this page was shown. Reload it, and look at those first.")
+    _require_same_live_tags(config, form)
     result = restore(config, _number_in(form, "to"), curator, None)
     done = "The earlier tags are live again." if result.publication.labels else "All tags are withdrawn."
     request.app.state.messages[desk.folder, curator] = "pass", [done, *result.problems]
     return redirect(request, "audits", desk.folder, "")
 
 
+def _require_same_live_tags(config: Config, form: Form) -> None:
+    if len(RunStore.of(config).publications().all) != _number_in(form, "live"):
+        raise AuditError("Other tags have gone live since this page was shown. Reload it, and look at those first.")
+
+
 def _number_in(form: Form, name: str) -> int:
-    text = form_field(form, name) or "0"
+    text = form_field(form, name)
     if not re.fullmatch("[0-9]{1,9}", text):
         raise HTTPException(400, "Reload the page, and try again.")
     return int(text)

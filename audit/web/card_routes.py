@@ -3,6 +3,7 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from audit.answers.votes import Pair
+from audit.common.names import fold
 from audit.curation.cards import ANSWERED, HIDDEN, Reply, as_note
 from audit.curation.tasks import TASK_NAMES, TaskName
 from audit.web.access import Form, form_field
@@ -25,14 +26,14 @@ def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -
     # The report also leads to a mistake that another curator has settled.
     is_shown = named in pile.places if named.label else pile.state_of(named) != HIDDEN
     key = named if is_shown and not moves_on else desk.next_card(name, curator, pile, named)
-    saved = desk.last_saved(name, curator)
     progress = {
         "desk": desk,
         "name": name,
         "answered": pile.answered,
         "total": pile.answered + pile.waiting,
-        "saved": saved,
-        "saved_item": saved and tasks.details(saved.key.item),
+        "saved": desk.last_saved(name, curator),
+        "undone": desk.last_undone(name, curator),
+        "details": tasks.details,
         "earlier": pile.answered_before(key),
     }
     if key is None:
@@ -46,6 +47,7 @@ def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -
         "answer": reply,
         "draft": desk.draft(name, curator, key, reply),
         "corrected": tasks.corrected_labels(key.item) if name == "sample" and reply.is_given else [],
+        "is_tied": reply.is_given and key in tasks.tied(name),
         "following": pile.following(key) if pile.state_of(key) == ANSWERED else None,
     }
     return render_page(request, "card.html", 200, **progress, **card)
@@ -72,9 +74,13 @@ def _list_answers(request: Request, desk: NamedDesk, curator: Curator, name: str
     tasks = desk.refresh()
     details = tasks.catalog().details
     keys = tasks.pile(name, curator).answered_keys()[::-1]
+
+    def text_of(key: Pair) -> str:
+        reply = tasks.reply(name, curator, key)
+        return fold(f"{key.item} {details(key.item).title} {key.label} {' '.join(reply.labels)} {reply.note}")
+
     if search := request.query_params.get("search", ""):
-        words = search.casefold()
-        keys = [key for key in keys if words in f"{key.item} {details(key.item).title} {key.label}".casefold()]
+        keys = [key for key in keys if fold(search) in text_of(key)]
     start = request.query_params.get("from", "")[:9]
     first = int(start) if start.isdecimal() else 0
     rows = [(key, details(key.item), tasks.reply(name, curator, key)) for key in keys[first : first + _ANSWERS_A_PAGE]]

@@ -1,10 +1,12 @@
 """The figures on an audit's page: the newest run's scorecard, and what has moved since the run before."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from audit.common import limits
-from audit.model.report import LabelFigures, Report
+from audit.config.digest import digest_config
+from audit.model.report import LabelFigures, Report, Run, digests_of
 from audit.render.html.check_index import CheckIndex
 from audit.render.html.scorecard import Scorecard, scorecard
 
@@ -27,6 +29,7 @@ class RunFigures(NamedTuple):
     weighted: bool
     moved: list[Moved]  # those whose status has changed come first
     unshown: int
+    causes: list[str]  # what differs between the two runs' inputs
     advice: dict[str, str]  # by label, but once for all that a guard holds back, and then the total
 
 
@@ -47,7 +50,20 @@ def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures
     first = dict(islice(advice.items(), _MOST_ADVICE))
     if newest.advice:
         first["More reviews"] = newest.advice.message
-    return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]), first)
+    causes = list(_causes(earlier.run, newest.run)) if earlier else []
+    return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]), causes, first)
+
+
+def _causes(before: Run, after: Run) -> Iterator[str]:
+    def differ(*roles: str) -> bool:
+        return digests_of(before.inputs, *roles) != digests_of(after.inputs, *roles)
+
+    if differ("predictions"):
+        yield "other predictions"
+    if digest_config(before.config) != digest_config(after.config):
+        yield "a changed config"
+    if differ("truth", "corrections", "ledger"):
+        yield "new answers"
 
 
 def _standing(label: LabelFigures) -> tuple[object, ...]:

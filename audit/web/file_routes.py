@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from audit.commands.live import read_status
 from audit.common.errors import DamageError
 from audit.curation.desk import Desk
+from audit.curation.overview import overview_of
 from audit.release.pages import live_note
 from audit.render.html.report import render_report
 from audit.store.stored_run import StoredRun
@@ -37,8 +37,10 @@ def _send_file(request: Request, desk: NamedDesk, name: str) -> Response:
             return redirect(request, "reports", desk.folder, run.id, run.page.name)
         cards = f"{root_of(request)}audits/{quote(desk.folder)}/cards/mistakes"
         with suppress(DamageError):
-            note = live_note(read_status(desk.tasks.config), run.id, is_newest=run == desk.tasks.store.runs()[0])
-            content = render_report(run.report, run.reviews, run.publications, note, cards).encode()
+            overview = overview_of(desk, request.state.curator or "")
+            note = live_note(overview.status, run.id, is_newest=bool(overview.newest and overview.newest.id == run.id))
+            rescued = overview.rescue if run == overview.run else None
+            content = render_report(run.report, run.reviews, run.publications, note, cards, rescued).encode()
     headers = {"Content-Security-Policy": _STORED_POLICY}
     return Response(content, headers=headers, media_type=mimetypes.guess_type(name)[0])
 

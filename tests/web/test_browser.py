@@ -111,6 +111,8 @@ def test_three_curators_go_from_a_blank_sample_through_a_dispute_to_published_ta
         ann.get_by_label("Note").fill("Checked\ntogether.")
         ann.get_by_role("button", name="Accept").click()
         expect(ann.locator(".verdict")).to_contain_text("Accepted by Ann")
+        follow(ann, "Publish…")
+        expect(ann.locator("h1")).to_have_text("Publishing would add 200 tags, and remove 0.")
         ann.get_by_role("button", name="Publish the tags").click()
         expect(ann.get_by_role("status")).to_contain_text("Published 200 tags")
         follow(ann, "Full report")
@@ -138,9 +140,9 @@ def test_a_curator_rejects_the_live_tags_and_restores_the_earlier_ones(studio, e
         ann.get_by_role("button", name="Reject").click()
         expect(ann.get_by_role("alert")).to_have_text("These tags are live, although Ann rejected them.")
         bo.get_by_role("button", name="Accept").click()
-        expect(bo.locator("body")).to_contain_text("has rejected this run meanwhile")
+        expect(bo.locator("body")).to_contain_text("has rejected these tags meanwhile")
         ann.get_by_role("button", name="Restore the earlier tags").click()
-        expect(ann.locator(".status h2")).to_contain_text("from model v1")
+        expect(ann.locator(".status summary")).to_contain_text("from model v1")
         expect(ann.get_by_role("alert")).to_have_count(0)
     assert (studio.folder / "tags.csv").read_bytes() == first
     assert studio.runs[-1].standing == "rejected"
@@ -204,3 +206,25 @@ def test_the_report_in_the_app_leads_to_the_cards_whose_answers_reach_the_audit(
         assert item_on(page) == "item-99"
         press(page, "n")
     assert studio.audit("bad").report.labels[1].fn == 49
+
+
+def test_a_double_press_answers_one_item_and_a_change_shows_as_unsaved(studio, enter):
+    studio.draw(6, ["Ann"])
+    with studio.serving() as (_, address):
+        page = enter(address, "Ann")
+        follow(page, "Label the sample")
+        # However slow the machine is, all presses then come at the same moment.
+        page.evaluate("Object.defineProperty(Event.prototype, 'timeStamp', { get: () => 1 })")
+        press(page, "1", "Enter", "Enter")
+        page.get_by_role("button", name="None applies").click()
+        press(page, "2", "Enter")
+        assert [list(each.applies.values()) for each in studio.answers()] == [["yes", "no"], ["no", "yes"]]
+
+        press(page, "ArrowLeft")
+        badge = page.locator(".eyebrow .badge:visible")
+        expect(badge).to_have_text("You answered this")
+        press(page, "1")
+        page.reload()
+        expect(badge).to_have_text("Changed, and not saved")
+        press(page, "1")
+        expect(badge).to_have_text("You answered this")

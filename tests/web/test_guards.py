@@ -112,7 +112,7 @@ def test_the_token_is_printed_once_and_the_app_listens_on_loopback(studio):
         client_of(address) as client,
     ):
         assert client.get(address).status_code == 303
-        assert "It has not been audited yet" in Visitor(client, "Ann").text
+        assert "There is no verdict yet" in Visitor(client, "Ann").text
         assert {each.laddr.ip for each in psutil.Process(process.pid).net_connections()} == {"127.0.0.1"}
         taken = studio.call("ui", studio.path, "--port", client.base_url.port)
     out, err = process.communicate()

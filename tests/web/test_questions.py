@@ -96,12 +96,12 @@ def test_auditing_again_keeps_to_the_runs_model_shows_what_moved_and_publishes_n
 
 def test_only_what_may_be_published_is(studio, sign_in):
     run, ann = studio.audit("bad"), sign_in("Ann")
-    assert "Nothing was published" in ann.post(HOME + "publish", run=run.id).text
+    assert "Nothing was published" in ann.post(HOME + "publish", run=run.id, live=0).text
     assert "Ann rejected this run" in ann.post(HOME + "review", run=run.id, decision="rejected", note="No.").text
     again = studio.audit("bad")
     assert "The same tags were rejected" in ann.open(HOME).text and not (studio.folder / "tags.csv").exists()
     ann.post(HOME + "review", run=again.id, decision="accepted", note="It will do.")
-    assert "Published 200 tags" in ann.post(HOME + "publish", run=again.id).text
+    assert "Published 200 tags" in ann.post(HOME + "publish", run=again.id, live=0).text
     assert [(each.by, each.note) for each in studio.runs[-1].reviews] == [("Ann", "It will do.")]
 
 
@@ -110,7 +110,7 @@ def test_a_page_from_before_a_rejection_cannot_publish_the_same_tags(studio, sig
     earlier, run = studio.audit(), studio.audit()
     studio.configure(publish={"path": "tags.csv"})
     review_run(earlier.folder, "rejected", "Bo", None)
-    assert "Nothing was published" in sign_in("Ann").post(HOME + "publish", run=run.id).text
+    assert "Nothing was published" in sign_in("Ann").post(HOME + "publish", run=run.id, live=0).text
     assert not (studio.folder / "tags.csv").exists()
 
 
@@ -138,11 +138,14 @@ class TestTheDemosQueue:
         assert "0 of 2 answered" in ann.text
         tagged = ann.card["item"]
         ann.answer("yes")
-        assert "still needs 1 answer" in ann.post(home + "publish", run=run.id).text
+        assert "still needs 1 answer" in ann.post(home + "publish", run=run.id, live=0).text
         ann.open(home + "cards/queue").answer("no")
-        assert "Rescued by answers" in ann.post(home + "publish", run=run.id).text
+        for route in (home, "", f"reports/synthetic-portal/{run.id}/report.html"):
+            assert "rescued Urban Flooding, and so these tags can be published" in ann.open(route).page.text
+            assert "by answering" not in ann.page.text
+        assert "Rescued by answers" in ann.post(home + "publish", run=run.id, live=0).text
         assert "should not be published" not in ann.text and "by answering" not in ann.text
-        assert "were published, after curators rescued Urban Flooding" in run.page.read_text(encoding="utf-8")
+        assert "rescued Urban Flooding, and so these tags were published" in run.page.read_text(encoding="utf-8")
         assert read(queue).height == rows.height
         tags = pl.read_parquet(folder / "tags.parquet").filter(id=tagged, label="Urban Flooding")
         assert tags["source"].to_list() == ["curator"]

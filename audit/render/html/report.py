@@ -12,7 +12,7 @@ from audit.model.report import Report
 from audit.render.html.contents import PageContents
 from audit.render.html.environment import asset, environment
 from audit.render.html.standing import standing_of_report
-from audit.render.rescue import as_published
+from audit.render.rescue import Rescued, as_rescued
 from audit.render.side_by_side import side_by_side
 
 _UNREVIEWED = re.compile(r'<div class="records" data-unreviewed>.*?</div>', re.DOTALL)
@@ -25,13 +25,15 @@ def render_report(
     publications: Sequence[Publication] = (),
     live: LiveNote | None = None,
     cards: str | None = None,
+    rescued: Rescued | None = None,
 ) -> str:
     """The report's page, within the limit on its size. Its reviews and publications come oldest first.
 
-    In the app, `cards` is the address at which its mistakes are answered.
+    In the app, `cards` is the address at which its mistakes are answered, and `rescued` is known before publishing.
     """
-    standing = standing_of_report(report, reviews, publications, live)
-    report = as_published(report, publications)
+    rescued = rescued or Rescued.by(publications)
+    standing = standing_of_report(report, reviews, rescued, live)
+    report = as_rescued(report, rescued)
     run = {
         "report": report,
         "standing": standing,

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from audit.common.wording import day, listing, verdict_name
+from audit.common.wording import day, verdict_name
 from audit.model.live import LiveNote
-from audit.model.records import HistoryEntry, Publication, Review
+from audit.model.records import HistoryEntry, Review
 from audit.model.report import Report
 from audit.model.terms import Verdict
 from audit.render.formatting import short_name
-
-_ALONE = "The model alone did not pass."
+from audit.render.rescue import Rescued
 
 
 class Standing(NamedTuple):
@@ -29,14 +28,13 @@ def standing_of(
     waived_until: date | None,
     summary: str,
     reviews: Sequence[Review],
-    publications: Sequence[Publication],
+    rescued: Rescued,
 ) -> Standing:
     """A rejected run never repeats a summary that speaks of its tags as fit to be published."""
     name = verdict_name(verdict, is_waived)
     said = f"The audit itself said: “{summary}”"
-    if verdict != "pass" and not reviews and publications and (last := publications[-1]).triaged and not last.withheld:
-        labels = listing([short_name(label, 80) for label in last.triaged])
-        return Standing("waived", "rescued", f"These tags were published, after curators rescued {labels}.", _ALONE)
+    if verdict != "pass" and not reviews and rescued.summary:
+        return Standing("waived", "rescued", rescued.summary)
     if verdict == "pass" and not reviews and waived_until and waived_until < datetime.now(UTC).date():
         return Standing(
             "fail", "waiver ended", f"These tags passed only by a waiver, which ended on {day(waived_until)}."
@@ -53,14 +51,12 @@ def standing_of(
     return Standing("waived", "accepted", sentence, said)
 
 
-def standing_of_report(
-    report: Report, reviews: Sequence[Review], publications: Sequence[Publication], live: LiveNote | None
-) -> Standing:
+def standing_of_report(report: Report, reviews: Sequence[Review], rescued: Rescued, live: LiveNote | None) -> Standing:
     """How a run stands on its own page, where the live tags are known too."""
     if live and live.is_rejected and not (reviews and reviews[-1].decision == "rejected"):
         return Standing("fail", "rejected", "These tags are live, although the same ones were rejected in another run.")
     waived_until = min((waiver.until for waiver in report.waivers), default=None)
-    return standing_of(report.verdict, bool(report.waivers), waived_until, report.summary, reviews, publications)
+    return standing_of(report.verdict, bool(report.waivers), waived_until, report.summary, reviews, rescued)
 
 
 def standing_of_entry(entry: HistoryEntry) -> Standing | None:
@@ -68,5 +64,10 @@ def standing_of_entry(entry: HistoryEntry) -> Standing | None:
     if (summary := entry.summary) is None:
         return None
     return standing_of(
-        summary.verdict, summary.is_waived, summary.waived_until, summary.sentence, entry.reviews, entry.publications
+        summary.verdict,
+        summary.is_waived,
+        summary.waived_until,
+        summary.sentence,
+        entry.reviews,
+        Rescued.by(entry.publications),
     )

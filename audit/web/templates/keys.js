@@ -25,6 +25,12 @@ function showTicked() {
   if (summary) summary.textContent = ticked.join(" · ");
 }
 
+function showUnsaved() {
+  const fields = [...main.querySelectorAll(".question [name=applies], .question [name=note]")];
+  const isChanged = fields.some((field) => field.checked !== field.defaultChecked || field.value !== field.defaultValue);
+  for (const badge of main.querySelectorAll("[data-if]")) badge.hidden = (badge.dataset.if === "changed") !== isChanged;
+}
+
 function moveChoice(step) {
   const found = rowsInView();
   const at = found.findIndex((row) => row.matches(".first"));
@@ -68,5 +74,6 @@ addEventListener("keydown", (event) => {
 });
 
 main.addEventListener("input", (event) => (event.target.matches(".filter input") ? narrowLabels() : showTicked()));
-main.addEventListener("shown", () => [narrowLabels, showTicked].forEach((update) => update()));
+main.addEventListener("input", showUnsaved);
+main.addEventListener("shown", () => [narrowLabels, showTicked, showUnsaved].forEach((update) => update()));
 begin();

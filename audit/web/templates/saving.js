@@ -3,6 +3,8 @@
 
 const main = document.querySelector("main");
 const isBusy = () => main.ariaBusy === "true";
+const DOUBLE_PRESS_MS = 500;
+let lastPress = null;
 
 function withDraft(form, use) {
   if (!form?.dataset.draft) return;
@@ -84,16 +86,29 @@ async function followAudit(part) {
   }
 }
 
-main.addEventListener("input", (event) => event.target.form && keepDraft(event.target.form));
+// The second half of a double click or a double Enter would land on a card that nobody has seen.
+function isSecondPress(event) {
+  const button = event.submitter?.value;
+  if (lastPress && lastPress.button === button && event.timeStamp - lastPress.at < DOUBLE_PRESS_MS) return true;
+  lastPress = { button, at: event.timeStamp };
+  return false;
+}
+
+main.addEventListener("input", (event) => {
+  lastPress = null;
+  if (event.target.form) keepDraft(event.target.form);
+});
 main.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches("[data-saves]")) return;
   event.preventDefault();
+  if (main.matches(".cards") && isSecondPress(event)) return;
   load(form.getAttribute("action"), form, new URLSearchParams(new FormData(form, event.submitter)));
 });
 main.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-swaps]");
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
+  lastPress = null;
   load(link.href, link.closest("form, .card"));
 });
