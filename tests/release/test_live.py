@@ -9,7 +9,6 @@ from audit import AuditError
 from audit.commands.live import read_status, restore
 from audit.commands.review import review_run
 from audit.files.writing import replace_file
-from audit.release import rollback
 from tests.support.portal import ITEMS, Portal, remove
 from tests.support.publishing import publish, said
 
@@ -73,18 +72,28 @@ def test_withdrawing_leaves_a_table_without_rows(live):
     assert read_status(live.saved_config).exit_code == 3
 
 
-@pytest.mark.parametrize(("step", "model"), [("replace_table", "v2"), ("confirm_and_prune", "v1")])
-def test_a_rollback_that_is_cut_off_leaves_the_status_true(live, monkeypatch, step, model):
+_KILLED_AT_A_RENAME = """
+import itertools, os, sys
+from audit.commands.live import restore
+from audit.config.loading import load_config
+rename, calls = os.replace, itertools.count(1)
+os.replace = lambda *paths: os._exit(9) if next(calls) == int(sys.argv[2]) else rename(*paths)
+restore(load_config(sys.argv[1]), 1, "a test", None)
+"""
+
+
+def test_a_rollback_that_is_killed_at_any_write_leaves_the_status_true(live):
+    tables = {"v1": live.table.read_bytes()}
     live.audit("v2", model="v2")
-
-    def die(*_):
-        raise SystemExit
-
-    monkeypatch.setattr(rollback, step, die)
-    with pytest.raises(SystemExit):
-        roll_back(live)
-    assert models(live) == {"Floods": model, "Heat": model}
-    assert read_status(live.saved_config).live.intact
+    tables["v2"] = live.table.read_bytes()
+    seen = []
+    while seen[-2:] != ["v1", "v1"]:
+        assert live.python(_KILLED_AT_A_RENAME, live.path, len(seen) + 1).returncode == 9
+        seen.append(models(live)["Heat"])
+        assert live.table.read_bytes() == tables[seen[-1]] and read_status(live.saved_config).live.intact
+        if seen[-1] == "v1":
+            roll_back(live, to=2)
+    assert seen[0] == "v2"
 
 
 def test_a_run_does_not_publish_tags_that_were_replaced_but_a_person_can(live):
