@@ -64,9 +64,17 @@ def search_cutoffs(rules: LabelRules, curve: LabelCurve) -> Recommendation | Imp
     at = int(np.searchsorted(steps, nearest))
     if meets.any():
         at = best_stop(what_if.room, meets) if is_ruled_out else likeliest
-    return Impasse(
-        curve.point(int(steps[at])), what_if.unmet(at), bool(meets.any()), is_ruled_out, what_if.prospects(likeliest)
-    )
+    point = curve.point(int(steps[at]))
+    if rules.is_auto:
+        at = likeliest
+        point = _short_point(curve, int(steps[at]))
+    return Impasse(point, what_if.unmet(at), bool(meets.any()), is_ruled_out, what_if.prospects(likeliest))
+
+
+def _short_point(curve: LabelCurve, stop: int) -> Point:
+    """The point at a stop, with the shortest cut-off that gives its counts."""
+    cutoff = next(_round_cutoffs(curve, *curve.gap_around(curve.sweep.stops[stop])), curve.cutoff(stop))
+    return curve.point_at(cutoff, curve.sweep.flagged(stop))
 
 
 def _most_promising(curve: LabelCurve) -> Ints:

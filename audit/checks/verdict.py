@@ -138,6 +138,7 @@ def rules_by_label(dataset: Dataset, measurement: Measurement, judgement: Judgem
             cross_fit=analysis.cross_fit,
             max_drop=pairing.max_drop if pairing else 0,
             worse_between=(surely, possibly[at]),
+            is_auto=dataset.config.decision.is_auto and at not in spec.own_cutoffs,
         )
         for at, analysis in measurement.analyses.items()
     }

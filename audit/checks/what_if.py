@@ -37,6 +37,7 @@ class LabelRules:
     cross_fit: CrossFit | None
     max_drop: float
     worse_between: tuple[float, float]  # the z against the baseline under which it surely is, and from which not
+    is_auto: bool  # whether the run chooses its cut-off
 
     @property
     def label(self) -> str:

@@ -7,12 +7,12 @@ from pathlib import PurePath
 from audit.checks.regression import compare_with_baseline
 from audit.checks.winners import among_rivals
 from audit.commands.provenance import describe_run
-from audit.commands.steps import RunContext, check, load, measure
+from audit.commands.steps import RunContext, check, choose_cutoffs, load, measure
 from audit.common.errors import AuditError
 from audit.common.redaction import redact
 from audit.compute.workspace import Progress, Workspace, open_workspace
 from audit.config.loading import load_config
-from audit.config.schema import BaselineSection, Config
+from audit.config.schema import DEFAULT_CUTOFF, BaselineSection, Config, CutoffFile
 from audit.dataset.load import load_dataset
 from audit.files.locations import AnyPath
 from audit.files.writing import replace_file
@@ -38,14 +38,14 @@ def compare_models(
     ]
     if page:
         _check_page(page, configs[0])
-    reports = []
+    reports: list[Report] = []
     for config in configs:
         with open_workspace(config.compute, progress) as workspace:
             context = RunContext(config, describe_run(config), workspace)
-            dataset = load(context)
+            dataset = choose_cutoffs(context, load(context))
             report = check(context, dataset, measure(context, dataset))
             del dataset  # before the two models are read together
-            comparison = None if config is configs[0] else _against(configs[0], config, workspace)
+            comparison = _against(configs[0], reports[0], config, report, workspace) if reports else None
         reports.append(report.model_copy(update={"comparison": comparison}))
     reports = among_rivals(reports)
     if page:
@@ -71,10 +71,12 @@ def _model_names(predictions: Sequence[str]) -> list[str]:
     )
 
 
-def _against(first: Config, config: Config, workspace: Workspace) -> Comparison:
-    dataset = load_dataset(
-        config.model_copy(update={"baseline": BaselineSection(path=first.predictions.path)}), workspace
-    )
+def _against(first: Config, of_first: Report, config: Config, report: Report, workspace: Workspace) -> Comparison:
+    baseline = BaselineSection(path=first.predictions.path)
+    if config.decision.is_auto:
+        chosen = {label: cutoff for label, cutoff in of_first.cutoffs.items() if cutoff is not None}
+        baseline = baseline.model_copy(update={"cutoff": DEFAULT_CUTOFF, "cutoffs": CutoffFile(cutoffs=chosen)})
+    dataset = load_dataset(config.model_copy(update={"baseline": baseline}), workspace).at_cutoffs(report.cutoffs)
     tally = count_dataset(dataset, TallyOptions(), workspace)
     assert tally.counts.pairs is not None
     pairing = PairedComparison(tally.counts.pairs, len(dataset.spec.labels.names), 0, config.minimums.min_count)

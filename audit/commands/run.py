@@ -89,6 +89,8 @@ def _audit_or_repeat(context: RunContext, wrap: _Wrapper, scheduled: bool) -> tu
         runs = RunStore.of(config).runs()
         if last := same_audit(config, runs, run, dataset.record, dataset.baseline.stored, dataset.publication):
             return last, True
+    if config.decision.is_auto:
+        dataset = wrap(steps.choose_cutoffs)(context, dataset)
     measurement = wrap(steps.measure)(context, dataset)
     report = wrap(steps.check)(context, dataset, measurement)
     return wrap(steps.write)(context, report, measurement, dataset.publication), False

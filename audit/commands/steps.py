@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from audit.checks.assemble import assemble_report
+from audit.checks.auto_cutoffs import with_chosen_cutoffs
 from audit.common.errors import DamageError
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config
@@ -20,6 +21,7 @@ from audit.release.publishing import automatic_request, publish_run
 from audit.release.rejections import with_rejection
 from audit.render.html.report import render_report
 from audit.render.mistakes_csv import render_disputes, render_mistakes
+from audit.store.repeats import is_rerun_of
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -58,6 +60,17 @@ def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str,
     first_items = cache(partial(store.first_items, dataset.inputs))
     record = store.corpus_record(dataset.inputs)
     return replace(dataset, publication=publication, record=record, first_items=first_items)
+
+
+def choose_cutoffs(context: RunContext, dataset: Dataset) -> Dataset:
+    """The dataset at the cut-offs that `auto` chooses, if the config asks for that."""
+    baseline = dataset.baseline.stored
+    if baseline and context.config.decision.is_auto:
+        earlier = RunStore.of(context.config).publications().runs.get(baseline.run_id)
+        # A run that has become the baseline would sway the choice of its own rerun.
+        if earlier and is_rerun_of(earlier, context.run.model_copy(update={"inputs": dataset.inputs})):
+            return dataset.at_cutoffs(earlier.report.cutoffs)
+    return with_chosen_cutoffs(dataset, partial(load, context), context.workspace)
 
 
 def measure(context: RunContext, dataset: Dataset) -> Measurement:

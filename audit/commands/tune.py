@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import tomli_w
 
+from audit.checks.auto_cutoffs import with_chosen_cutoffs
 from audit.checks.notices import input_notices
 from audit.checks.search import Recommendation, search_cutoffs
 from audit.checks.verdict import judge, rules_by_label
@@ -65,6 +66,7 @@ def tune(
         raise AuditError("The goal `cost` needs prices. Add [costs] with `miss` and `false_alarm` to the config.")
     with open_workspace(config.compute, progress) as workspace:
         dataset, warnings = _load(config, workspace)
+        dataset = with_chosen_cutoffs(dataset, lambda: _load(config, workspace)[0], workspace)
         names = dataset.spec.labels.names
         is_yes_no = dataset.spec.model.is_yes_no
         files = dataset.shards.names

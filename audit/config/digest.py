@@ -1,6 +1,7 @@
 """The config as a report records it, and a digest of its rules, by which the history marks that they changed."""
 
 import posixpath
+from pathlib import Path
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
@@ -40,9 +41,17 @@ def own_path(resolved: dict[str, JsonValue], config: Config, section: str) -> st
     now = getattr(getattr(config, section), "path", None)
     if then is None or now is None:
         return then
-    from_reports_then = posixpath.relpath(then, str(resolved.get("reports")))
-    from_reports_now = posixpath.relpath(redact(now), redact(config.reports))
-    return None if then == redact(now) or from_reports_then == from_reports_now else then
+    moved = moved_with_reports(then, resolved, redact(config.reports))
+    if redact(now) in (then, moved):
+        return None
+    return moved if not (is_url(then) or Path(then).exists()) and Path(moved).exists() else then
+
+
+def moved_with_reports(path: str, resolved: dict[str, JsonValue], reports: str) -> str:
+    """Where a run's path would be, had it moved along with the folder that is now `reports`."""
+    scheme, mark, folder = reports.rpartition("://")
+    moved = posixpath.join(folder, posixpath.relpath(path, str(resolved.get("reports"))))
+    return scheme + mark + posixpath.normpath(moved)
 
 
 def digest_config(resolved: dict[str, JsonValue], schema: type[Section] = Config) -> str:

@@ -9,7 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr,
 from audit.common.names import Names, fold
 from audit.common.wording import quote
 from audit.config.values import (
+    AUTO,
     Confidence,
+    CutoffOrAuto,
     Day,
     Destination,
     EncodingName,
@@ -186,16 +188,21 @@ CutoffTable = Annotated[CutoffFile, BeforeValidator(_inline_cutoffs)]
 class DecisionSection(Section):
     """[decision]: how a score becomes a yes or a no."""
 
-    cutoff: float | None = None
+    cutoff: CutoffOrAuto | None = None
     cutoffs: CutoffTable | None = None
     rule: Literal[">=", ">"] = ">="
     none_label: Name | None = None
     none_wins: bool = False
 
     @property
+    def is_auto(self) -> bool:
+        """Whether each run chooses the cut-offs of the labels that have none of their own."""
+        return self.cutoff == AUTO
+
+    @property
     def general_cutoff(self) -> float:
-        """That of the labels that have none of their own."""
-        return DEFAULT_CUTOFF if self.cutoff is None else self.cutoff
+        """That of the labels that have none of their own, or what stands in for it until a run has chosen."""
+        return self.cutoff if isinstance(self.cutoff, float) else DEFAULT_CUTOFF
 
     @model_validator(mode="after")
     def _veto_needs_a_label(self) -> Self:

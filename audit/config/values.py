@@ -1,5 +1,6 @@
 """The kinds of value that a config's keys take, each with its check."""
 
+import math
 import re
 from datetime import date
 from typing import Annotated, Literal
@@ -15,6 +16,7 @@ from audit.files.locations import writable_path
 from audit.model.terms import PUBLISHED_SUFFIXES
 
 COLUMN_JOINER = " + "
+AUTO = "auto"
 
 
 def joined_columns(value: object) -> object:
@@ -77,6 +79,14 @@ def _confidence(value: object) -> object:
     return value
 
 
+def _cutoff(value: object) -> object:
+    if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+        return float(value)
+    if value != AUTO:
+        raise ValueError(f'must be a number, or "{AUTO}" to let each run choose.')
+    return value
+
+
 def _day(value: object) -> date:
     try:
         return date.fromisoformat(str(value))
@@ -118,6 +128,7 @@ def _web_address(url: str) -> str:
 Name = Annotated[str, Field(min_length=1)]
 Share = Annotated[float, AfterValidator(_share)]
 Confidence = Annotated[Literal[False] | float, BeforeValidator(_confidence)]
+CutoffOrAuto = Annotated[Literal["auto"] | float, BeforeValidator(_cutoff)]
 Price = Annotated[float, Field(ge=0)]
 OptionalColumn = Annotated[str | Literal[False], BeforeValidator(_column_or_false)]
 Values = Annotated[list[str], BeforeValidator(_one_or_more)]

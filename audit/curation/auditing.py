@@ -5,12 +5,18 @@ import os
 import signal
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 from audit.commands.run import run_audit
 from audit.common.errors import problems_of
+from audit.compute.workspace import open_workspace
 from audit.config.loading import RunRequest
+from audit.config.schema import ComputeSection
+from audit.model.report import Run, digests_of
+from audit.readers.locate import fetch, locate
+from audit.readers.opened import digest_input
 
 _NICENESS = 10
 
@@ -26,14 +32,14 @@ class AuditProgress(NamedTuple):
 class BackgroundAudit:
     """Starts at once. `problems` are those that no report holds."""
 
-    def __init__(self, request: RunRequest, by: str) -> None:
+    def __init__(self, request: RunRequest, by: str, like: Run | None) -> None:
         self.by = by
         self.progress = AuditProgress("Starting")
         self.run_id: str | None = None
         self.problems = ["The audit was killed. Run it again."]
         context = multiprocessing.get_context("spawn")  # Polars' threads do not survive a fork
         receiver, sender = context.Pipe(duplex=False)
-        self._process = context.Process(target=_audit_and_tell, args=(request, sender))
+        self._process = context.Process(target=_audit_and_tell, args=(request, like, sender))
         self._process.start()
         sender.close()
         self._listener = threading.Thread(target=self._listen, args=(receiver,), daemon=True)
@@ -56,7 +62,7 @@ class BackgroundAudit:
         self._process.join()
 
 
-def _audit_and_tell(request: RunRequest, sender: Connection) -> None:
+def _audit_and_tell(request: RunRequest, like: Run | None, sender: Connection) -> None:
     def tell(message: object) -> None:
         with suppress(OSError):  # the app has gone, and the run still counts
             sender.send(message)
@@ -66,8 +72,17 @@ def _audit_and_tell(request: RunRequest, sender: Connection) -> None:
     with suppress(AttributeError):
         os.nice(_NICENESS)
     try:
+        if like and request.predictions and not _is_unchanged(request, like):
+            request = replace(request, model=None)  # the name was another model's
         result = run_audit(request.load(), progress=lambda *progress: tell(AuditProgress(*progress)))
     except BaseException as error:  # being stopped too, which needs no traceback
         tell((None, problems_of(error)))
     else:
         tell((result.report.run.id, [*([] if result.page else result.report.problems), *result.side_errors]))
+
+
+def _is_unchanged(request: RunRequest, run: Run) -> bool:
+    """Whether the request's predictions are still those that a run read."""
+    with open_workspace(ComputeSection(scratch=request.load().compute.scratch)) as workspace:
+        files = fetch(locate(str(request.predictions), may_be_absent=True).files, workspace.scratch)
+        return set(map(digest_input, files)) == set(digests_of(run.inputs, "predictions"))

@@ -123,7 +123,7 @@ class Desk:
         request = (self.other_model(like) if like else None) or RunRequest(self.path, publish=False)
         with self._lock:
             if not (self.audit and self.audit.is_running):
-                self.audit = BackgroundAudit(request, curator)
+                self.audit = BackgroundAudit(request, curator, like)
 
     def _sitting(self, task: TaskName, curator: str) -> _Sitting:
         with self._lock:

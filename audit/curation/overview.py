@@ -1,6 +1,6 @@
 """Where an audit stands for one curator: its newest runs, what is waiting for them, and the one next step."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from audit.answers.votes import Pair
@@ -11,6 +11,7 @@ from audit.model.live import AuditStatus
 from audit.model.records import HistoryEntry
 from audit.model.report import Report
 from audit.release.gate import Permission, PublishRequest, gate
+from audit.release.outcome import describe_replacement
 from audit.release.rejections import records_of
 from audit.release.reload import changed_rules
 from audit.release.status import status_of
@@ -44,6 +45,7 @@ class Overview:
     # The rest is about the newest run that has a verdict.
     rescued: list[str] = field(default_factory=list)
     permission: Permission | None = None
+    replaced: str | None = None  # what has replaced its tags, if they were live before
     unseen: list[str] = field(default_factory=list)  # what has changed since, as sentences
 
     @property
@@ -53,7 +55,7 @@ class Overview:
     @property
     def rescue(self) -> Rescued:
         """What the answers to the run's queues have come to."""
-        if self.run is None or self.permission is None or self.unseen:
+        if self.run is None or self.permission is None or self.unseen or self._is_wholly_published:
             return Rescued.by(self.run.publications if self.run else ())
         is_enough = len(self.permission.labels) == len(self.run.report.labels)
         return Rescued(self.rescued, is_enough, is_published=not self.adds_to_the_live_tags)
@@ -88,7 +90,9 @@ class Overview:
         """The one thing that this curator should do next."""
         alarms = {alarm.kind for alarm in self.status.alarms} if self.status else set()
         can_publish = self.adds_to_the_live_tags and self.desk.tasks.config.publish.path and not self.unseen
-        if alarms and not (can_publish and "rejected" not in alarms):
+        can_publish = can_publish and not self.replaced
+        is_known = alarms == {"short"} and self.is_live and self.run and self.run.standing == "accepted"
+        if alarms and not is_known and not (can_publish and "rejected" not in alarms):
             return "restore"
         if self._is_waiting("sample"):
             return "sample"
@@ -103,7 +107,11 @@ class Overview:
         # Tags that are only unproven need more reviews sooner than a queue.
         if self._is_waiting("queue") and self.run.summary.verdict == "fail" and self.run.standing is None:
             return "queue"
-        return "none" if self.run.publications and not self.run.publications[-1].withheld else "hand-over"
+        return "none" if self._is_wholly_published and not self.replaced else "hand-over"
+
+    @property
+    def _is_wholly_published(self) -> bool:
+        return bool(self.run and self.run.publications and not self.run.publications[-1].withheld)
 
     def _is_waiting(self, task: TaskName) -> bool:
         return task in self.workloads and self.workloads[task].waiting > 0
@@ -133,7 +141,10 @@ def overview_of(desk: Desk, curator: str) -> Overview:
             overview.unseen = _changes_since(run, tasks)
             overview.rescued = [] if overview.unseen else tasks.rescued_labels(run)
             request = PublishRequest(None, is_partial=tasks.config.publish.partial)
-            overview.permission = gate(run, request, overview.rescued, records_of(tasks.config))
+            records = records_of(tasks.config)
+            overview.permission = gate(run, request, overview.rescued, records)
+            by_itself = gate(run, replace(request, is_automatic=True), overview.rescued, records)
+            overview.replaced = describe_replacement(by_itself) if by_itself.replaced else None
     overview.problems = Problems(dict.fromkeys(overview.problems))
     return overview
 

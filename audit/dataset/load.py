@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from audit.answers.files import AnswerFiles, answers_in_the_truth, locate_corrections
@@ -70,6 +71,13 @@ class Dataset:
     @property
     def has_design(self) -> bool:
         return "design" in self.shards.loaded
+
+    def at_cutoffs(self, chosen: Mapping[str, float | None]) -> "Dataset":
+        """The same with other cut-offs for some labels."""
+        model = self.spec.model
+        pairs = zip(map(chosen.get, self.spec.labels.names), model.cutoffs.tolist(), strict=True)
+        cutoffs = np.array([own if new is None else new for new, own in pairs], np.float64)
+        return replace(self, spec=replace(self.spec, model=replace(model, cutoffs=cutoffs)))
 
     @property
     def prediction_rows(self) -> int:

@@ -173,6 +173,11 @@ def _read_baseline(
     is_borrowed = deployed.cutoffs is config.decision.cutoffs  # and so its faults are reported already
     cutoffs = labels.keyed(table, "[baseline] cutoffs", Problems() if is_borrowed else problems)
     semantics = prediction_semantics(side, positions, labels, deployed, cutoffs, problems)
+    if deployed.is_auto and set(np.flatnonzero(semantics.has_label & ~semantics.is_yes_no)) - cutoffs.keys():
+        problems.append(
+            f'The baseline {side.input.name} has scores, and cutoff = "auto" has no cut-offs to lend it. Give the '
+            "deployed ones as [baseline] cutoff and cutoffs, or drop its path to compare with the live tags."
+        )
     if side.is_dense:
         problems += missing_from_some_files(side.input, [name for name, at in positions.items() if at != LEFT_OUT])
     else:

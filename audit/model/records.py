@@ -30,6 +30,8 @@ class LabelSummary(Record):
     label: str
     precision: RateSummary
     recall: RateSummary
+    chosen_cutoff: float | None = None
+    """The cut-off, in a run that chose its own."""
 
 
 class RunSummary(Record):

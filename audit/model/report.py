@@ -47,6 +47,12 @@ class Run(Record):
     versions: dict[str, str] = {}
     """The versions of Python and of the packages that can change a figure."""
 
+    @property
+    def chooses_cutoffs(self) -> bool:
+        """Whether its config has cutoff = "auto"."""
+        decision = self.config.get("decision")
+        return isinstance(decision, dict) and decision.get("cutoff") == "auto"
+
 
 class Items(Record):
     """How many items there are."""
@@ -611,6 +617,11 @@ class Report(Record):
     """The cost of all mistakes; null without [costs]."""
     mistakes: Mistakes = Mistakes()
     """The most confident mistakes."""
+
+    @property
+    def cutoffs(self) -> dict[str, float | None]:
+        """Each label's cut-off."""
+        return {each.label: each.cutoff for each in self.labels}
 
     @property
     def exit_code(self) -> int:

@@ -46,8 +46,11 @@ class TagSet:
         """Its labels, as they are compared."""
         return {fold(aliases[label]) for label in self.labels}
 
-    def is_same_as(self, other: "TagSet", aliases: Aliases) -> bool:
-        """Whether both have the same tags, on the items and the labels that they share."""
+    def is_same_as(self, other: "TagSet", aliases: Aliases, at_any_cutoff: bool = False) -> bool:
+        """Whether both have the same tags, on the items and the labels that they share.
+
+        Of the same scores at two cut-offs, one has all the tags of the other.
+        """
         limit = min(self.limit, other.limit)
         mine = self._up_to(limit)
         theirs = other._up_to(limit)
@@ -59,7 +62,11 @@ class TagSet:
         numbers = {name: number for number, name in enumerate(names)}
         my_cells = mine._cells(shared, numbers, aliases)
         their_cells = theirs._cells(shared, numbers, aliases)
-        differing = np.bincount(np.setxor1d(my_cells, their_cells) // len(shared), minlength=len(numbers))
+        only_mine, only_theirs = (
+            np.bincount(np.setdiff1d(*pair) // len(shared), minlength=len(numbers))
+            for pair in ((my_cells, their_cells), (their_cells, my_cells))
+        )
+        differing = np.minimum(only_mine, only_theirs) if at_any_cutoff else only_mine + only_theirs
         allowed = _MAY_DIFFER * np.bincount(np.union1d(my_cells, their_cells) // len(shared), minlength=len(numbers))
         # Bad luck in a sample must not let rejected tags pass for new ones.
         unseen = 1 - limit / HIGHEST_HASH

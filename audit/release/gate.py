@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from audit.checks.winners import narrow_passes
+from audit.common.names import Names
 from audit.files.locations import AnyPath
 from audit.model.checks import Check, Waiver
 from audit.model.records import PublicationEvent
 from audit.model.report import Report
-from audit.release.live import publications_of
+from audit.release.live import replaced_publication
 from audit.release.rejections import rejection_of
 from audit.release.run_tags import RunTags
 from audit.store.log import ReviewEvent
@@ -34,6 +35,7 @@ class PublishRequest:
     allows_fewer: bool = False
     is_copy: bool = False  # to another file than the live one
     is_preview: bool = False  # and so writes nothing
+    previewed: str | None = None  # the terms of the preview that was confirmed
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Permission:
     replaced: PublicationEvent | None = None  # the earlier publication of the same tags
     live: PublicationEvent | None = None  # where that stands in the way
     lacking: float = 0  # the share of its items that the run did not score
+    lost: Sequence[str] = ()  # its labels that the run does not have
     at_fault: Sequence[str] = ()  # the labels that did not pass
     too_narrow: Sequence[str] = ()  # those that passed, but not by enough to be picked from among many
     ended_waivers: Sequence[Waiver] = ()
@@ -74,15 +77,17 @@ def gate(
     if live is None or request.is_copy:
         return _by_the_verdict(run, rescued, request.is_partial)
 
-    if request.is_automatic:
-        last = next(publications_of(own, publications), None)
-        if last and last.family != live.family:
-            return Permission(refusal="replaced", replaced=last, live=live)
     permission = _by_the_verdict(run, rescued, request.is_partial)
+    if request.is_automatic and (last := replaced_publication(own, permission.labels, publications)):
+        return Permission(refusal="replaced", replaced=last, live=live)
     if permission.refusal or request.allows_fewer or not live.labels:
         return permission
     lacking = RunTags.named(live.run, live.tag_set, publications).share_lacking_in(own)
-    return Permission(refusal="fewer", lacking=lacking, live=live) if lacking > _MAY_LACK else permission
+    known = Names(each.label for each in run.report.labels)
+    lost = [each.label for each in publications.live_labels() if own.aliases[each.label] not in known]
+    if lost or lacking > _MAY_LACK:
+        return Permission(refusal="fewer", lacking=lacking * (lacking > _MAY_LACK), lost=lost, live=live)
+    return permission
 
 
 def _by_the_verdict(run: StoredRun, rescued: Container[str], is_partial: bool) -> Permission:

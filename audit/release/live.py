@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from audit.common.errors import DamageError
 from audit.model.live import LiveLabel
@@ -21,8 +22,13 @@ def rejections_among(labels: Sequence[LiveLabel], publications: Publications) ->
     return {run: review for run, review in found.items() if review}
 
 
-def publications_of(own: RunTags, publications: Publications) -> Iterator[PublicationEvent]:
-    """The last publication of each model that had the same tags as a run, newest first."""
+def publications_of(
+    own: RunTags, publications: Publications, at_any_cutoff: bool = False
+) -> Iterator[PublicationEvent]:
+    """The last publication of each model that had the same tags as a run, newest first.
+
+    With `at_any_cutoff`, those of the same scores at other cut-offs count too.
+    """
     last: dict[str, PublicationEvent] = {}
     for each in reversed(publications.all):
         if each.labels:
@@ -33,8 +39,23 @@ def publications_of(own: RunTags, publications: Publications) -> Iterator[Public
     for each in last.values():
         with suppress(DamageError):  # an old tag set may have been cleared away
             is_near = each.id in compared or (own.name and each.tag_set == own.name)
-            if is_near and own.is_same_as(RunTags.named(each.run, each.tag_set, publications)):
+            other = RunTags.named(each.run, each.tag_set, publications)
+            if is_near and own.is_same_as(other, at_any_cutoff and own.cutoffs != other.cutoffs):
                 yield each
+
+
+def replaced_publication(own: RunTags, labels: Sequence[str], publications: Publications) -> PublicationEvent | None:
+    """The earlier publication that these labels of a run would bring back, after it was replaced or rolled back."""
+    live = publications.live
+    alike = list(publications_of(own, publications)) or list(publications_of(own, publications, at_any_cutoff=True))
+    if not (live and alike):
+        return None
+    if alike[0].family != live.family:
+        return alike[0]
+    # The live tags are this model's, but a rollback may have taken back some of its labels.
+    undone = {each.id for each, after in pairwise(publications.all) if after.restores is not None}
+    adds_a_label = not set(labels).isdisjoint(live.withheld)
+    return next((each for each in alike[1:] if each.id in undone and adds_a_label), None)
 
 
 def live_decisions(publications: Publications) -> StoredBaseline | None:

@@ -31,6 +31,7 @@ class PublishResult:
     waiting: Mapping[str, int] = field(default_factory=dict)  # the answers that each label's queue still needs
     notes: Sequence[str] = ()
     handed_down: Sequence[str] = ()  # what became of the labels that were live and are not this run's
+    terms: str = ""  # a digest of what a preview rests on, beside the run and the live tags
     changes: Sequence[LabelChange] = ()  # in a preview
 
     def in_words(self) -> list[str]:
@@ -92,19 +93,12 @@ def explain_refusal(permission: Permission, run: StoredRun) -> Iterator[str]:
             yield "That lets the labels that did not pass go live too."
         return
     if permission.replaced:
-        live = permission.live
-        since = f"model {shorten(live.model)}" if live and live.model else "a later publication"
-        since = "a rollback" if live and live.restores is not None else since
-        yield (
-            f"These tags were live before, and {since} has replaced them, so the config may name an older model. "
-            "Point it at the live one. To go back to these, run `label-audit publish`."
-        )
+        yield describe_replacement(permission)
+        yield "To go back to them, run `label-audit publish`."
         return
     if permission.refusal == "fewer":
-        yield (
-            f"Its predictions lack {share(round(permission.lacking, 2))} of the items behind the live tags, which "
-            "would lose theirs. Score the whole corpus, or run `label-audit publish --allow-fewer`."
-        )
+        yield from describe_losses(permission)
+        yield "If that is meant, run `label-audit publish --allow-fewer`."
         return
     yield from (waiver.expiry for waiver in permission.ended_waivers)
     yield _REFUSALS.get(permission.refusal, f"{quoted(permission.at_fault)} did not pass.")
@@ -112,3 +106,21 @@ def explain_refusal(permission: Permission, run: StoredRun) -> Iterator[str]:
         yield "With --partial, or [publish] partial, the labels that passed are published."
     if run.report.verdict == "inconclusive":
         yield f"To publish tags that are not proven, {_HOW_TO_ACCEPT}"
+
+
+def describe_replacement(permission: Permission) -> str:
+    """What has replaced the tags that a run would bring back."""
+    live = permission.live
+    if live is None or live.restores is not None:
+        return "These tags were live before, and a rollback has taken them back."
+    since = f"model {shorten(live.model)}" if live.model else "a later publication"
+    return f"These tags were live before, and {since} has replaced them, so the config may name an older model."
+
+
+def describe_losses(permission: Permission) -> Iterator[str]:
+    """What of the live tags a run lacks, as sentences."""
+    if permission.lacking:
+        lacking = share(round(permission.lacking, 2))
+        yield f"Its predictions lack {lacking} of the items behind the live tags, which would lose theirs."
+    if permission.lost:
+        yield f"It lacks the live tags' {quoted(permission.lost)}. If a label was renamed, say so under [aliases]."

@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from audit.common.errors import AuditError
+from audit.common.hashing import digest_json
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, PublishSection
 from audit.files.locations import absolute_location, as_path
 from audit.release.draft import Drafting
 from audit.release.gate import Permission, PublishRequest, gate
 from audit.release.kept import keep_the_live_one
-from audit.release.outcome import PublishResult
+from audit.release.outcome import PublishResult, describe_replacement
 from audit.release.preview import changes_of
 from audit.release.queue import Rescue, rescuable_labels, todays_answers, write_queue
 from audit.release.rejections import records_of
@@ -82,6 +83,9 @@ def publish_run(
     if permission.refusal or request.out is None:
         return result
     require_same_standards(config, run.report.run)
+    terms = digest_json([list(permission.labels), rescue.labels, rescue.digest])
+    if request.previewed not in (None, terms):
+        raise AuditError("Answers or a sign-off have changed since the preview. Look at it again first.")
 
     table = as_path(absolute_location(str(request.out), Path.cwd()))
     before = records[0]
@@ -91,7 +95,9 @@ def publish_run(
     draft = Drafting(run, rescue, set(permission.labels), before, workspace.scratch).draft(table, request.is_copy)
     if request.is_preview:
         changes = changes_of(draft, before, rescue.spec.labels.aliases, workspace.scratch)
-        return replace(result, changes=changes, handed_down=draft.handed_down)
+        by_itself = gate(run, replace(request, is_automatic=True), rescue.labels, records)
+        notes += [describe_replacement(by_itself)] if by_itself.replaced else []
+        return replace(result, notes=notes, terms=terms, changes=changes, handed_down=draft.handed_down)
     announcement = draft.announcement
     later_runs = {each for each in before.runs if each > run.id} if request.is_automatic else set()
 

@@ -55,7 +55,7 @@ class Rescue:
     @classmethod
     def of(cls, config: Config, run: StoredRun, tables: Mapping[str, object], workspace: Workspace) -> "Rescue":
         """Reads the run's inputs again, and the answers."""
-        dataset = reload_inputs(config, run.report.run, tables, workspace)
+        dataset = reload_inputs(config, run.report, tables, workspace)
         dataset.ledger.hold_against(RunStore.of(config).ledgers_read())
         files = AnswerFiles.read(locate_answers(config), config, dataset.spec.labels, workspace)
         answers = files.poll("queue", dataset.spec.labels, dataset.ledger.answers).settled()
@@ -126,7 +126,7 @@ def waiting_pairs(config: Config, run: StoredRun) -> list[Pair]:
     if not queues:
         return []
     with open_workspace(config.compute) as workspace:
-        dataset = reload_inputs(config, run.report.run, {}, workspace)
+        dataset = reload_inputs(config, run.report, {}, workspace)
         tagged = tag_dataset(dataset, NO_VOTES, queues, workspace)
     pairs = tagged.queue.sort("label", "id").select("id", "label")
     return [Pair(item, tagged.labels[label]) for item, label in pairs.iter_rows()]

@@ -36,7 +36,7 @@ def rejection_of(own: RunTags, records: Sequence[Publications]) -> ReviewEvent |
     for review, other in reversed(since_a_rejection):
         if other.id == own.id:
             return None
-        if not own.is_same_as(other):
+        if not own.is_same_as(other, own.chooses_cutoffs):  # or a few more answers would be a way around it
             continue
         if review.decision == "accepted":
             accepted.append(other)

@@ -11,7 +11,7 @@ from audit.compute.workspace import Workspace
 from audit.config.digest import digest_config, own_path, resolved_config, setting_of
 from audit.config.schema import Config, SourceSection
 from audit.dataset.load import Dataset, load_dataset
-from audit.model.report import Run, digests_of
+from audit.model.report import Report, Run, digests_of
 
 _AGAIN = "Audit again with `label-audit run`, and then publish."
 _RULES = ("labels", "aliases", "decision", "predictions", "truth")
@@ -24,8 +24,9 @@ _CHANGES = {
 _NOT_ABOUT_TAGS = ("corrections", "allow_biased", "allow_equal", "max_new", "random_sample")
 
 
-def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], workspace: Workspace) -> Dataset:
+def reload_inputs(config: Config, report: Report, tables: Mapping[str, object], workspace: Workspace) -> Dataset:
     """The dataset of a run, less its baseline. Raises if anything that bears on the tags has changed."""
+    run = report.run
     _require_same(config, run, _RULES)
     sections = {role: _as_run(config, run, role) for role in ("predictions", "truth") if role not in tables}
     own_tables = {role: table for role, table in tables.items() if role != "baseline"}
@@ -39,7 +40,7 @@ def reload_inputs(config: Config, run: Run, tables: Mapping[str, object], worksp
                 Path(file.path).name for file in run.inputs + dataset.inputs if file.sha256 in changed
             )
             raise AuditError(f"Since run {run.id}, the {role} changed ({quoted(names)}). {_AGAIN}")
-    return dataset
+    return dataset.at_cutoffs(report.cutoffs)
 
 
 def require_same_standards(config: Config, run: Run) -> None:

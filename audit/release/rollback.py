@@ -124,8 +124,9 @@ def _is_still_unrejected(publication: PublicationEvent, store: RunStore) -> bool
 
 def _choices(publications: Publications) -> str:
     numbers = {each.kept: number for number, each in enumerate(publications.all, start=1) if each.labels}
+    newest = {number: publications.all[number - 1] for number in sorted(numbers.values())[-20:]}
     kept = [
-        str(number) for number in sorted(numbers.values())[-20:] if publications.is_kept(publications.all[number - 1])
+        str(at) for at, each in newest.items() if publications.is_kept(each) and not _rejection_of(each, publications)
     ]
     choices = f"With --to, choose among {listing(kept, 20)}, or" if kept else "With --to, choose"
     return f"{choices} 0 to withdraw all tags."

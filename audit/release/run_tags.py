@@ -56,12 +56,20 @@ class RunTags:
         config = self.report.run.config if self.report else {}
         return Aliases(cast(dict[str, list[str]], config.get("aliases", {})))
 
-    def is_same_as(self, other: "RunTags") -> bool:
+    @property
+    def cutoffs(self) -> dict[str, float | None]:
+        return self.report.cutoffs if self.report else {}
+
+    @property
+    def chooses_cutoffs(self) -> bool:
+        return self.report is not None and self.report.run.chooses_cutoffs
+
+    def is_same_as(self, other: "RunTags", at_any_cutoff: bool = False) -> bool:
         """Whether both have the same tags, by this one's aliases."""
         if self.id == other.id or (self.name and self.name == other.name):
             return True
         if self.tags and other.tags:
-            return self.tags.is_same_as(other.tags, self.aliases)
+            return self.tags.is_same_as(other.tags, self.aliases, at_any_cutoff)
         return self.report is not None and other.report is not None and has_same_source(other.report, self.report)
 
     def share_lacking_in(self, other: "RunTags") -> float:

@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
+from typing import cast
 
 from audit.common.errors import DamageError
 from audit.common.hashing import digest_json
-from audit.common.names import Aliases
+from audit.common.names import Aliases, fold
 from audit.common.wording import count, day, listing, percent, quoted, shorten
-from audit.config.digest import setting_of
+from audit.config.digest import moved_with_reports, setting_of
 from audit.files.locations import AnyPath, as_path
 from audit.model.live import Alarm, AlarmKind, AuditStatus, Fallback, LiveLabel, LivePublication
 from audit.model.records import PublicationEvent
+from audit.model.report import LiveFigures
 from audit.release.gate import PublishRequest, gate
 from audit.release.kept import is_table_of
-from audit.release.live import models_of, rejections_among
+from audit.release.live import models_of, publications_of, rejections_among
 from audit.release.outcome import explain_refusal
 from audit.release.rollback import fallback_of
+from audit.release.run_tags import RunTags
 from audit.store.log import ReviewEvent
 from audit.store.publications import Publications
 from audit.store.stored_run import StoredRun
@@ -57,25 +60,38 @@ def status_of(name: str, publications: Publications, path: str | None = None) ->
 
 
 def _table_of(event: PublicationEvent, publications: Publications) -> AnyPath:
-    """Where it was written or, in a project that has moved, where the newest run would write."""
-    written = as_path(event.path)
-    for run in list(publications.runs.values())[:1]:
+    """Where it was written, unless it is intact where the project has moved to, or where the newest run would write."""
+    places = [event.path]
+    runs = (publications.runs.get(event.run), next(iter(publications.runs.values()), None))
+    for run in () if is_table_of(event, as_path(event.path)) else filter(None, runs):
         with suppress(DamageError):
-            path = None if written.is_file() else setting_of(run.report.run.config, "publish", "path")
-            return as_path(path) if path else written
-    return written
+            config = run.report.run.config
+            places.append(moved_with_reports(event.path, config, str(publications.home.parent)))
+            places += filter(None, [setting_of(config, "publish", "path")])
+    return as_path(next((place for place in places[1:] if is_table_of(event, as_path(place))), event.path))
 
 
 def _as_last_measured(event: PublicationEvent, publications: Publications) -> list[LiveLabel]:
-    """With the figures of the newest run that has measured them, if any has."""
+    """With the figures of the newest run that has measured them, if any has, and with that run's waivers."""
     labels = publications.labels_of(event)
     for run in publications.runs.values():
         with suppress(DamageError):
             if run.summary.measured == event.kept and run.report.live:
-                aliases = Aliases(run.summary.aliases)
-                figures = {each.label: dict(each) for each in run.report.live}
-                return [each.model_copy(update=figures.get(aliases[each.label], {})) for each in labels]
+                figures = {each.label: each for each in run.report.live}
+                return [_as_measured_by(run, figures, label) for label in labels]
     return labels
+
+
+def _as_measured_by(run: StoredRun, figures: dict[str, LiveFigures], label: LiveLabel) -> LiveLabel:
+    aliases = Aliases(run.summary.aliases)
+    name = aliases[label.label]
+    changes = dict(figures.get(name, {}))
+    if label.until:
+        waivers = cast(list[dict[str, str]], run.report.run.config.get("waivers", []))
+        days = (each["until"] for each in waivers if fold(aliases[each["label"] or name]) == fold(name))
+        withdrawn = min(label.until, run.summary.started.date() - timedelta(days=1))
+        changes["until"] = max(map(date.fromisoformat, days), default=withdrawn)
+    return label.model_copy(update=changes | {"label": label.label})
 
 
 def _summary(live: LivePublication, event: PublicationEvent) -> str:
@@ -144,17 +160,26 @@ def _about_the_newest(run: StoredRun | None, publications: Publications) -> tupl
     done = [each for each in publications.all if each.run == run.id]
     if done and not done[-1].withheld:
         return [], []
+    live = publications.live
     permission = gate(run, PublishRequest(None, is_automatic=True), (), [publications])
+    if (
+        permission.refusal is None
+        and live
+        and any(each.family == live.family for each in publications_of(RunTags.of(run), publications))
+    ):
+        return [f"{newest} is of the live model. Publishing it would add any new items and answers."], []
     if permission.refusal is None:
         return [f"{newest} may be published, and is not live."], ["Publish it with `label-audit publish CONFIG`."]
     if permission.refusal == "rejected":
         return [f"{newest} has tags that were rejected."], []
     if permission.refusal in ("replaced", "fewer"):
-        return [f"{newest} was not published."], [" ".join(explain_refusal(permission, run))]
+        return [f"{newest} is not live."], [" ".join(explain_refusal(permission, run))]
     rescued = done[-1].triaged if done else []
     at_fault = [each for each in sorted(report.labels, key=lambda each: each.rank) if each.label in permission.at_fault]
     advice = [(each.label, each.advice) for each in at_fault if each.advice and each.label not in rescued]
     steps = [each.message if each.is_about_the_truth else f"{shorten(label)}: {each.message}" for label, each in advice]
     steps = [*dict.fromkeys(steps[:_MOST_NAMED]), *([report.advice.message] if report.advice else [])]
+    if any(each.triage and each.triage.low is not None and each.label not in rescued for each in at_fault):
+        steps.append("`label-audit publish CONFIG` says how many answers a queue still needs, or else publishes it.")
     outcome = "was published in part" if done else "did not pass"
     return [f"{newest} {outcome}. {report.summary}"], steps or [" ".join(explain_refusal(permission, run))]

@@ -10,7 +10,7 @@ from audit.model.checks import Check, is_waived
 from audit.model.report import LabelFigures, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, Status, gravest, severity_rank
 from audit.render.baseline import judged_at
-from audit.render.formatting import sentence, short_name
+from audit.render.formatting import format_cutoff, sentence, short_name
 
 MOST_ROWS = 20
 _MOST_FINDINGS = 8
@@ -70,6 +70,10 @@ def findings(report: Report) -> list[str]:
         lines = [*lines[: 2 * _MOST_FINDINGS], "The report has the rest."]
     if report.advice:
         lines.append(sentence(report.advice.message))
+    if report.run.chooses_cutoffs:
+        labels = (each for each in _worst_first(report) if each.cutoff is not None)
+        chosen = [f"{format_cutoff(each.cutoff)} for {short_name(each.label, 40)}" for each in labels]
+        lines += [f"This run's cut-offs are {listing(chosen, MOST_ROWS)}."] if chosen else []
     if comparison := report.comparison:
         lines.append(
             f"Since {short_name(comparison.model or comparison.baseline)}: {count(comparison.fixed, 'mistake')} fixed, "

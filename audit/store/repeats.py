@@ -4,10 +4,11 @@ from contextlib import suppress
 
 from audit.common.errors import DamageError
 from audit.common.hashing import EMPTY_DIGEST
+from audit.config.digest import digest_config
 from audit.config.schema import Config
 from audit.model.corpus import CorpusRecord
 from audit.model.records import PublicationEvent, StoredBaseline
-from audit.model.report import InputFile, Report, Run
+from audit.model.report import InputFile, Report, Run, digests_of
 from audit.store.stored_run import StoredRun
 
 
@@ -43,6 +44,13 @@ def same_audit(
     elif last.report.comparison and not (config.baseline and config.baseline.path):
         return None  # its baseline has been rejected or deleted since
     return last if _identities(before) == _identities(inputs) else None
+
+
+def is_rerun_of(earlier: StoredRun, run: Run) -> bool:
+    """Whether a run has the rules and the inputs of an earlier one, whatever their baselines."""
+    roles = {file.role for file in (*earlier.report.run.inputs, *run.inputs)} - {"baseline"}
+    is_same = digests_of(earlier.report.run.inputs, *roles) == digests_of(run.inputs, *roles)
+    return is_same and earlier.summary.config == digest_config(run.config)
 
 
 def same_error(runs: list[StoredRun], report: Report) -> StoredRun | None:

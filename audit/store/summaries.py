@@ -20,6 +20,7 @@ def summarise(report: Report, decisions: dict[str, str] | None) -> RunSummary:
             label=figures.label,
             precision=RateSummary(value=figures.precision.value, minimum=figures.minimums.get("precision")),
             recall=RateSummary(value=figures.recall.value, minimum=figures.minimums.get("recall")),
+            chosen_cutoff=figures.cutoff if run.chooses_cutoffs else None,
         )
         for figures in sorted(report.labels, key=lambda figures: figures.rank)[:_MOST_LABELS]
     ]

@@ -91,7 +91,8 @@ def _publish_tags(request: Request, desk: NamedDesk, curator: Curator, form: Sen
     try:
         config = load_config(desk.path)
         _require_same_live_tags(config, form)
-        result = publish_stored(config, _run_in(desk, form).id, PublishRequest(out=None))
+        confirmed = PublishRequest(out=None, previewed=form_field(form, "terms"))
+        result = publish_stored(config, _run_in(desk, form).id, confirmed)
         message = "pass" if result.publication else "fail", result.in_words()
     except AuditError as error:
         message = "fail", ["Nothing was published.", *error.problems]

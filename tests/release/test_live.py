@@ -8,6 +8,7 @@ import pytest
 from audit import AuditError
 from audit.commands.live import read_status, restore
 from audit.commands.review import review_run
+from audit.config.loading import load_config
 from audit.files.writing import replace_file
 from tests.support.portal import ITEMS, Portal, remove
 from tests.support.publishing import publish, said
@@ -82,7 +83,12 @@ restore(load_config(sys.argv[1]), 1, "a test", None)
 """
 
 
-def test_a_rollback_that_is_killed_at_any_write_leaves_the_status_true(live):
+def test_a_rollback_that_is_killed_at_any_write_leaves_the_status_true(tmp_path):
+    live = Portal(tmp_path)
+    live.table = tmp_path / "tags.parquet"
+    live.configure(publish={"path": "tags.parquet"})
+    live.write_model("v2.parquet", misses=3)
+    live.audit(model="v1")
     tables = {"v1": live.table.read_bytes()}
     live.audit("v2", model="v2")
     tables["v2"] = live.table.read_bytes()
@@ -223,3 +229,61 @@ def test_a_rollback_needs_no_folder_of_a_run(live):
         remove(run.folder)
     roll_back(live)
     assert live.table.read_bytes() == first
+
+
+def waive_heat(portal, until="2999-01-01"):
+    portal.configure(waivers=[{"label": "Heat", "until": until, "by": "Ann", "why": "Rare."}])
+
+
+def test_a_run_does_not_bring_back_a_label_that_was_rolled_back(live):
+    live.configure(publish=live.settings["publish"] | {"partial": True})
+    live.audit("bad", model="v4")
+    waive_heat(live)
+    live.audit("bad", model="v4")
+    assert models(live)["Heat"] == "v4"
+    roll_back(live)
+    live.audit("bad", model="v4")
+    assert models(live) == {"Floods": "v4", "Heat": "v1"}
+
+
+def test_another_cutoff_does_not_bring_back_an_older_model(live):
+    def scores(low):
+        return {"Floods": [0.1, 0.9, 0.1, 0.9][::-1] * (ITEMS // 4), "Heat": [0.2, 0.8] * (ITEMS // 2 - 2) + low}
+
+    live.file("old", scores([0.2, 0.6, 0.2, 0.4]))
+    live.audit("old", model="old")
+    live.audit("v3", model="v3")
+    live.configure(decision={"cutoffs": {"Heat": 0.7}})
+    write_scores(live, "other", misses_of_floods=2, misses_of_heat=2)
+    live.audit("other", model="other")
+    assert live.audit("old", model="old").report.verdict == "pass"
+    assert models(live)["Heat"] == "other"
+
+
+def test_a_live_label_is_not_dropped_unasked(live):
+    live.configure(labels=["Floods"])
+    live.audit()
+    assert "Heat" in models(live) and 'lacks the live tags\' "Heat"' in said(publish(live.saved_config))
+    publish(live.saved_config, allows_fewer=True)
+    assert list(models(live)) == ["Floods"]
+
+
+def test_a_waiver_that_is_deleted_has_ended(live):
+    waive_heat(live)
+    live.audit("bad")
+    assert read_status(live.saved_config).exit_code == 0
+    live.configure(waivers=[])
+    live.audit("bad")
+    assert [alarm.kind for alarm in read_status(live.saved_config).alarms] == ["waiver"]
+
+
+def test_a_moved_project_raises_no_alarm_and_publishes_its_earlier_runs(tmp_path):
+    portal = Portal(tmp_path / "old")
+    portal.configure(publish={"path": "tags.csv"})
+    portal.write_model("v2.parquet", misses=3)
+    portal.audit()
+    portal.call("run", portal.path, "--predictions", "v2.parquet", "--no-publish")
+    run = portal.runs[-1]
+    folder = portal.folder.rename(tmp_path / "new")
+    assert review_run(folder / "reports/portal" / run.id, "accepted", "Ann", None).status.alarms == []
+    assert publish(load_config(folder / "portal.toml"), out=None).publication

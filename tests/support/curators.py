@@ -107,6 +107,13 @@ class Visitor:
         self.page = self.client.post(route, data=fields, follow_redirects=True)
         return self
 
+    def preview(self, home="audits/portal/"):
+        """Opens the preview of a publication, and returns the fields of its form."""
+        return dict(re.findall(r'hidden" name="(\w+)" value="([^"]*)"', self.open(home + "publish").page.text))
+
+    def publish(self, home="audits/portal/"):
+        return self.post(home + "publish", **self.preview(home))
+
     def answer(self, action="save", card=None, **fields):
         """Answers the card on the page, or one that an earlier page showed."""
         return self.post(self.page.url.copy_with(query=None), **(card or self.card), action=action, **fields)

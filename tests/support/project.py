@@ -64,7 +64,7 @@ class Project:
     def measuring(self, config, progress=None):
         with open_workspace(config.compute, progress, self.sizes) as workspace:
             audit = steps.RunContext(config, Run(id="run", started=datetime(2020, 1, 1, tzinfo=UTC)), workspace)
-            dataset = steps.load(audit)
+            dataset = steps.choose_cutoffs(audit, steps.load(audit))
             yield audit, dataset, steps.measure(audit, dataset)
 
     def refusal(self, *inputs, **sections):

@@ -241,10 +241,7 @@ def test_it_works_with_everything_in_a_bucket(studio, bucket, sign_in):
     run = studio.audit()
     ann.post("audits/portal/review", run=run.id, decision="accepted", note="Fine.")
     assert run.report.micro.tp == 4
-    assert (
-        "Accepted by Ann" in ann.text
-        and "Published 200 tags" in ann.post("audits/portal/publish", run=run.id, live=0).text
-    )
+    assert "Accepted by Ann" in ann.text and "Published 200 tags" in ann.publish().text
     assert ann.open(f"reports/portal/{run.id}/report.json").page.json()["verdict"] == "inconclusive"
 
 

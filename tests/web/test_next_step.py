@@ -32,7 +32,7 @@ def test_one_step_at_a_time_leads_from_a_blank_sample_to_live_tags(studio, sign_
     ann.post(HOME + "audit")
     wait_for(lambda: ann.open(HOME + "progress").page.json() is None)
     assert steps(ann) == ["Publish…"]
-    ann.post(HOME + "publish", run=studio.runs[-1].id, live=0)
+    ann.publish()
     assert steps(ann) == [] and "Nothing needs doing" in ann.text
     review_run(studio.runs[-1].folder, "rejected", "Bo", None)
     assert "Withdraw all tags" in ann.open(HOME).text
@@ -53,7 +53,7 @@ def test_publishing_shows_first_what_would_change_and_only_that_is_published(stu
     assert "would add 0 tags, and remove 20" in ann.open(HOME + "publish").text
     assert "Other tags have gone live" in ann.post(HOME + "publish", run=run.id, live=0).text
     assert (studio.folder / "tags.csv").read_bytes() == before
-    assert "Published 180 tags" in ann.post(HOME + "publish", run=run.id, live=1).text
+    assert "Published 180 tags" in ann.publish().text
 
 
 def test_a_change_is_put_down_to_its_cause(studio, sign_in):
@@ -123,3 +123,32 @@ def test_commands_are_kept_apart_from_what_curators_read():
         "It is 1.5 times as big. Set `labels`.",
         "Run `label-audit sample a. B.toml`, and wait.",
     )
+
+
+def test_a_sign_off_after_the_preview_does_not_widen_what_is_published(studio, sign_in):
+    studio.configure(publish={})
+    run = studio.audit("bad")
+    studio.configure(publish={"path": "tags.csv", "partial": True})
+    ann = sign_in("Ann")
+    form = ann.preview()
+    review_run(run.folder, "accepted", "Bo", None)
+    assert "have changed since the preview" in ann.post(HOME + "publish", **form).text
+    assert not (studio.folder / "tags.csv").exists()
+
+
+def test_an_older_model_is_not_the_next_step(studio, sign_in):
+    studio.audit(model="v1")
+    studio.write_model("v2.parquet", misses=3)
+    studio.audit("v2", model="v2")
+    studio.audit(model="v1")
+    ann = sign_in("Ann")
+    assert steps(ann) == [] and "model v2 has replaced them" in ann.text
+    assert "model v2 has replaced them" in ann.open(HOME + "publish").text
+
+
+def test_auditing_a_replaced_file_again_drops_the_models_name(studio, sign_in):
+    run = studio.audit("bad", model="june")
+    studio.write_model("bad.parquet", misses=40)
+    ann = sign_in("Ann").post(HOME + "audit", run=run.id)
+    wait_for(lambda: ann.open(HOME + "progress").page.json() is None)
+    assert studio.latest.run.model != "june"

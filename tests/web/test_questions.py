@@ -101,7 +101,7 @@ def test_only_what_may_be_published_is(studio, sign_in):
     again = studio.audit("bad")
     assert "The same tags were rejected" in ann.open(HOME).text and not (studio.folder / "tags.csv").exists()
     ann.post(HOME + "review", run=again.id, decision="accepted", note="It will do.")
-    assert "Published 200 tags" in ann.post(HOME + "publish", run=again.id, live=0).text
+    assert "Published 200 tags" in ann.publish().text
     assert [(each.by, each.note) for each in studio.runs[-1].reviews] == [("Ann", "It will do.")]
 
 
@@ -138,12 +138,12 @@ class TestTheDemosQueue:
         assert "0 of 2 answered" in ann.text
         tagged = ann.card["item"]
         ann.answer("yes")
-        assert "still needs 1 answer" in ann.post(home + "publish", run=run.id, live=0).text
+        assert "still needs 1 answer" in ann.publish(home).text
         ann.open(home + "cards/queue").answer("no")
         for route in (home, "", f"reports/synthetic-portal/{run.id}/report.html"):
             assert "rescued Urban Flooding, and so these tags can be published" in ann.open(route).page.text
             assert "by answering" not in ann.page.text
-        assert "Rescued by answers" in ann.post(home + "publish", run=run.id, live=0).text
+        assert "Rescued by answers" in ann.publish(home).text
         assert "should not be published" not in ann.text and "by answering" not in ann.text
         assert "rescued Urban Flooding, and so these tags were published" in run.page.read_text(encoding="utf-8")
         assert read(queue).height == rows.height

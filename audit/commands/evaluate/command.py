@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, cast
+from functools import partial
+from typing import Any, Literal, cast
 
 import numpy as np
 import polars as pl
 
 from audit.checks.assemble import assemble_report
+from audit.checks.auto_cutoffs import with_chosen_cutoffs
 from audit.commands.evaluate.arrays import Matrix, as_matrix
 from audit.commands.evaluate.pairing import paired_by_index
 from audit.commands.provenance import describe_run
@@ -27,7 +29,7 @@ def evaluate(
     y_score: Any,
     *,
     labels: Sequence[Any] | None = None,
-    cutoff: float | Sequence[float] | Mapping[str, float] | None = None,
+    cutoff: float | Literal["auto"] | Sequence[float] | Mapping[str, float] | None = None,
     precision: float | None = None,
     recall: float | None = None,
     f1: float | None = None,
@@ -68,7 +70,8 @@ def evaluate(
     settings = load_config(({"labels": names} if names else {}) | document)
     with open_workspace(settings.compute) as workspace:
         frames = {role: pl.DataFrame(columns) for role, columns in tables.items()}
-        dataset = load_dataset(settings, workspace, frames)
+        load = partial(load_dataset, settings, workspace, frames)
+        dataset = with_chosen_cutoffs(load(), load, workspace)
         return Report.of(assemble_report(describe_run(settings), dataset, measure_dataset(dataset, workspace)))
 
 
@@ -154,7 +157,7 @@ def _decision(cutoff: Any, names: list[str] | None, is_reordered: bool) -> dict[
     if isinstance(cutoff, Mapping) or (hasattr(cutoff, "keys") and list(cutoff.keys()) != list(range(len(cutoff)))):
         return {"cutoffs": {str(label): _as_written(value) for label, value in cutoff.items()}}
     if np.ndim(cutoff) == 0:
-        return {"cutoff": _as_written(cutoff)}
+        return {"cutoff": cutoff if isinstance(cutoff, str) else _as_written(cutoff)}
     if is_reordered:
         raise AuditError(
             "The frames have their columns in different orders, and nothing says which `cutoff` follows. "

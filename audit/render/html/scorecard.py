@@ -7,6 +7,7 @@ from audit.common.wording import count
 from audit.model.checks import Check, is_waived
 from audit.model.report import LabelFigures, Rate, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, gravest
+from audit.render.formatting import format_cutoff
 from audit.render.html.axis import Axis, zoomed
 from audit.render.html.check_index import CheckIndex, Tone
 
@@ -57,7 +58,11 @@ def scorecard(report: Report, labels: list[LabelFigures], checks: CheckIndex, an
         tone: Tone = "waived" if is_waived(own) else gravest(check.status for check in own) or "unchecked"
         return ScorecardRow(title, tone, [*notes, *_failures_elsewhere(own)], readings, anchor)
 
-    label_rows = [row(label.label, label, "label", label.label) for label in labels]
+    def choice(label: LabelFigures) -> list[str]:
+        is_chosen = report.run.chooses_cutoffs and label.cutoff is not None
+        return [f"At a cut-off of {format_cutoff(label.cutoff)}"] if is_chosen else []
+
+    label_rows = [row(label.label, label, "label", label.label, *choice(label)) for label in labels]
     averages = [
         row(title, rates, scope, None, meaning)
         for scope, (title, meaning) in AVERAGES.items()

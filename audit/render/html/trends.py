@@ -7,11 +7,12 @@ from itertools import groupby
 
 from audit.common import limits
 from audit.common.names import Aliases
-from audit.model.records import RateSummary, RunSummary
+from audit.model.records import LabelSummary, RateSummary, RunSummary
 from audit.render.html.run_axis import change_between_models, model_key, model_labels, time_labels
 
 MOST_RUNS = 100
 _MOST_DOTS = 30  # in a longer series only the runs that fell short, and the last, get one
+_MOST_CHOICES = 12
 _LEFT, _RIGHT, _TOP, _BOTTOM = 38, 254, 20, 116  # within a drawing of 260 by 152
 
 
@@ -52,6 +53,7 @@ class Trends:
     key: list[tuple[int, str]]  # the name behind each
     times: list[str]  # at the ends of the axis
     change: str | None
+    cutoffs: dict[str, list[tuple[int, float]]]  # by label: each new choice of `auto`, and the number of its model
 
     left = _LEFT
     right = _RIGHT
@@ -77,7 +79,17 @@ def trends(history: Sequence[tuple[RunSummary, list[str]]]) -> Trends | None:
     }
     models = model_labels(runs, [_LEFT + (at + 0.5) * step for at in range(len(runs))])
     key = list(enumerate(model_key(runs).values(), start=1))
-    return Trends(runs, marks, charts, models, key, time_labels(runs), change_between_models(runs))
+    cutoffs = {label: _choices(runs, [labels.get(label) for labels in by_label]) for label in charts}
+    return Trends(runs, marks, charts, models, key, time_labels(runs), change_between_models(runs), cutoffs)
+
+
+def _choices(runs: list[RunSummary], figures: list[LabelSummary | None]) -> list[tuple[int, float]]:
+    numbers = {model: number for number, model in enumerate(model_key(runs), start=1)}
+    pairs = zip(runs, figures, strict=True)
+    chosen = (
+        (numbers[run.identity], each.chosen_cutoff) for run, each in pairs if each and each.chosen_cutoff is not None
+    )
+    return [choice for choice, _ in groupby(chosen)][-_MOST_CHOICES:]
 
 
 def _chart(metric: str, runs: list[RunSummary], readings: list[RateSummary | None], step: float) -> TrendChart:

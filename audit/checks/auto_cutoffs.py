@@ -1,0 +1,38 @@
+"""`cutoff = "auto"`: chooses each label's cut-off by the audit's own checks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+
+import numpy as np
+
+from audit.checks.search import Recommendation, search_cutoffs
+from audit.checks.verdict import judge, rules_by_label
+from audit.checks.what_if import LabelRules
+from audit.compute.workspace import Workspace
+from audit.dataset.load import Dataset
+from audit.measure.label_curve import LabelCurve, map_curves
+from audit.measure.measurement import measure_dataset
+
+
+def with_chosen_cutoffs(dataset: Dataset, load_again: Callable[[], Dataset], workspace: Workspace) -> Dataset:
+    """The dataset at the cut-offs that `auto` chooses, if the config asks for that. Choosing uses its shards up."""
+    spec = dataset.spec
+    labels = [at for at in np.flatnonzero(~spec.model.is_yes_no).tolist() if at not in spec.own_cutoffs]
+    if not (dataset.config.decision.is_auto and labels):
+        return dataset
+    measurement = measure_dataset(dataset, workspace, to_tune={at: spec.labels.names[at] for at in labels})
+    rules = rules_by_label(dataset, measurement, judge(dataset, measurement, datetime.now(UTC).date()))
+    chosen = map_curves(measurement.curve_inputs, labels, False, partial(_choose, rules), workspace)
+    del measurement  # before the inputs are read again
+    return load_again().at_cutoffs({spec.labels.names[at]: cutoff for at, cutoff in chosen.items()})
+
+
+def _choose(rules_of: Mapping[int, LabelRules], curve: LabelCurve) -> float | None:
+    """The guards are left to the audit itself, since some depend on the cut-off."""
+    rules = rules_of[curve.label]
+    found = search_cutoffs(replace(rules, standards=[replace(each, flaws=[]) for each in rules.standards]), curve)
+    if found is None:
+        return None
+    return (found.point if isinstance(found, Recommendation) else found.nearest).cutoff
