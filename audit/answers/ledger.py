@@ -21,7 +21,8 @@ from audit.model.base import Record
 from audit.model.report import InputFile, Notices
 from audit.model.terms import LEDGER_SUFFIX
 
-Purpose = Literal["truth", "correction", "queue"]
+Purpose = Literal["truth", "correction", "queue", "label"]  # the last: about a label that came after the review
+_AUDITED: tuple[Purpose, ...] = ("truth", "correction", "label")
 Said = Literal["yes", "no", "withdrawn"]
 
 _PART_BYTES = 2**17  # from which a file is full, and never changes again
@@ -117,14 +118,14 @@ class Ledger:
         """Its entry among a run's inputs, if it has answers. Those of a queue change no figure, and so no digest."""
         if not self.answers:
             return []
-        digest = self.digest("truth", "correction")
+        digest = self.digest(*_AUDITED)
         return [InputFile(role="ledger", path=redact(str(self.folder)), sha256=digest, rows=len(self.answers))]
 
     def hold_against(self, earlier: list[InputFile | None]) -> None:
         """Raises if answers are gone that earlier runs read. `earlier` has each run's ledger, newest first."""
         newest_by_path = {file.path: file for file in reversed(earlier) if file}
         for file in newest_by_path.values():
-            if len(self.answers) >= file.rows and self.digest("truth", "correction", first=file.rows) == file.sha256:
+            if len(self.answers) >= file.rows and self.digest(*_AUDITED, first=file.rows) == file.sha256:
                 continue
             then = as_path(file.path)
             read = f"An earlier run read {count(file.rows, 'answer')} from {file.path}"

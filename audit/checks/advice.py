@@ -8,12 +8,13 @@ from audit.checks.more_reviews import Forecaster, likely_reviews, with_forecast
 from audit.checks.remedies import queue_command
 from audit.checks.search import Impasse, Recommendation
 from audit.common.wording import count, listing, lower_first, metric_name, percent, share
-from audit.config.schema import Config
+from audit.dataset.load import Dataset
 from audit.model.checks import Check, describe_slice
-from audit.model.report import Advice, Point, Triage
+from audit.model.report import Advice, Items, Point, Triage
 from audit.stats.forecast import Span
 
 _LITTLE_ROOM = 1  # standard errors
+_LONGEST_RESCUE = 0.5  # of the corpus
 
 
 def advise(
@@ -35,6 +36,8 @@ def advise(
         return move if has_failed or flaw else _or_stay(move, unmet, forecaster)
     if flaw:
         return Advice(kind="review-fairly", message=flaw.remedy)
+    if forecaster.dataset.plan and not has_failed:
+        return _not_yet_proven(label, unmet, forecaster)
     if isinstance(found, Impasse) and (has_failed or found.is_ruled_out or any(each.value is None for each in unmet)):
         return _no_way_out(label, found, checks, forecaster)
     if not has_failed:
@@ -47,17 +50,36 @@ def advise(
     return _too_few_to_tell(f"{why}, and it falls short on the reviewed items.", span, unmet[0])
 
 
-def with_triage(advice: Advice, triage: Triage | None, config: Config) -> Advice:
-    """Adds the offer of triage to the advice for a label that no cut-off rescues."""
-    if advice.cutoff is not None or triage is None or triage.confidence is None or not triage.items:
+def with_best_way(advice: Advice, triage: Triage | None, has_scores: bool, items: Items, dataset: Dataset) -> Advice:
+    """Adds what a queue would cost beside more reviews, and recommends one way."""
+    if advice.is_about_the_truth:
         return advice
-    if advice.nearest is None and triage.items > (advice.more_items or math.inf):
-        return advice  # fewer reviews will likely prove it
-    items = count(triage.items, "doubtful item")
-    offer = f"{advice.message} Meanwhile, curators can rescue this label by answering {items}"
+    if advice.cutoff is not None:
+        return advice.model_copy(update={"best_way": "cutoff"})
+    otherwise = "reviews" if advice.more_items else "model"
+    if triage is None or triage.confidence is None or not triage.items:
+        return advice.model_copy(update={"best_way": otherwise})
+    if triage.items > _LONGEST_RESCUE * items.scored:
+        verdict = f"A queue would take {triage.items:,} of the {count(items.scored, 'item')}, which is no rescue."
+        return advice.model_copy(update={"best_way": otherwise, "message": f"{advice.message} {verdict}"})
+    # A queue is due again with each model, so rounds come first while they would at most double the sample.
+    if advice.more_items and advice.more_items <= max(triage.items, items.reviewed if dataset.plan else 0):
+        verdict = (
+            f"That is the best way: a queue would take {count(triage.items, 'answer')}, and as many for each new model."
+        )
+        return advice.model_copy(update={"best_way": "reviews", "message": f"{advice.message} {verdict}"})
+
+    work = (
+        f"answering {count(triage.items, 'doubtful item')}"
+        if has_scores
+        else f"checking its {count(triage.items, 'tag')}"
+    )
+    lead = "It is cheaper for curators to" if advice.more_items else "Meanwhile, curators can"
+    offer = f"{advice.message} {lead} rescue this label by {work}"
     promise = f"If their answers are right, it is then {share(triage.confidence)} sure to meet its minimums."
-    message = f"{offer}, which {queue_command(config)} lists. {promise}"
-    return advice.model_copy(update={"message": message, "message_in_app": f"{offer}. {promise}"})
+    promise += " Reviews would serve later models too." * bool(advice.more_items)
+    message = f"{offer}, which {queue_command(dataset.config)} lists. {promise}"
+    return advice.model_copy(update={"best_way": "queue", "message": message, "message_in_app": f"{offer}. {promise}"})
 
 
 def _move(found: Recommendation, checks: Sequence[Check], forecaster: Forecaster) -> Advice:
@@ -94,9 +116,12 @@ def _no_way_out(label: int, found: Impasse, checks: Sequence[Check], forecaster:
         own = [check for check in checks if check.kind == "minimum" and check.slice is None]
         lead = f"No cut-off meets {'both minimums' if len(own) == 2 else 'the minimums'}"
         detail = f"The nearest it gets is {_rates_at(nearest, checks)}, at {about}."
-    if found.is_ruled_out:
+    if found.is_ruled_out or (forecaster.dataset.plan and forecaster.dataset.config.decision.is_auto):
         message = f"{lead}, so the model must improve. {detail}"
         return Advice(kind="improve-model", message=message, nearest=nearest, blocking=blocking)
+    if forecaster.dataset.plan:  # whose rounds pass over a label that has failed
+        message = f'{lead} on the reviewed items. {detail} With [decision] cutoff = "auto", further rounds can tell.'
+        return Advice(kind="review-more", message=message, nearest=nearest, blocking=blocking)
     span = forecaster.for_prospects(found.hopeful, label)
     advice = _too_few_to_tell(f"{lead} on the reviewed items. {detail}", span, blocking)
     return advice.model_copy(update={"nearest": nearest})

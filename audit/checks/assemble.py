@@ -54,6 +54,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
         "summary": summarise_verdict(judgement, blocking, weak, more_reviews, can_move),
         "blocking": blocking,
         "advice": advice,
+        "round": dataset.plan and dataset.plan.round,
         "waivers": judgement.waivers.used,
         "run": run.model_copy(update={"inputs": dataset.inputs}),
         "items": items,

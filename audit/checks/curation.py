@@ -48,6 +48,22 @@ def unfinished_flaw(dataset: Dataset, tally: Tally) -> Flaw | None:
     )
 
 
+def new_label_flaw(dataset: Dataset) -> Flaw | None:
+    """The flaw of labels that came after some of the sample was reviewed."""
+    if not dataset.unasked:
+        return None
+    labels = list(dict.fromkeys(pair.label for pair in dataset.unasked))
+    items = count(len({pair.item for pair in dataset.unasked}), "reviewed item")
+    return Flaw(
+        code="new-label",
+        doubt=f"nobody was asked about {quoted(labels)} on {items}",
+        evidence=f"Nobody was asked about {quoted(labels)} on {items}, so it is unknown there, and cannot pass yet.",
+        remedy=f"Have {quoted(labels)} answered on the items that were reviewed before: in the curators' app, or with "
+        "a yes or a no in each row of its column in the sheets. If it is not to be audited, leave it out of `labels`.",
+        labels=frozenset([None, *labels]),
+    )
+
+
 def disputes_flaw(dataset: Dataset, tally: Tally) -> Flaw | None:
     """The flaw of answers on which curators are evenly split."""
     if not (disputes := int(tally.curation.disputed.sum())):

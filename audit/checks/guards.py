@@ -6,7 +6,7 @@ import numpy as np
 
 from audit.checks.baseline import assumed_cutoffs
 from audit.checks.bias import evidence_of_bias
-from audit.checks.curation import disputes_flaw, unfinished_flaw
+from audit.checks.curation import disputes_flaw, new_label_flaw, unfinished_flaw
 from audit.checks.flaws import NO_LABELS, Flaw
 from audit.checks.remedies import review_anew
 from audit.common.wording import count, quoted
@@ -27,6 +27,7 @@ def find_flaws(dataset: Dataset, measurement: Measurement, uncovered: Flaw | Non
         *_unread_answers(dataset),
         _missing_design(dataset, tally),
         unfinished_flaw(dataset, tally),
+        new_label_flaw(dataset),
         disputes_flaw(dataset, tally),
         uncovered,
         _biased_sample(dataset, measurement),

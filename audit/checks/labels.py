@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from audit.checks.advice import advise, with_triage
+from audit.checks.advice import advise, with_best_way
 from audit.checks.curation import agreement_by_label
 from audit.checks.detail import judge_detail
 from audit.checks.figures import ReportFields, figures_of, rates_of
@@ -31,7 +31,7 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
     for at, name in enumerate(spec.labels.names):
         advice = advise(at, checks[name], found.get(at), at in rules, forecaster)
         entries[at].update(
-            advice=advice and with_triage(advice, triage.get(at), dataset.config),
+            advice=advice and with_best_way(advice, triage.get(at), at in rules, items, dataset),
             triage=triage.get(at),
             waived=is_waived(checks[name]),
         )

@@ -59,6 +59,7 @@ class MinimumTest:
     uncovered: Floats  # the share that counts as wrong
     optimism: Floats | float  # how far tuning on this truth flatters the estimate
     small_slice_alpha: float  # at which a slice under `min_count` fails
+    is_in_rounds: bool  # and so only a sure failure fails
 
     @cached_property
     def is_proof(self) -> Mask:
@@ -146,7 +147,8 @@ class MinimumTest:
             alpha=self.alpha,
             reviewed=float(self.reviewed[at]) * entry.is_proof,
             allowance=max(0, round(plain_limit - self._as_share(own_limit), 9)),
-            fails_by_estimate=entry.is_proof and entry.value >= entry.minimum,
+            fails_by_estimate=entry.is_proof and not self.is_in_rounds and entry.value >= entry.minimum,
+            is_in_rounds=self.is_in_rounds,
         )
 
     def check(self, at: int, label: str | None, is_sure: bool = True) -> Check:
@@ -159,7 +161,7 @@ class MinimumTest:
         is_defined = not math.isnan(entry.value)
         is_under = entry.value < entry.minimum
         bound = entry.high if confidence and is_under else entry.bound
-        is_by_the_estimate = not confidence and (is_under or not entry.is_proof)
+        is_by_the_estimate = not confidence and (not entry.is_proof or (is_under and not self.is_in_rounds))
         low = entry.bound if entry.bound >= entry.minimum else entry.sampled_bound
         check = Check(
             kind="minimum",
@@ -219,11 +221,10 @@ class MinimumTest:
             return "far below"
         is_proven = entry.sampled_bound >= entry.minimum
         if not self.rules.confidence:
-            if entry.value < entry.minimum:
+            if entry.value >= entry.minimum:
+                return "meets" if not entry.is_proof else "proven" if is_proven else "unproven"
+            if not (self.is_in_rounds and entry.is_proof):
                 return "below"
-            if not entry.is_proof:
-                return "meets"
-            return "proven" if is_proven else "unproven"
         if is_proven:
             return "proven"
         if entry.high >= entry.minimum:

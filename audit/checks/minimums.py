@@ -12,7 +12,7 @@ from audit.common.arrays import Floats, Mask
 from audit.inputs.spec import AuditSpec
 from audit.model.checks import Check, Slice
 from audit.model.terms import METRICS, Metric, Scope
-from audit.stats.intervals import RateEstimate, survives_holm
+from audit.stats.intervals import SHOWN_ALPHA, RateEstimate, survives_holm
 from audit.stats.rates import ConfusionArray, RateTable, in_macro, macro_value, value_of
 
 Optimism = Mapping[tuple[Scope, Metric], Floats]
@@ -62,9 +62,11 @@ def check_minimums(
 
     entries = [entry for where in tables for entry in entries_of(where)]
     are_sure = np.ones(len(entries), bool)
-    if rules.confidence:
+    if rules.confidence or standard.is_in_rounds:
         chances = np.nan_to_num([test.chances[at] for test, at in entries], nan=1)
-        are_sure = survives_holm(chances, 1 - rules.confidence)
+        are_sure = (
+            survives_holm(chances, 1 - rules.confidence) if rules.confidence else chances * len(chances) < SHOWN_ALPHA
+        )
     return [
         Tested(test.check(at, names[at] if test.scope == "label" else None, is_sure), test, at)
         for (test, at), is_sure in zip(entries, are_sure.tolist(), strict=True)

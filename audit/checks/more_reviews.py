@@ -3,6 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from audit.checks.flaws import flaw_behind
 from audit.checks.minimums import Tested
@@ -11,10 +14,11 @@ from audit.checks.verdict import Judgement
 from audit.common.wording import count, round_up, shorten
 from audit.dataset.load import Dataset
 from audit.measure.tally import Tally
-from audit.model.checks import Check
+from audit.model.checks import Check, is_open_on_recall
 from audit.model.report import Advice
 from audit.stats.forecast import Prospect, Span, growth_to_reach, growth_to_settle, random_reviews_to_prove
 from audit.stats.rates import N
+from audit.stats.rounds import Dials, added_by, rounds_to_grow
 
 _ENDLESS = Span(math.inf, math.inf, math.inf)
 _TO_DRAW_EVERY_TAG = 1.1  # times their weight, since some are a little heavier than the rest
@@ -35,15 +39,50 @@ class Forecaster:
 
     def for_check(self, check: Check) -> Span:
         """The reviews that settle one of today's checks, with the corrections and without."""
+        return self.for_all({check.label: self.evenly(check)})
+
+    def evenly(self, check: Check) -> Span:
+        """The same if the whole sample grew in proportion."""
         tested = (each.tested.get(check.key) for each in self.judgement.deciding)
         spans = [self._for_entry(each) for each in tested if each and each.check.status != "pass"]
         return Span.covering(spans) if spans else _ENDLESS
+
+    def for_all(self, evenly: Mapping[str | None, Span]) -> Span:
+        """The reviews that serve all these labels, or under None the averages, given what each takes `evenly`."""
+        whole = Span.covering(evenly.values())
+        if self.dataset.plan is None or math.isinf(whole.likely):
+            return whole
+        ends = ({label: span[end] for label, span in evenly.items()} for end in range(len(whole)))
+        return self._within_the_corpus(Span(*map(self._in_rounds, ends)), None)
+
+    def _in_rounds(self, evenly: Mapping[str | None, float]) -> float:
+        """Rounds grow only where a label is open, and by whole steps."""
+        names = self.dataset.spec.labels.names
+        reviewed = max(1, self.tally.coverage.reviewed.total)
+        rounds = np.zeros(len(names), np.int64)
+        on_recall = np.zeros(len(names), bool)
+        for label, more in evenly.items():
+            own = slice(None) if label is None else self._positions[label]
+            rounds[own] = np.maximum(rounds[own], rounds_to_grow(1 + more / reviewed))
+            on_recall[own] |= is_open_on_recall(self.judgement.checks_by_label[label])
+        return max(1, added_by(self._dials, rounds, on_recall, self.tally.tags[0], self.tally.coverage.scored.total))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.dataset.spec.labels.names)}
+
+    @cached_property
+    def _dials(self) -> Dials:
+        assert self.dataset.plan is not None
+        labels = self.dataset.spec.labels
+        return Dials.of(self.dataset.plan, labels.names, labels.aliases)
 
     def for_prospects(self, prospects: Sequence[Prospect], label: int) -> Span:
         """The reviews that settle a label at another cut-off."""
         if not prospects:
             return _ENDLESS
-        return self._in_reviews(Span.covering(map(growth_to_settle, prospects)), label)
+        span = self._in_reviews(Span.covering(map(growth_to_settle, prospects)), label)
+        return self.for_all({self.dataset.spec.labels.names[label]: span})
 
     def _for_entry(self, tested: Tested) -> Span:
         check, test, at = tested
@@ -107,25 +146,33 @@ def likely_reviews(advice: Advice) -> str:
 def total_advice(forecaster: Forecaster, by_label: Mapping[str, Advice | None]) -> Advice | None:
     """One number of reviews for all that is open and not waived. Each review counts for every label."""
     judgement = forecaster.judgement
-    spans = {}
+    spans: dict[str | None, Span] = {}
     for label, advice in by_label.items():
-        is_open = any(check.status != "pass" and not check.waived for check in judgement.checks_by_label[label])
-        if is_open and advice and advice.more_items and advice.more_items_range:
-            low, high = advice.more_items_range
-            spans[shorten(label)] = Span(low, advice.more_items, high)
-    for check in judgement.checks_by_label[None]:
-        if check.status == "inconclusive" and not check.waived and not flaw_behind([check], judgement.flaws):
-            span = forecaster.for_check(check)
-            name = f"the {check.scope} average"
-            spans |= {name: Span.covering([span, spans.get(name, span)])} if span.likely < math.inf else {}
+        unmet = [check for check in judgement.checks_by_label[label] if check.status != "pass" and not check.waived]
+        if not (unmet and advice and advice.more_items and advice.more_items_range):
+            continue
+        if forecaster.dataset.plan is None:
+            spans[label] = Span(advice.more_items_range[0], advice.more_items, advice.more_items_range[1])
+        elif all(check.status == "inconclusive" for check in unmet):
+            spans[label] = Span.covering(map(forecaster.evenly, unmet))
+    # A label that has failed would keep an average open for ever.
+    if not (forecaster.dataset.plan and judgement.verdict == "fail"):
+        unmet = [
+            check for check in judgement.checks_by_label[None] if check.status == "inconclusive" and not check.waived
+        ]
+        averages = (forecaster.evenly(check) for check in unmet if not flaw_behind([check], judgement.flaws))
+        if finite := [span for span in averages if span.likely < math.inf]:
+            spans[None] = Span.covering(finite)
     if not spans:
         return None
-    advice = with_forecast(Advice(kind="review-more", message=""), Span.covering(spans.values()))
-    assert advice.more_items is not None
-    dearest, *others = sorted(spans, key=lambda name: -spans[name].likely)
+    advice = with_forecast(Advice(kind="review-more", message=""), forecaster.for_all(spans))
+    if advice.more_items is None:
+        return None
     lead = f"In all, {likely_reviews(advice)} should settle what is open."
-    if others and 2 * (without := spans[others[0]].likely) <= advice.more_items:
-        lead += f" Without {dearest}, about {without:,.0f} would do."
+    dearest = max(spans, key=lambda label: spans[label].likely)
+    others = {label: span for label, span in spans.items() if label != dearest}
+    if others and 2 * (without := forecaster.for_all(others).likely) <= advice.more_items:
+        lead += f" Without {shorten(dearest or 'the averages')}, about {without:,.0f} would do."
     how = review_more(forecaster.dataset, forecaster.tally, advice.more_items)
     if any(flaw.code == "corrections-change-verdict" for flaw in judgement.flaws):
         how += " If the truth has many errors, a second review of its items may take far less."

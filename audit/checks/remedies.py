@@ -32,6 +32,8 @@ def review_more(dataset: Dataset, tally: Tally, more: int) -> str:
     """How to get so many more reviews."""
     reviewed = tally.coverage.reviewed.total
     scored = tally.coverage.scored.total
+    if dataset.plan:
+        return _next_round(dataset)
     if more > scored - reviewed and tally.counts.reviews[N].min() < reviewed:
         return "Answer every label on the items that were reviewed for only some, and then review the other items."
     if reviewed == scored:
@@ -58,6 +60,8 @@ def review_again(dataset: Dataset) -> str:
 
 def review_new_items(dataset: Dataset, tally: Tally) -> str:
     """How to cover the items that came since: a sample's sheet is topped up, and any other truth is replaced."""
+    if dataset.plan:
+        return _next_round(dataset)
     command = _extend_command(dataset)
     return f"Run {command}, and review the rows that it adds." if command else review_anew(dataset, tally)
 
@@ -66,7 +70,8 @@ def restore_rows(dataset: Dataset, tally: Tally) -> str:
     """How to get back the rows of a sample that are gone, after a space. It is empty if none is."""
     if not (deleted := tally.join_stats["truth", JoinTopic.DELETED]):
         return ""
-    blank = f", or run {command} for blank ones" if (command := _extend_command(dataset)) else ""
+    command = _sample_command(dataset) if dataset.plan else _extend_command(dataset)
+    blank = f", or run {command} for blank ones" if command else ""
     return f" Rows are missing for {count(deleted.count, 'item')}: put them back{blank}."
 
 
@@ -74,6 +79,10 @@ def queue_command(config: Config) -> str:
     """The command that writes the queue where [publish] answers finds it, as far as the config shows."""
     queue = queue_file(config.publish.answers or "queue.csv")
     return f"`label-audit publish {shlex.join([*(config.arguments[:1] or ['CONFIG']), '--queue', _as_typed(queue)])}`"
+
+
+def _next_round(dataset: Dataset) -> str:
+    return f"Start the next round. The curators' app does that, and so does {_sample_command(dataset)}."
 
 
 def _extend_command(dataset: Dataset, *options: str) -> str | None:

@@ -32,6 +32,7 @@ class Standard:
     reviewed: Mapping[Slice | None, Floats]  # each label's share of the items, in the whole and in each slice
     uncovered: Mapping[tuple[Scope, Metric], Floats]  # the shares that count as wrong
     small_slice_alpha: float
+    is_in_rounds: bool
 
     def test(
         self,
@@ -71,6 +72,7 @@ class Standard:
             uncovered=uncovered,
             optimism=optimism,
             small_slice_alpha=self.small_slice_alpha,
+            is_in_rounds=self.is_in_rounds,
         )
 
 
@@ -92,6 +94,7 @@ def standard_for(
         reviewed=_reviewed_shares(tally, counts, tables),
         uncovered={(scope, metric): weight * uncovered.share(scope, metric) for scope in _SCOPES for metric in METRICS},
         small_slice_alpha=SHOWN_ALPHA / max(1, _count_small_figures(tables, rules)),
+        is_in_rounds=dataset.plan is not None,
     )
 
 

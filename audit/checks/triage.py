@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from audit.checks.flaws import Flaw
 from audit.checks.what_if import LabelRules, WhatIf
 from audit.common.arrays import Floats, Mask
 from audit.common.wording import count
@@ -26,10 +27,21 @@ def needs_triage(checks: Sequence[Check]) -> bool:
     return any(check.kind == "minimum" and check.status != "pass" for check in checks)
 
 
-def bar_to_triage(rules: LabelRules | None, positives: int, reviewed: int, inputs: CurveInputs) -> Triage | None:
-    """What rules triage out before any score is looked at, if anything does. A label without scores has no `rules`."""
-    if rules is None:
-        return Triage(reason="the model gives only yes or no, so nothing says which items are doubtful")
+def check_of_tags(checks: Sequence[Check], flaw: Flaw | None, unreviewed_tags: int, risk: float) -> Triage:
+    """The queue of a label without scores: all its tags. That mends precision, and leaves recall as it is."""
+    if flaw:
+        return Triage(reason=flaw.doubt)
+    if unreviewed_tags <= 0:
+        return Triage(reason="every one of its tags was reviewed. To publish those answers as its tags, accept the run")
+    others = [check for check in checks if check.kind == "minimum" and check.metric != "precision"]
+    lows = (check.span[0] if check.span else 0 for check in others)
+    if any(check.status != "pass" or low < (check.minimum or 0) for check, low in zip(others, lows, strict=True)):
+        return Triage(reason="the model gives only yes or no, so nothing says where its misses are")
+    return Triage(low=1, items=unreviewed_tags, confidence=round(1 - 2 * risk, 12))
+
+
+def bar_to_triage(rules: LabelRules, positives: int, reviewed: int, inputs: CurveInputs) -> Triage | None:
+    """What rules triage out before any score is looked at, if anything does."""
     if rules.flaw:
         return Triage(reason=rules.flaw.doubt)
     if rules.standards[0].reviewed[None][rules.at] == 1 and not rules.section.confidence:

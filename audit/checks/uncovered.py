@@ -97,7 +97,7 @@ def find_uncovered(dataset: Dataset, tally: Tally) -> Uncovered:
     growth = find_growth(dataset, tally)
     gaps = [Gap("new items", growth.of_items, growth.of_tags)]
     if dataset.is_weighted and not tally.join_stats["truth", JoinTopic.UNFINISHED]:
-        gaps.append(_unknown_weight(tally))
+        gaps.append(_unknown_weight(dataset, tally))
     gaps.append(Gap("old items", growth.of_old_items, growth.of_old_items))
     if _could_have_missed_an_end(dataset, tally):
         gaps.append(_unreviewed_ends(dataset, tally))
@@ -106,16 +106,17 @@ def find_uncovered(dataset: Dataset, tally: Tally) -> Uncovered:
     return Uncovered(growth, thin, gaps, tally.tags[0], dataset.config.truth.max_new)
 
 
-def _unknown_weight(tally: Tally) -> Gap:
+def _unknown_weight(dataset: Dataset, tally: Tally) -> Gap:
     """The items that rows of a weighted truth stand for, where those rows have no answer for a label."""
     listed = tally.weights.listed
     answered = tally.counts.reviews[W, :ALL_ITEMS]
     answered_tags = confusion_of(tally.counts.whole, len(answered))[W, [TP, FP]].sum(axis=0)
     of_items = 1 - divide(answered, listed[ALL_ITEMS], 1)
     of_tags = 1 - divide(answered_tags, listed[:ALL_ITEMS], 1)
-    # Sums of the same weights in another order differ in their last digits. A dispute has a guard of its own.
-    is_undisputed = tally.curation.disputed == 0
-    shares = (each.round(9).clip(min=0) * is_undisputed for each in (of_items, of_tags))
+    # Sums of the same weights in another order differ in their last digits. Disputes and new labels have guards.
+    is_new = np.isin(dataset.spec.labels.names, list({pair.label for pair in dataset.unasked}))
+    is_unguarded = (tally.curation.disputed == 0) & ~is_new
+    shares = (each.round(9).clip(min=0) * is_unguarded for each in (of_items, of_tags))
     return Gap("unknown", *shares)
 
 

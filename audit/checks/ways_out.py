@@ -3,8 +3,9 @@
 from collections.abc import Container, Mapping, Sequence
 from functools import partial
 
+from audit.checks.flaws import flaw_barring
 from audit.checks.search import Impasse, Recommendation, search_cutoffs
-from audit.checks.triage import bar_to_triage, needs_triage, plan_triage
+from audit.checks.triage import bar_to_triage, check_of_tags, needs_triage, plan_triage
 from audit.checks.verdict import Judgement
 from audit.checks.what_if import LabelRules
 from audit.dataset.load import Dataset
@@ -12,7 +13,7 @@ from audit.measure.label_curve import LabelCurve, map_curves
 from audit.measure.measurement import Measurement
 from audit.model.checks import Check
 from audit.model.report import Triage
-from audit.stats.counts import FN, TP
+from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N
 
 _Found = Recommendation | Impasse | None
@@ -33,7 +34,10 @@ def ways_out(
             searched.add(at)
         if not needs_triage(checks):
             continue
-        if bar := bar_to_triage(rules.get(at), positives, judgement.found.whole.audited, inputs):
+        if at not in rules:
+            unreviewed = int(measurement.tally.tags[0, at] - inputs.confusion[N, [TP, FP], at].sum())
+            triage[at] = check_of_tags(checks, flaw_barring(checks, judgement.flaws), unreviewed, inputs.risk)
+        elif bar := bar_to_triage(rules[at], positives, judgement.found.whole.audited, inputs):
             triage[at] = bar
         else:
             planned.add(at)

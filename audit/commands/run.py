@@ -74,7 +74,8 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
             return replace(result, published=wrap(steps.publish)(context, run))
         if permission and permission.refusal in ("replaced", "fewer"):  # which the verdict does not explain
             return replace(result, published=PublishResult(run, automatic_request(config), permission))
-        if not run.publications and has_queue_answers(config, run, context.workspace):  # or it would ask for them again
+        # Or the report would ask again for answers that have been given.
+        if has_queue_answers(config, run, context.workspace) and not run.publications:
             return replace(result, published=wrap(steps.publish)(context, run))
     except Exception as error:
         return replace(result, cause=error, publish_problems=problems_of(error))

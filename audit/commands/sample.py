@@ -8,7 +8,8 @@ from audit.files.tree import is_folder
 from audit.model.terms import SHEET_SUFFIXES
 from audit.readers.locate import design_beside
 from audit.readers.registry import TABLE_SUFFIXES
-from audit.sampling.drawing import Drawing, SampleResult, stationery_for
+from audit.sampling.drawing import SampleResult, sized_design, stationery_for, write_design
+from audit.sampling.earlier import EarlierSample
 from audit.sampling.folder import refuse_used_folder
 from audit.sampling.team import Team
 
@@ -27,7 +28,9 @@ def write_sample(
     Without a size, that sample gains just the new items that it takes to cover today's corpus.
     """
     if size is None and extend is None:
-        raise AuditError("--size is missing. Say how many items to review, as in --size 500.")
+        raise AuditError(
+            "--out goes with --size or --extend. Without any of them, `sample` plans the next round itself."
+        )
     team = team or Team()
     is_shared = is_folder(extend) if extend else bool(team.curators)
     if team != Team() and not is_shared:
@@ -37,8 +40,10 @@ def write_sample(
     elif not (extend and real_location(out) == real_location(extend)):
         refuse_used_folder(out)
     with open_workspace(config.compute.model_copy(update={"dask": None}), progress) as workspace:
-        drawing = Drawing(stationery_for(config, workspace, is_extending=bool(extend)), size, seed)
-        return drawing.into_folder(out, extend, team) if is_shared else drawing.into_sheet(out, extend)
+        stationery = stationery_for(config, workspace, is_extending=bool(extend), cutoffs={})
+        earlier = EarlierSample.read(extend, stationery) if extend else None
+        design = sized_design(stationery, earlier, size, seed)
+        return write_design(design, stationery, out, earlier, team if is_shared else None)
 
 
 def _refuse_to_overwrite(out: AnyPath, extend: AnyPath | None) -> None:

@@ -13,6 +13,7 @@ from audit.config.schema import Config
 from audit.dataset.load import Dataset, load_dataset
 from audit.measure.measurement import Measurement, measure_dataset
 from audit.model.corpus import CorpusRecord
+from audit.model.plan import RoundPlan
 from audit.model.records import BaselineChoice, PublicationEvent
 from audit.model.report import Report, Run
 from audit.release.live import live_decisions, rejections_among
@@ -34,11 +35,13 @@ class RunContext:
     run: Run
     workspace: Workspace
     tables: Mapping[str, object] = field(default_factory=dict)  # inputs in memory, by role
+    plan: RoundPlan | None = None  # to stand in for that of a design which has none
 
 
 def load(context: RunContext) -> Dataset:
     """Reads and checks every input, with what earlier runs add to them."""
-    return load_with_history(context.config, context.workspace, context.tables)
+    dataset = load_with_history(context.config, context.workspace, context.tables)
+    return replace(dataset, plan=dataset.plan or context.plan)
 
 
 def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str, object]) -> Dataset:

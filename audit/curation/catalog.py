@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from audit.answers.votes import Pair
 from audit.common.errors import AuditError
 from audit.compute.workspace import Workspace, open_workspace
 from audit.config.schema import Config
@@ -32,6 +33,7 @@ class ItemCatalog:
     labels: LabelSet
     guidelines: dict[str, str]
     names_every_label: bool  # lists of tags do not name one that the model never gives
+    unasked: list[Pair]  # reviewed items, each with a label that came later
     _items: pl.DataFrame
     _shown: list[str]
 
@@ -54,7 +56,14 @@ class ItemCatalog:
         items = pl.concat(part for _, part in parts if part is not None).sort("id").rechunk()
         spec = dataset.spec
         guidelines = {spec.labels.names[at]: text for at, text in spec.guidelines.items()}
-        return cls(spec.labels, guidelines, spec.model.layout.is_dense or bool(config.labels), items, config.items.show)
+        return cls(
+            spec.labels,
+            guidelines,
+            spec.model.layout.is_dense or bool(config.labels),
+            dataset.unasked,
+            items,
+            config.items.show,
+        )
 
     def __contains__(self, item: str) -> bool:
         return bool(self._row(item))

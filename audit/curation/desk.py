@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit.answers.votes import Pair, voter_of
+from audit.commands.rounds import RoundRequest, RoundResult, plan_round
 from audit.common.errors import AuditError
 from audit.common.names import safe_name
 from audit.common.wording import quote
@@ -55,6 +56,7 @@ class Desk:
         self.audit: BackgroundAudit | None = None
         self.is_refreshed = False
         self._lock = threading.Lock()
+        self._drawing = threading.Lock()
         self._sittings: dict[tuple[TaskName, str], _Sitting] = defaultdict(_Sitting)
 
     def refresh(self) -> Tasks:
@@ -117,6 +119,17 @@ class Desk:
             return None
         baseline = own_path(run.config, config, "baseline")
         return RunRequest(self.path, predictions, model=run.model, baseline=baseline, publish=False)
+
+    def plan_round(self, like: Run | None, size: int | None) -> RoundResult:
+        """The next round for that run's model. It is drawn if it still comes to the `size` that a preview showed."""
+        config = ((self.other_model(like) if like else None) or RunRequest(self.path)).load()
+        with self._drawing:
+            preview = plan_round(config, RoundRequest(is_preview=True))
+            if size is None:
+                return preview
+            if size != preview.summary.size:
+                raise AuditError("The sample has changed since this page was shown. Go back to the audit.")
+            return plan_round(config, RoundRequest())
 
     def start_audit(self, curator: str, like: Run | None) -> None:
         """Audits the model of that run, or else the config's, unless an audit is running. It publishes nothing."""

@@ -26,7 +26,7 @@ class Labelling(Task):
 
     def __init__(self, sheets: Sequence[Sheet], config: Config, catalog: ItemCatalog) -> None:
         super().__init__()
-        self.sample = SampleRows(sheets, config)
+        self.sample = SampleRows(sheets, config, catalog.labels.names)
         self.version = 0  # of its answers
         self._config = config
         self._catalog = catalog
@@ -37,7 +37,7 @@ class Labelling(Task):
         rows = self.sample.rows
         names = {voter_of(row.curator): row.curator for row in reversed(rows)}
         due = Counter(voter_of(row.curator) for row in rows)
-        done = Counter(voter_of(row.curator) for row in rows if self._is_answered(row))
+        done = Counter(voter_of(row.curator) for row in rows if row.is_reviewed)
         return {names[voter]: (done[voter], due[voter]) for voter in sorted(names)}
 
     def labels(self, key: Pair) -> list[str]:
@@ -54,7 +54,7 @@ class Labelling(Task):
             note = next(reversed(row.answers.values())).note
         else:
             note = "" if NOTE_COLUMN in Names(self.labels(key)) else row.sheet.cells.column(NOTE_COLUMN)[row.number]
-        return Reply(self._is_answered(row), ticked, note or "")
+        return Reply(row.is_reviewed, ticked, note or "")
 
     def on_file(self, curator: str, key: Pair, label: str) -> Said | None:
         row = self.sample.row_of(key.item, curator)
@@ -71,7 +71,7 @@ class Labelling(Task):
         row = self.sample.row_of(key.item, voter)
         if row is None:
             return HIDDEN
-        if self._is_answered(row):
+        if row.is_reviewed:
             return ANSWERED if row.curator else HIDDEN
         return OPEN
 
@@ -80,14 +80,9 @@ class Labelling(Task):
         self.version += 1
         return [Pair(answer.item)]
 
-    def _is_answered(self, row: Row) -> bool:
-        return row.is_reviewed and not (row.answers and row.unasked(self._labels_in(row.sheet)))
-
     def _find_labels(self, sheet: SampleSheet) -> list[str]:
         """The audit's labels, and any that only the sheet knows. `sample` writes those just before `reviewed`."""
         labels = self._catalog.labels.names
-        if lacking := quoted(label for label in labels if not sheet.columns_of(label)):
-            raise AuditError(f"{sheet.cells.name} has no column for {lacking}. Add it, or leave it out of `labels`.")
         if self._catalog.names_every_label:
             return labels
         items = self._config.items

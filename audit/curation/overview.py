@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from audit.answers.votes import Pair
+from audit.commands.rounds import is_in_rounds
 from audit.common.errors import Problems
+from audit.common.wording import count
 from audit.curation.desk import Desk
 from audit.curation.tasks import TASK_NAMES, TaskName, Tasks
 from audit.model.live import AuditStatus
@@ -19,7 +21,9 @@ from audit.render.html.standing import Standing, standing_of_report
 from audit.render.rescue import Rescued, as_rescued
 from audit.store.stored_run import StoredRun
 
-Step = Literal["restore", "sample", "disputes", "audit", "publish", "queue", "wait", "hand-over", "none"]
+Step = Literal[
+    "restore", "sample", "labels", "disputes", "round", "audit", "publish", "queue", "wait", "hand-over", "none"
+]
 
 
 class Workload(NamedTuple):
@@ -41,6 +45,7 @@ class Overview:
     judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
     workloads: dict[TaskName, Workload] = field(default_factory=dict)
     team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
+    takes_rounds: bool = False  # the truth is a sample, or the place for one
     problems: Problems = field(default_factory=Problems)
     # The rest is about the newest run that has a verdict.
     rescued: list[str] = field(default_factory=list)
@@ -74,7 +79,13 @@ class Overview:
     @property
     def standing(self) -> Standing | None:
         """How the run stands, with its reviews, its rescue and its publication."""
-        return standing_of_report(self.run.report, self.run.reviews, self.rescue, None) if self.run else None
+        if self.run is None:
+            return None
+        report = self.run.report
+        if self.is_under_review and not self.run.reviews:
+            settled = f"{len(report.labels) - len(report.open_labels):,} of {count(len(report.labels), 'label')}"
+            return Standing("inconclusive", "under review", f"The review is under way, and has settled {settled}.")
+        return standing_of_report(report, self.run.reviews, self.rescue, None)
 
     @property
     def adds_to_the_live_tags(self) -> bool:
@@ -84,6 +95,13 @@ class Overview:
             return bool(self.permission and self.permission.labels)
         is_rescued_since = not set(self.rescued) <= set(published[0].triaged)
         return is_rescued_since or not set(self.permission.labels).isdisjoint(published[0].withheld)
+
+    @property
+    def is_under_review(self) -> bool:
+        """Whether a sample in rounds is still being labelled, so that figures would sway the curators."""
+        report = self.report
+        is_unfinished = any(done < due for done, due in self.team.values())
+        return bool(report and report.round and (is_unfinished or report.is_under_review) and not self.is_live)
 
     @property
     def step(self) -> Step:
@@ -98,14 +116,20 @@ class Overview:
             return "sample"
         if any(done < due for done, due in self.team.values()):
             return "wait"
-        if self._is_waiting("disputes"):
-            return "disputes"
+        for task in ("labels", "disputes"):
+            if self._is_waiting(task):
+                return task
+        if self.takes_rounds and not self.team:
+            return "round"
         if self.run is None or self.unseen:
             return "audit"
         if can_publish:
             return "publish"
-        # Tags that are only unproven need more reviews sooner than a queue.
-        if self._is_waiting("queue") and self.run.summary.verdict == "fail" and self.run.standing is None:
+        report = as_rescued(self.run.report, self.rescue)
+        if self.takes_rounds and (report.needs_a_round or report.needs_a_top_up) and not self.run.standing:
+            return "round"
+        ways = {each.advice.best_way for each in report.labels if each.advice and not each.waived}
+        if self._is_waiting("queue") and ("queue" in ways or report.verdict == "fail") and not self.run.standing:
             return "queue"
         return "none" if self._is_wholly_published and not self.replaced else "hand-over"
 
@@ -136,6 +160,7 @@ def overview_of(desk: Desk, curator: str) -> Overview:
                 overview.workloads[name] = Workload(name, pile.answered, pile.waiting, tasks.tied(name))
     with overview.problems.gathering():
         overview.team = tasks.team()
+        overview.takes_rounds = is_in_rounds(tasks.config)
     for run in tasks.judged[:1]:
         with overview.problems.gathering():
             overview.unseen = _changes_since(run, tasks)

@@ -20,15 +20,16 @@ from audit.curation.catalog import ItemCatalog, ItemDetails
 from audit.curation.labelling import Labelling
 from audit.curation.questions import Questions, pairs_listed_in
 from audit.curation.watch import WatchedFiles
-from audit.model.report import digests_of
+from audit.model.report import Report, digests_of
 from audit.release.queue import digest_answers, rescuable_labels, waiting_pairs
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
-TaskName = Literal["sample", "disputes", "queue", "mistakes"]  # the most pressing first
+TaskName = Literal["sample", "labels", "disputes", "queue", "mistakes"]  # the most pressing first
 TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
 _PURPOSES: dict[TaskName, Purpose] = {
     "sample": "truth",
+    "labels": "label",
     "disputes": "correction",
     "queue": "queue",
     "mistakes": "correction",
@@ -47,6 +48,7 @@ class Tasks:
         self._ledger = Ledger(None)
         self._files: dict[Purpose, WatchedFiles] = {
             "truth": WatchedFiles(config.truth.path),
+            "label": WatchedFiles(None),
             "correction": WatchedFiles(config.truth.corrections),
             "queue": WatchedFiles(config.publish.answers),
         }
@@ -106,7 +108,7 @@ class Tasks:
 
     def catalog(self) -> ItemCatalog:
         """Of the model of the newest verdict."""
-        model = [(run.summary.predictions, run.summary.tag_set) for run in self.judged[:1]]
+        model = [(run.summary.predictions, run.summary.tag_set, run.summary.truth) for run in self.judged[:1]]
         return self._keep("catalog", (model, self._lacked), partial(self._load_catalog, self.judged[:1]))
 
     def details(self, item: str) -> ItemDetails:
@@ -151,7 +153,7 @@ class Tasks:
         """The labels of the newest run with a verdict whose queue is wholly answered."""
         with self._lock:
             digest = digest_answers([file.sha256 for file in self._answer_files("queue").files], self._ledger)
-            waiting = self._questions("queue").open_labels()
+            waiting = self._questions("queue").open_labels() | _not_worth_a_queue(run.report)
         return [label for label in rescuable_labels(run.report, digest) if label not in waiting]
 
     def _questions(self, name: TaskName) -> Questions:
@@ -177,11 +179,14 @@ class Tasks:
         """What a run asks about, whoever has answered it since."""
         labels = [each.label for each in sorted(run.report.labels, key=lambda label: label.rank)]
         if name == "queue":
-            return waiting_pairs(self.config, run)
+            passed_over = _not_worth_a_queue(run.report)
+            return [pair for pair in waiting_pairs(self.config, run) if pair.label not in passed_over]
+        if name == "labels":
+            return self.catalog().unasked if any(warning.code == "new-label" for warning in run.report.warnings) else []
         if name == "disputes":
             return sorted(pairs_listed_in(run.disputes, labels))
-        if any(warning.code == "unfinished-sample" for warning in run.report.warnings):
-            return []  # they would tell curators what the model thinks of items that they have yet to label
+        if run.report.is_under_review:
+            return []  # they would tell curators how the model does, while they still have items to label
         return pairs_listed_in(run.mistakes, labels)
 
     def _sample(self) -> SampleFiles:
@@ -227,3 +232,10 @@ class Tasks:
                 self._kept[name] = version, make()
             kept: _Kept = self._kept[name][1]
             return kept
+
+
+def _not_worth_a_queue(report: Report) -> set[str]:
+    """The labels whose queue is no rescue, or dearer than the rounds that curators can start themselves."""
+    better = ("model", "reviews") if report.round else ("model",)
+    advised = ((each, each.advice) for each in report.labels if each.advice and each.triage and each.triage.items)
+    return {each.label for each, advice in advised if advice.best_way in better}

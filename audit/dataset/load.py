@@ -15,9 +15,10 @@ import polars as pl
 
 from audit.answers.files import AnswerFiles, answers_in_the_truth, locate_corrections
 from audit.answers.ledger import Ledger
-from audit.answers.sample import SampleOverlay
-from audit.answers.votes import NO_VOTES
+from audit.answers.overlay import SampleOverlay
+from audit.answers.votes import NO_VOTES, Pair
 from audit.common.errors import Problems
+from audit.common.names import Names
 from audit.common.redaction import redact
 from audit.common.sizes import Sizes
 from audit.compute.workers import SerialWorkers, Workers
@@ -31,7 +32,7 @@ from audit.dataset.shards import LoadedInput, Shards
 from audit.dataset.storage import MemoryStorage, ShardStorage, partition
 from audit.inputs.cell_stats import CellStats
 from audit.inputs.chunks import Chunk
-from audit.inputs.labels import ParsedInput
+from audit.inputs.labels import ParsedInput, choose_labels
 from audit.inputs.notices import unread_answers
 from audit.inputs.opening import Inputs, encoding_notices, open_inputs
 from audit.inputs.options import ParseOptions
@@ -40,6 +41,7 @@ from audit.inputs.semantics import PredictionSemantics
 from audit.inputs.sources import Input
 from audit.inputs.spec import AuditSpec, make_spec
 from audit.model.corpus import CorpusRecord
+from audit.model.plan import RoundPlan
 from audit.model.records import NO_BASELINE, BaselineChoice, PublicationEvent, StoredBaseline
 from audit.model.report import InputFile, Items
 from audit.model.terms import Role
@@ -64,6 +66,8 @@ class Dataset:
     ledger: Ledger
     reopen: Callable[[], Inputs]  # to explain a problem, as the shards can be read only once
     live: StoredBaseline | None  # the live tags, where they can be measured
+    plan: RoundPlan | None  # of a sample that grows in rounds
+    unasked: list[Pair]  # reviewed items, each with a label that came later
     publication: PublicationEvent | None = None  # the live one
     record: CorpusRecord | None = None  # of the corpus as it was; a design comes first
     first_items: Callable[[], Items | None] = lambda: None  # of the first stored run with the same truth
@@ -99,6 +103,13 @@ def load_dataset(
     inputs = reopen()
     count = _shard_count(config, inputs, workspace.workers, workspace.sizes)
     sides, loaded, files = _parse_inputs(inputs, count, workspace)
+    if with_truth and overlay.note_new_labels(_labels_to_ask(config, sides)):
+        inputs["truth"] = reopen()["truth"]
+        new_sides, new_loaded, new_files = _parse_inputs({"truth": inputs["truth"]}, count, workspace)
+        sides |= new_sides
+        loaded |= new_loaded
+        again = {file.path: file for file in new_files}
+        files = [again.get(file.path, file) if file.role == "truth" else file for file in files]
     shards = Shards(count, loaded, NO_VOTES)
 
     problems = Problems(problem for side in sides.values() for problem in side.cell_stats.problems())
@@ -111,7 +122,7 @@ def load_dataset(
             files += corrections.files + ledger.as_input()
             spec.notices.extend(corrections.notices)
             spec.unread_answers.extend(unread_answers(None, corrections.notices))
-            problems += [*answers_in_the_truth(config, files), *overlay.problems(spec.labels.names)]
+            problems += [*answers_in_the_truth(config, files), *overlay.problems()]
     if problems:
         # Counting would report faults in the ids. It will not happen, so they join this message.
         join_stats = JoinStats.merge(workspace.map("Matching ids", partial(_join_stats_of, shards), range(count)))
@@ -138,7 +149,17 @@ def load_dataset(
         ledger,
         reopen,
         live,
+        overlay.plan,
+        overlay.unasked,
     )
+
+
+def _labels_to_ask(config: Config, sides: Mapping[Role, ParsedInput]) -> list[str]:
+    """The audit's labels, unless the model has no column for one, which may then have been renamed."""
+    model = sides["predictions"]
+    labels = choose_labels(config, [model, sides["truth"]], Problems()).names
+    known = Names(model.names)
+    return [] if model.is_dense and not all(label in known for label in labels) else labels
 
 
 def _id_types(predictions: Input) -> dict[str, pl.DataType]:

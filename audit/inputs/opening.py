@@ -7,12 +7,13 @@ from pathlib import Path
 
 from audit.common.errors import AuditError, Problems, TransientError
 from audit.common.names import Aliases, Names
-from audit.common.redaction import redact
+from audit.common.redaction import is_url, redact
 from audit.common.wording import count, quote, suggestion
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, SourceSection, TableSection, TruthSection
 from audit.config.values import COLUMN_JOINER
 from audit.files.locations import AnyPath, as_path, is_web
+from audit.files.tree import WILDCARD
 from audit.inputs.annotations import row_per_curator
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import date_type
@@ -20,7 +21,7 @@ from audit.inputs.layouts.registry import layout_columns
 from audit.inputs.near import near_pairs
 from audit.inputs.nested import paths_in
 from audit.inputs.options import ParseOptions
-from audit.inputs.sheets import as_sample_sheet, is_sample_sheet
+from audit.inputs.sheets import UNASKED, as_sample_sheet, is_sample_sheet
 from audit.inputs.sources import Input, arrange, without_outer_empty_rows
 from audit.inputs.unread.judge import unread_problems
 from audit.model.records import StoredBaseline
@@ -101,6 +102,11 @@ class _Opener:
         options = _parse_options(
             self.config, "truth", truth, attribute_columns(self.config) | _own_columns(self.config)
         )
+        if truth.path and _is_a_folder_to_come(truth.path) and "truth" not in self.tables:
+            raise AuditError(
+                f"There is no file or folder {redact(truth.path)}. Check [truth] path. If nothing has been reviewed "
+                "yet, start the review: the curators' app does that, and so does `label-audit sample`."
+            )
         opened = self._open("truth", truth.path, options)
         are_sheets = all(map(is_sample_sheet, opened.tables))
         design = _design_of(opened, are_sheets)
@@ -110,6 +116,7 @@ class _Opener:
         if are_sheets:
             opened = replace(opened, may_change=all(file.copy for file in opened.files))
             options = self._sheet_options(opened.tables[0], options)
+            options = replace(options, source=options.source.model_copy(update={"unknown": [*truth.unknown, UNASKED]}))
         elif truth.curator:
             opened = replace(opened, tables=[row_per_curator(table, truth.curator) for table in opened.tables])
         self._arrange("truth", truth.path, opened, options)
@@ -179,6 +186,11 @@ class _Opener:
         rows = self.workspace.sizes.chunk_rows
         file_column = self.config.items.file_column
         self.inputs[role] = arrange(role, name, opened, options, rows, file_column)
+
+
+def _is_a_folder_to_come(location: str) -> bool:
+    path = Path(location)
+    return not (is_url(location) or path.suffix or WILDCARD.search(location) or path.exists())
 
 
 def _own_columns(config: Config) -> dict[str, str]:

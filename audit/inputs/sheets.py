@@ -11,6 +11,8 @@ from audit.readers.excel import EXCEL
 from audit.readers.file import File
 from audit.readers.table import Table
 
+UNASKED = "(not asked)"  # stands in a blank cell of a label that came later, as the sheet is read
+
 
 def is_sample_sheet(table: Table) -> bool:
     """Whether a table is a CSV or a workbook with the two columns that `sample` adds."""

@@ -249,6 +249,8 @@ class Advice(Record):
     """How many more reviews will probably settle it."""
     more_items_range: tuple[int, int] | None = None
     """The likely range of that number."""
+    best_way: Literal["cutoff", "reviews", "queue", "model"] | None = None
+    """The cheapest way to published tags: another cut-off, `more_items`, the label's `triage`, or a better model."""
 
     @property
     def is_about_the_truth(self) -> bool:
@@ -575,6 +577,8 @@ class Report(Record):
     """The labels that keep the verdict from being a pass, worst first."""
     advice: Advice | None = None
     """How many more reviews will settle all that is not yet proven, and how to get them; null if none is needed."""
+    round: int | None = None
+    """The last round of a sample that `sample` plans; null for any other truth."""
     waivers: list[Waiver] = []
     """The waivers that keep a check out of the verdict."""
     problems: list[str] = []
@@ -617,6 +621,30 @@ class Report(Record):
     """The cost of all mistakes; null without [costs]."""
     mistakes: Mistakes = Mistakes()
     """The most confident mistakes."""
+
+    @property
+    def open_labels(self) -> list[LabelFigures]:
+        """Those that are neither proven, nor known to fail, nor waived; the furthest from it first."""
+        labels = (each for each in self.labels if each.status == "inconclusive" and not each.waived)
+        return sorted(labels, key=lambda each: each.rank)
+
+    @property
+    def is_under_review(self) -> bool:
+        """Whether curators have items left to label, or a further round is due."""
+        is_unfinished = any(warning.code in ("unfinished-sample", "new-label") for warning in self.warnings)
+        return is_unfinished or self.needs_a_round
+
+    @property
+    def needs_a_round(self) -> bool:
+        """Whether a further round is due, unless a queue is cheaper for every label that it would settle."""
+        ways = {each.advice.best_way for each in self.open_labels if each.advice and each.advice.more_items}
+        return bool(self.round and self.advice and ways != {"queue"})
+
+    @property
+    def needs_a_top_up(self) -> bool:
+        """Whether items that came after the last round keep it from passing."""
+        is_outdated = any(warning.code == "sample-outdated" for warning in self.warnings)
+        return bool(self.round and is_outdated and self.verdict != "pass")
 
     @property
     def cutoffs(self) -> dict[str, float | None]:

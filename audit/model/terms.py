@@ -21,6 +21,7 @@ REVIEWED_COLUMN = "reviewed"  # likewise
 CURATOR_COLUMN = "reviewed_by"  # likewise, and of corrections
 ANSWER_COLUMN = "label_applies"  # of corrections
 NOTE_COLUMN = "note"
+ASKED_COLUMN = "asked"
 ROUND_COLUMN = "round"  # of the design of a folder of sheets, once that has been extended
 WITHDRAWN = "withdrawn"  # the answer that takes an earlier one back
 PUBLISHED_SUFFIXES = (".parquet", ".csv", ".jsonl", ".ndjson")

@@ -1,65 +1,22 @@
 """A sample that curators share: a folder with one design, and a sheet for each curator and round."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count as numbers
 
 import polars as pl
 
-from audit.answers.ledger import Ledger
-from audit.answers.place import ledger_folder
-from audit.answers.sample import SampleRows
-from audit.answers.votes import voter_of
 from audit.common.errors import AuditError
 from audit.common.names import fold
-from audit.files.locations import AnyPath, as_path
-from audit.files.writing import replace_file, replacing
+from audit.files.locations import AnyPath
+from audit.files.writing import replacing
 from audit.model.terms import ROUND_COLUMN, SHEET_SUFFIXES
 from audit.readers.locate import FOLDER_DESIGN, locate
 from audit.sampling.design import Design
+from audit.sampling.earlier import NO_ROWS, EarlierSample
 from audit.sampling.sheet import Stationery
-from audit.sampling.team import DEFAULT_OVERLAP, Team, deal, deal_again, sheet_stem
+from audit.sampling.team import ANYONE, DEFAULT_OVERLAP, Team, deal, deal_again, sheet_stem
 
-_NO_ROWS = pl.DataFrame(schema={"id": pl.String, "voter": pl.String})
 _NOBODY = pl.DataFrame(schema={"id": pl.String, "curators": pl.String})
-
-
-@dataclass(frozen=True)
-class EarlierFolder:
-    """What a folder holds before it is extended."""
-
-    path: AnyPath
-    design: Design
-    sheets: list[AnyPath]
-    rows: pl.DataFrame  # the `id` and `voter` of every row, in the sheets or from the app
-
-    @classmethod
-    def read(cls, folder: AnyPath, stationery: Stationery) -> "EarlierFolder":
-        """Reads the design, every sheet and the ledger."""
-        if not (folder / FOLDER_DESIGN).is_file():
-            raise AuditError(f"{folder} has no {FOLDER_DESIGN}, and the weights rest on it. Put it back.")
-        sheets = [as_path(file.location) for file in locate(str(folder), may_be_empty=True).files]
-        sample = SampleRows(list(map(stationery.read, sheets)), stationery.config)
-        ledger = Ledger(ledger_folder(stationery.config, str(folder)))
-        ledger.refresh()
-        for answer in ledger.answers:
-            sample.record(answer)
-        rows = [(row.item, voter_of(row.curator)) for row in sample.rows]
-        design = Design.read(folder / FOLDER_DESIGN)
-        return cls(folder, design, sheets, pl.DataFrame(rows, schema=_NO_ROWS.schema, orient="row"))
-
-    @property
-    def chosen(self) -> pl.DataFrame:
-        """The design's rows of the items that it chose."""
-        return self.design.items.filter("chosen")
-
-    def listed(self) -> pl.Series:
-        """The ids of the sample, each once."""
-        return pl.concat([self.chosen["id"], self.rows["id"]]).unique(maintain_order=True)
-
-    def copy_sheets(self, out: AnyPath) -> None:
-        """Copies them to another folder, byte for byte."""
-        for sheet in self.sheets:
-            replace_file(out / str(sheet)[len(str(self.path)) + 1 :], sheet.read_bytes())
 
 
 def refuse_used_folder(out: AnyPath) -> None:
@@ -70,13 +27,15 @@ def refuse_used_folder(out: AnyPath) -> None:
         raise AuditError(f"{out} has files that may hold answers. Choose another folder, or top it up with --extend.")
 
 
-def with_curators(design: Design, team: Team, earlier: EarlierFolder | None) -> Design:
+def with_curators(design: Design, team: Team, earlier: EarlierSample | None) -> Design:
     """The design with curators for every chosen item. Those of an `earlier` one keep their items."""
     before = earlier.chosen.select("id", "curators") if earlier else _NOBODY
     names = before["curators"].str.split(",").explode(empty_as_null=False).drop_nulls().unique().sort()
     known = {fold(name): name for name in names}
-    curators = [known.get(fold(name), name) for name in team.curators] or list(known.values())
-    overlaps = (team.overlap, earlier.design.overlap if earlier else None, DEFAULT_OVERLAP)
+    curators = (
+        [known.get(fold(name), name) for name in team.curators] or [name for name in known.values() if name] or [ANYONE]
+    )
+    overlaps = (team.overlap, earlier.design.overlap if earlier and earlier.design else None, DEFAULT_OVERLAP)
     overlap = next(each for each in overlaps if each is not None)
     chosen = design.shuffled().select("id").join(before, on="id", how="left", maintain_order="left")
     assigned = deal(chosen["curators"].to_list(), curators, overlap)
@@ -86,7 +45,7 @@ def with_curators(design: Design, team: Team, earlier: EarlierFolder | None) -> 
     return replace(design, items=design.items.join(dealt, on="id", how="left", maintain_order="left"), overlap=overlap)
 
 
-def with_rounds(design: Design, earlier: EarlierFolder) -> Design:
+def with_rounds(design: Design, earlier: EarlierSample) -> Design:
     """The design with the round in which each item was chosen. An audit then takes its weights from there."""
     before = earlier.chosen
     if ROUND_COLUMN not in before.columns:
@@ -97,13 +56,13 @@ def with_rounds(design: Design, earlier: EarlierFolder) -> Design:
 
 
 def write_folder(
-    out: AnyPath, design: Design, earlier: EarlierFolder | None, suffix: str | None, stationery: Stationery
+    out: AnyPath, design: Design, earlier: EarlierSample | None, suffix: str | None, stationery: Stationery
 ) -> dict[AnyPath, int]:
     """Writes the design, and a new sheet for each curator who has new rows. Returns their numbers of rows."""
     suffixes = (sheet.suffix.lower() for sheet in (earlier.sheets if earlier else ()))
     suffix = suffix or next((each for each in suffixes if each in SHEET_SUFFIXES), ".csv")
     ending = f"{_round_of(design, earlier)}{suffix}" if earlier else suffix
-    due = _rows_due(design, earlier.rows if earlier else _NO_ROWS)
+    due = _rows_due(design, earlier.rows if earlier else NO_ROWS)
     shares = {
         out / f"{sheet_stem(curator)}{ending}": rows.select("id", "weight", "curator")
         for (curator,), rows in due.group_by("curator", maintain_order=True)
@@ -127,7 +86,7 @@ def _rows_due(design: Design, rows: pl.DataFrame) -> pl.DataFrame:
     return due.filter(turn < pl.col("needed"))
 
 
-def _round_of(design: Design, earlier: EarlierFolder) -> str:
+def _round_of(design: Design, earlier: EarlierSample) -> str:
     """How the names of the new sheets end. Rows that were only put back count as a round too."""
     endings = (f"-round-{number}" for number in numbers(max(2, *design.items[ROUND_COLUMN].drop_nulls().unique())))
     return next(ending for ending in endings if not any(fold(sheet.stem).endswith(ending) for sheet in earlier.sheets))

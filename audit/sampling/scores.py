@@ -11,7 +11,7 @@ from audit.dataset.batch import Batch, batch_ranges
 from audit.dataset.join_stats import JoinStats
 from audit.dataset.load import Dataset
 from audit.dataset.scores import LabelScores
-from audit.sampling.design import Ranked, shares_of
+from audit.sampling.design import Interest, shares_of
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class _BatchScores:
     first_row: int
 
 
-def scored_items(dataset: Dataset, workspace: Workspace) -> pl.DataFrame:
-    """Every scored item's `id`, what describes it to a curator, and its `share` of the chance to be drawn."""
+def scored_items(dataset: Dataset, workspace: Workspace) -> tuple[pl.DataFrame, list[Interest]]:
+    """Every scored item's `id`, description and `share` of the chance to be drawn, and each label's interest."""
     parts: list[_BatchScores] = []
     join_stats = []
     rows_before = 0
@@ -42,10 +42,10 @@ def scored_items(dataset: Dataset, workspace: Workspace) -> pl.DataFrame:
     Problems(JoinStats.merge(join_stats).problems(dataset.config, dataset.shards.names)).raise_any()
     lowest_flagged = dataset.spec.model.lowest_flagged()
 
-    def ranked(label: int) -> Ranked:
+    def ranked(label: int) -> Interest:
         runs = [(part.scores.of(label), part.first_row) for part in parts]
         rows = np.concatenate([run["row"].astype(np.int64) + first for run, first in runs])
-        return Ranked(rows, np.concatenate([run["score"] for run, _ in runs]), lowest_flagged[label])
+        return Interest.of(rows, np.concatenate([run["score"] for run, _ in runs]), lowest_flagged[label], rows_before)
 
-    labels = workspace.map("Ranking", ranked, range(len(lowest_flagged)))
-    return pl.concat(part.items for part in parts).with_columns(share=shares_of(labels, rows_before))
+    labels = list(workspace.map("Ranking", ranked, range(len(lowest_flagged))))
+    return pl.concat(part.items for part in parts).with_columns(share=shares_of(labels, rows_before)), labels

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from audit.answers.sample import with_label_columns
 from audit.answers.sheets import Sheet, save_sheet
 from audit.common.errors import AuditError
-from audit.common.names import Aliases, Names
+from audit.common.names import Names
 from audit.common.wording import quoted
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, TableSection
@@ -14,9 +15,10 @@ from audit.files.locations import AnyPath, lies_in
 from audit.inputs.ids import split_key
 from audit.inputs.opening import attribute_columns, staging_in
 from audit.inputs.sheets import is_sample_sheet
-from audit.model.terms import CURATOR_COLUMN, NOTE_COLUMN, REVIEWED_COLUMN, WEIGHT_COLUMN
+from audit.model.terms import CURATOR_COLUMN, NOTE_COLUMN, REVIEWED_COLUMN, WEIGHT_COLUMN, Metric
 from audit.readers.format import ReadOptions
 from audit.readers.opened import open_files
+from audit.sampling.design import Interest
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Stationery:
     workspace: Workspace
     labels: list[str]
     items: pl.DataFrame
+    interests: list[Interest]  # of each label
+    minimums: list[dict[Metric, float]]
 
     def blank(self, chosen: pl.DataFrame) -> Sheet:
         """A sheet of the chosen items. If they have a `curator`, so has the sheet, and a column for notes."""
@@ -48,7 +52,7 @@ class Stationery:
         return Sheet("", [*key, *shown, *self.labels, *own], columns)
 
     def read(self, path: AnyPath) -> Sheet:
-        """The filled rows of a sheet that is to be extended. Raises if it lacks a column."""
+        """The filled rows of a sheet that is to be extended. Raises if it is none."""
         key = self.config.sheet_key
         truth = self.config.truth
         keys = truth if truth.path and lies_in(path, truth.path) else TableSection()
@@ -57,13 +61,6 @@ class Stationery:
         if not is_sample_sheet(tables[0]) or any(sheet.names.find(name) is None for name in key):
             needed = quoted([*key, REVIEWED_COLUMN, WEIGHT_COLUMN])
             raise AuditError(f"{path.name} is not a sample's sheet: it needs the columns {needed}.")
-        aliases = Aliases(self.config.aliases)
-        known = Names(aliases[name] for name in sheet.header)
-        if added := quoted(label for label in self.labels if label not in known):
-            raise AuditError(
-                f"{path.name} has no column for {added}, and its reviewed rows would count as noes. "
-                "Add the column and review those rows for it, or leave the label out of `labels`."
-            )
         return sheet.rows_where(sheet.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
 
     def write(self, chosen: pl.DataFrame, out: AnyPath, earlier: AnyPath | None = None) -> AnyPath | None:
@@ -82,4 +79,5 @@ class Stationery:
         listed = earlier.ids(self.config.sheet_key)
         weights = listed.replace_strict(chosen["id"], chosen["weight"], default=None, return_dtype=pl.Float64)
         new = chosen.filter(~pl.col("id").is_in(listed.implode()))
+        earlier = with_label_columns(earlier, self.labels, self.config)
         return earlier.with_column(WEIGHT_COLUMN, weights).followed_by(self.blank(new))

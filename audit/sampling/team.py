@@ -10,6 +10,7 @@ from audit.common.names import curator_name, fold, safe_name
 from audit.common.wording import quote
 
 DEFAULT_OVERLAP = 0.15
+ANYONE = ""  # the curator of a row that has no name
 _PASSED_OVER = re.compile(r"(?i)readme|licen[cs]e|notice|changelog|citation|(make|docker)file")  # in a folder
 
 
@@ -32,7 +33,7 @@ def parse_curators(listed: str) -> list[str]:
 
 def sheet_stem(curator: str) -> str:
     """The name of a curator's sheet, less its ending."""
-    stem = safe_name(curator)
+    stem = safe_name(curator or "anyone")
     return f"curator {stem}" if _PASSED_OVER.fullmatch(stem) else stem
 
 

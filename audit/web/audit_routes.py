@@ -1,4 +1,4 @@
-"""The list of audits, and one audit's page: auditing again, signing off, publishing and rolling back."""
+"""The list of audits, and one audit's page: rounds, auditing again, signing off, publishing and rolling back."""
 
 import re
 
@@ -15,6 +15,7 @@ from audit.config.schema import Config
 from audit.curation.cards import as_note
 from audit.curation.desk import Desk
 from audit.curation.overview import overview_of
+from audit.model.report import Run
 from audit.release.gate import PublishRequest
 from audit.release.rejections import records_of, rejection_of
 from audit.release.run_tags import RunTags
@@ -39,6 +40,8 @@ def _show_audit(request: Request, desk: NamedDesk, curator: Curator) -> Response
     is_running = bool(desk.audit and desk.audit.is_running)  # first, so that an end in between is not missed
     overview = overview_of(desk, curator)
     report = overview.report
+    earlier = (run.report for run in overview.judged[1:])
+    figures = figures_of_runs(report, *earlier) if report and not overview.is_under_review else None
     return render_page(
         request,
         "audit.html",
@@ -46,7 +49,7 @@ def _show_audit(request: Request, desk: NamedDesk, curator: Curator) -> Response
         overview=overview,
         is_running=is_running,
         report=report,
-        figures=report and figures_of_runs(report, *(run.report for run in overview.judged[1:])),
+        figures=figures,
         is_other_model=bool(report and desk.other_model(report.run)),
         message=request.app.state.messages.pop((desk.folder, curator), None),
     )
@@ -61,6 +64,17 @@ def _audit_again(request: Request, desk: NamedDesk, curator: Curator, form: Sent
 @audit_routes.get("/audits/{folder}/progress")
 async def _tell_progress(desk: NamedDesk) -> Response:
     return JSONResponse(desk.audit.progress._asdict() if desk.audit and desk.audit.is_running else None)
+
+
+@audit_routes.get("/audits/{folder}/round")
+def _preview_round(request: Request, desk: NamedDesk, curator: Curator) -> Response:
+    return render_page(request, "round.html", desk=desk, planned=desk.plan_round(_newest_run(desk), size=None))
+
+
+@audit_routes.post("/audits/{folder}/round")
+def _start_round(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
+    desk.plan_round(_newest_run(desk), _number_in(form, "size"))
+    return redirect(request, "audits", desk.folder, "")
 
 
 @audit_routes.post("/audits/{folder}/review")
@@ -108,6 +122,10 @@ def _restore_tags(request: Request, desk: NamedDesk, curator: Curator, form: Sen
     done = "The earlier tags are live again." if result.publication.labels else "All tags are withdrawn."
     request.app.state.messages[desk.folder, curator] = "pass", [done, *result.problems]
     return redirect(request, "audits", desk.folder, "")
+
+
+def _newest_run(desk: Desk) -> Run | None:
+    return next((run.report.run for run in desk.refresh().judged), None)
 
 
 def _require_same_live_tags(config: Config, form: Form) -> None:

@@ -18,7 +18,7 @@ from audit.common.redaction import redact
 from audit.common.wording import count
 from audit.files.locations import AnyPath, local_path, writable_path
 from flows.cli import console, results
-from flows.runtime.streams import choose_one, note, say
+from flows.runtime.streams import ask_for_text, choose_one, note, say
 
 app = typer.Typer(
     help="Checks a multi-label classifier's precision and recall against minimums.",
@@ -116,8 +116,9 @@ def _demo(
 @_command
 def _init(
     predictions: Annotated[str, Argument(metavar="PREDICTIONS")],
-    truth: Annotated[str | None, Argument(metavar="[TRUTH]", help="Without it, the config serves `sample`.")] = None,
+    truth: Annotated[str | None, Argument(metavar="[TRUTH]", help="Without it, the config starts a review.")] = None,
     out: Annotated[str, Option(metavar="CONFIG", help="Where to write it.")] = "audit.toml",
+    items: Annotated[str | None, Option(metavar="FILE", help="A catalogue with the items' titles and links.")] = None,
     force: Annotated[bool, Option("--force", help="Overwrite an existing config.")] = False,
     given: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A key that you know, as in truth.tags=labels.")
@@ -127,9 +128,12 @@ def _init(
     from audit.commands.init.command import write_starter_config
     from audit.commands.init.interview import UnansweredError
 
-    ask = choose_one if sys.stdin.isatty() and sys.stderr.isatty() else None
+    is_attended = sys.stdin.isatty() and sys.stderr.isatty()
+    ask, ask_for_path = (choose_one, ask_for_text) if is_attended else (None, None)
     try:
-        result = write_starter_config(predictions, truth, local_path(out, "--out"), force, given or (), ask)
+        result = write_starter_config(
+            predictions, truth, local_path(out, "--out"), force, given or (), ask, items, ask_for_path
+        )
     except UnansweredError as error:
         note("Nothing was written. Run `init` again with the flags of one choice for each question.", *error.problems)
         return 2
@@ -282,9 +286,12 @@ def _tune(
 @_command
 def _sample(
     config: ConfigArgument,
-    out: Annotated[str, Option(metavar="PATH", help="The sheet to write, .csv or .xlsx, or the curators' folder.")],
+    out: Annotated[
+        str | None,
+        Option(metavar="PATH", help="With --size: the sheet to write, .csv or .xlsx, or the curators' folder."),
+    ] = None,
     size: Annotated[
-        int | None, Option(metavar="N", min=1, help="How many items to review. Optional with --extend.")
+        int | None, Option(metavar="N", min=1, help="How many items to review. Without it, the next round is planned.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="The same seed draws the same items.")] = None,
     extend: Annotated[str | None, Option(metavar="SHEET", help="Top up this earlier sheet or folder.")] = None,
@@ -294,14 +301,25 @@ def _sample(
     ] = None,
     format: Annotated[Literal["csv", "xlsx"] | None, Option(help="Of their sheets. Default: csv.")] = None,
     predictions: PredictionsOption = None,
+    room: Annotated[bool, Option("--room", help="Also widen passes that 2% more items would undo.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what the round would cost, and write nothing.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the round as JSON.")] = False,
 ) -> None:
-    """Choose the items that are most worth reviewing."""
+    """Draw the next round of items to review, or a sample of a given size."""
+    from audit.commands.rounds import RoundRequest, plan_round
     from audit.commands.sample import write_sample
     from audit.config.loading import load_config
     from audit.sampling.team import Team, parse_curators
 
     settings = load_config(config, {"predictions.path": _last(predictions)})
     team = Team(() if curators is None else parse_curators(curators), overlap, format and f".{format}")
+    if not (size or out or extend):
+        with console.progress_bar() as progress:
+            planned = plan_round(settings, RoundRequest(team, seed, room, dry_run), progress)
+        results.show_round(planned, config, as_json=as_json)
+        return
+    if out is None or room or dry_run or as_json:
+        raise AuditError("--size and --extend need --out, and do not go with --room, --dry-run or --json.")
     with console.progress_bar() as progress:
         result = write_sample(settings, size, writable_path(out), seed, _target(extend), progress, team)
     results.show_sample(result)

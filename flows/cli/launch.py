@@ -116,7 +116,7 @@ def _append_markdown(path: Path, result: RunResult) -> None:
 
 def run_demo(folder: Path, prefect: bool) -> int:
     """Writes and audits the example. Its model is meant to fail, so only an error counts against the demo."""
-    from audit.commands.demo.command import audit_earlier_models, draw_waiting_sample, write_demo
+    from audit.commands.demo.command import audit_earlier_models, write_demo
 
     demo = write_demo(folder)
     say(f"Wrote a synthetic example: {demo.config}")
@@ -126,7 +126,7 @@ def run_demo(folder: Path, prefect: bool) -> int:
     if run_audits([newest], prefect) == EXIT_CODES["error"]:
         return EXIT_CODES["error"]
     say(f"History: {RunStore.of(newest.load()).history_page}")
-    configs = shlex.join([str(demo.config), str(draw_waiting_sample(demo))])
-    say("A sample is waiting for curators, as are this model's doubtful items. To work on them in a browser, run:")
+    configs = shlex.join([str(demo.config), str(demo.fresh_config)])
+    say("Curators can rescue the label, or start a review from no labels. To do that in a browser, run:")
     say(f"label-audit ui {configs}")
     return 0

@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.live import RollbackResult
     from audit.commands.result import RunResult
     from audit.commands.review import ReviewResult
+    from audit.commands.rounds import RoundResult
     from audit.config.schema import MinimumsSection
     from audit.files.locations import AnyPath
     from audit.model.base import Record
@@ -73,8 +74,7 @@ def show_status(status: AuditStatus, config: str, *, as_json: bool) -> None:
     """Prints an audit's status, with commands that name its config."""
     from audit.render.terminal import format_status
 
-    steps = [re.sub(r"(?<=\w )CONFIG\b", lambda _: shlex.quote(redact(config)), step) for step in status.next]
-    status = status.model_copy(update={"next": steps})
+    status = status.model_copy(update={"next": [_naming(config, step) for step in status.next]})
     if as_json:
         _show_json(status)
     else:
@@ -140,7 +140,7 @@ def show_init(result: InitResult) -> None:
         say(f"{trial.reviewed:,} of {count(trial.scored, 'scored item')} have been reviewed.")
     if trial.reviewed == trial.scored:
         say("A pass is then exact for these items alone. If they stand for others, set [minimums] confidence = 0.975.")
-    elif trial.reviewed < trial.need.reviews:
+    elif choice.guess.truth and trial.reviewed < trial.need.reviews:
         rarest = f", most of all for {quote(trial.need.label)}" if labels.names[1:] else ""
         say(f"Proving the minimums for a good model takes about {count(trial.need.reviews, 'review')}{rarest}.")
     if choice.is_copy:
@@ -151,9 +151,21 @@ def show_init(result: InitResult) -> None:
             for each in result.to_check
         )
     )
-    first_sample = f"sample {config} --size {trial.need.reviews} --out sample.csv"
-    next_step = f"run {config}" if choice.guess.truth else first_sample
-    say(f"Wrote {result.config}. Set your own minimums in it, then run: label-audit {next_step}")
+    if choice.guess.truth:
+        say(f"Wrote {result.config}. Set your own minimums in it, then run: label-audit run {config}")
+        return
+    columns = [result.items[key] for key in ("title", "link", "show") if key in result.items]
+    if columns:
+        source = f" of {result.items['path']}" if "path" in result.items else ""
+        say(
+            f"Curators will see {quoted(each[0] if isinstance(each, list) else str(each) for each in columns)}{source}."
+        )
+    else:
+        say(
+            "Curators would see bare ids. Which file has the items' titles? Run this again with --force --items FILE, "
+            "and if need be --set items.title=COLUMN."
+        )
+    say(f"Wrote {result.config}, with minimums that you may change. To start the review, run: label-audit ui {config}")
 
 
 def show_sample(result: SampleResult) -> None:
@@ -170,6 +182,28 @@ def show_sample(result: SampleResult) -> None:
     whole, where = ("folder", "in") if result.shares else ("sheet", "beside")
     say(f"Name the {whole} as [truth] path, and keep {result.design.name} {where} it.")
     say("Curators can then also fill it in through `label-audit ui`.")
+
+
+def show_round(result: RoundResult, config: str, *, as_json: bool) -> None:
+    """Prints what a round adds, what the whole will likely cost, and how to go on."""
+    tell = note if as_json else say
+    if as_json:
+        _show_json(result.summary)
+    tell(*(_naming(config, line) for line in (*result.in_words(), *result.advice)))
+    if written := result.written:
+        tell(*(f"  {sheet}: {count(rows, 'row')}" for sheet, rows in written.shares.items()))
+        if written.earlier_version:
+            tell(f"They are added to {written.sheet.name}. It is kept as it was in {written.earlier_version.name}.")
+    if written and (written.shares or written.added):
+        tell(
+            f"Curators use `label-audit ui`, or put x under the labels that apply and yes under {REVIEWED_COLUMN}.",
+            "When all rows are done, run this again, until it adds nothing. Then audit with `label-audit run`.",
+        )
+
+
+def _naming(config: str, text: str) -> str:
+    """The text, with the config's path in its commands."""
+    return re.sub(r"(?<=\w )CONFIG\b", lambda _: shlex.quote(redact(config)), text)
 
 
 def show_review(result: ReviewResult) -> None:

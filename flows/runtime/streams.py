@@ -33,6 +33,12 @@ def choose_one(question: str, choices: Sequence[str]) -> int:
             return numbers.index(line.strip())
 
 
+def ask_for_text(question: str) -> str:
+    """Asks on the terminal, and returns the line that is typed."""
+    note("", question)
+    return sys.stdin.readline().strip()
+
+
 def _write(stream: TextIO, lines: Sequence[str]) -> None:
     """Wrapped between words for a person; left whole for a log, where it will be searched."""
     width = shutil.get_terminal_size().columns

@@ -68,8 +68,7 @@ def measure(address, task, with_audits):
 
 def with_a_sample(folder):
     config = write_demo(folder).config.with_name("fresh-review.toml")
-    config.write_text(config.read_text().replace('"sample.csv"', '"sample"'))
-    write_sample(load_config(config), 5000, folder / "sample", None, None, team=Team(NAMES))
+    write_sample(load_config(config), 5000, folder / "reviews", None, None, team=Team(NAMES))
     return config, "A sample of 5,000"
 
 
@@ -77,7 +76,7 @@ def with_a_queue(folder):
     rng = np.random.default_rng(0)
     applies = rng.random(QUEUE_ITEMS) < 0.3
     ids = "item-" + pl.int_range(QUEUE_ITEMS, eager=True).cast(pl.String)
-    scores = 1 / (1 + np.exp(-rng.normal(applies * 1.0, 1)))
+    scores = 1 / (1 + np.exp(-rng.normal(applies * 1.5, 1)))
     pl.DataFrame({"id": ids, "Disasters": scores}).write_parquet(folder / "scores.parquet")
     pl.DataFrame({"id": ids, "Disasters": applies}).sample(5000, seed=0).write_parquet(folder / "truth.parquet")
     config = folder / "fresh-review.toml"

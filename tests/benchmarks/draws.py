@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from audit.readers.locate import design_beside
-from audit.sampling.design import Design, Ranked, shares_of
+from audit.sampling.design import Design, Interest, shares_of
 from tests.support.tables import table
 
 
@@ -26,7 +26,7 @@ def correlated_corpus(items, prevalences, random, blind_spot=0.0, family=1):
 
 def shares_by(scores):
     rows = np.arange(scores.height)
-    return shares_of((Ranked(rows, column.to_numpy(), 0.5) for column in scores.drop("id")), scores.height)
+    return shares_of([Interest.of(rows, each.to_numpy(), 0.5, len(rows)) for each in scores.drop("id")], len(rows))
 
 
 def write_chosen_sample(project, truth, shares, seed, size):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr
 
-from tests.benchmarks import proof, verdicts
+from tests.benchmarks import proof, rounds, verdicts
 from tests.benchmarks.draws import correlated_corpus, shares_by, write_chosen_sample
 from tests.support.project import Project
 
@@ -92,7 +92,8 @@ def sampling(project, random, runs=200, size=1500):
 
 
 SIMULATIONS = {
-    each.__name__: each for each in (coverage, certification, sampling, *proof.SIMULATIONS, *verdicts.SIMULATIONS)
+    each.__name__: each
+    for each in (coverage, certification, sampling, *proof.SIMULATIONS, *verdicts.SIMULATIONS, *rounds.SIMULATIONS)
 }
 
 if __name__ == "__main__":

@@ -27,11 +27,11 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
 
 
-def test_the_averages_pass_while_labels_fail(report):
+def test_the_averages_pass_while_a_label_fails(report):
     assert report.verdict == "fail"
     assert {check.status for check in report.checks if check.scope != "label"} == {"pass"}
     advice = {label.label: label.advice.kind for label in report.labels if label.status != "pass"}
-    assert advice == {"Extreme Heat": "move-cutoff", "Urban Flooding": "improve-model"}
+    assert advice == {"Urban Flooding": "improve-model"}
 
 
 def test_the_report_shows_every_part_and_warns_of_nothing(report):

@@ -13,6 +13,7 @@ import pytest
 
 from audit.commands.init.command import write_starter_config
 from audit.commands.init.interview import UnansweredError
+from audit.commands.rounds import RoundRequest, plan_round
 from audit.commands.sample import write_sample
 from audit.common.errors import AuditError
 from audit.config.loading import load_config
@@ -362,7 +363,7 @@ def test_a_column_of_values_may_be_overruled(project):
 @pytest.mark.parametrize(
     ("truth", "says"),
     [
-        (None, "sample audit.toml --size 1700 --out"),
+        (None, "Curators would see bare ids"),
         (slice(None, None, 50), 'takes about 3,400 reviews, most of all for "rare"'),
         (slice(None), "set [minimums] confidence = 0.975"),
     ],
@@ -384,3 +385,25 @@ def test_a_column_that_corrects_a_label_is_not_left_out_unawares(project):
 )
 def test_digits_in_a_flag_are_a_number_only_where_the_key_takes_one(flag, value):
     assert parse_flag(flag).value == value
+
+
+@pytest.mark.parametrize("place", ["own columns", "beside", "named", "typed"])
+def test_predictions_alone_give_a_config_that_is_ready_and_shows_titles(project, place):
+    scores = table(SCORES)
+    facts = scores.select(
+        ref="id",
+        EntryTitle=pl.format("On {}", "id"),
+        page=pl.format("https://example.org/{}", "id"),
+        abstract=pl.format("All of {}", "id"),
+    )
+    if place == "own columns":
+        scores = scores.hstack(facts.drop("ref")).with_columns(model_name=pl.lit("v1"))
+    catalogue = str(project.file("catalog" if place == "beside" else "facts", facts))
+    given = {"named": {"catalogue": catalogue}, "typed": {"ask_for_path": lambda _: catalogue}}.get(place, {})
+    write_starter_config(
+        str(project.file("scores", scores)), None, out := project.folder / "audit.toml", False, **given
+    )
+    config = load_config(out)
+    (sheet,) = plan_round(config, RoundRequest()).written.shares
+    assert pl.read_csv(sheet).columns[:4] == ["id", "EntryTitle", "page", "abstract"]
+    assert config.decision.is_auto and config.publish.path

@@ -5,7 +5,7 @@ import pytest
 
 from audit.commands.sample import write_sample
 from audit.common.errors import AuditError
-from audit.sampling.design import Design, Ranked, shares_of
+from audit.sampling.design import Design, Interest, shares_of
 from tests.support.reports import codes, counts, counts_by_label
 from tests.support.sheets import LABELS, SCORES, TRUTH, fill, read
 from tests.support.tables import as_long, synthetic, table
@@ -19,11 +19,13 @@ def sample(project, size, name="sheet.csv", scores=SCORES, seed=None, extend=Non
 def test_shares_follow_the_ranks():
     scores = np.array([0.9, 0.8, 0.3, 0.1])
     interest = np.array([1 / 2, 1 / 2, 1 / 3, 1 / 4])
-    assert shares_of([Ranked(np.arange(4), scores, 0.5)], 4) == pytest.approx(0.7 * interest / interest.sum() + 0.3 / 4)
+    assert shares_of([Interest.of(np.arange(4), scores, 0.5, 4)], 4) == pytest.approx(
+        0.7 * interest / interest.sum() + 0.3 / 4
+    )
 
 
 def test_weights_stand_for_the_corpus_on_average():
-    shares = shares_of([Ranked(np.arange(2000), SCORES["label 0"].to_numpy(), 0.5)], 2000)
+    shares = shares_of([Interest.of(np.arange(2000), SCORES["label 0"].to_numpy(), 0.5, 2000)], 2000)
     totals = [
         Design.draw(SCORES["id"], shares, seed, 200).items.filter("chosen")["weight"].sum() for seed in range(200)
     ]
@@ -120,11 +122,13 @@ def test_no_answers_are_overwritten_or_dropped(project):
         ({"size": 100, "name": "sheet.xlsx"}, "--extend"),
         ({"size": 50, "extend": path}, "at least 100"),
         ({"size": 200, "extend": path, "seed": 9}, "seed 0"),
-        ({"size": 200, "extend": path, "scores": SCORES.with_columns(new=0.5)}, 'no column for "new"'),
     ):
         with pytest.raises(AuditError, match=says):
             sample(project, **options)
     assert path.read_bytes() == filled
+    wider = SCORES.with_columns(new=0.5)
+    fill(sample(project, 200, extend=path, scores=wider))
+    assert project.report(wider, path).labels[-1].unknown == 100
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
+import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.curators import Studio, Visitor, client_of
+from tests.support.rounds import hidden_corpus
 from tests.support.sheets import read
 
 PREFIX = "/team/curators"
@@ -228,3 +231,53 @@ def test_a_double_press_answers_one_item_and_a_change_shows_as_unsaved(studio, e
         expect(badge).to_have_text("Changed, and not saved")
         press(page, "1")
         expect(badge).to_have_text("You answered this")
+
+
+def test_from_predictions_alone_to_live_tags_with_no_command_but_init_and_ui(tmp_path, enter):
+    """Ann follows the highlighted button. A colleague without a browser does most of the labelling, to save time."""
+    random = np.random.default_rng(0)
+    good, good_truth = hidden_corpus(5_000, [0.05, 0.05, 0.1, 0.1], random, precision=0.94, recall=0.92)
+    weak, weak_truth = hidden_corpus(5_000, [0.08], random, precision=0.65, recall=0.9)
+    truth = good_truth.with_columns(weak=weak_truth["label 0"])
+    applies = {row.pop("id"): [label for label in row if row[label]] for row in truth.to_dicts()}
+    studio = Studio(tmp_path)
+    studio.file("scores", good.with_columns(weak=weak["label 0"], title=pl.format("Title of {}", "id")))
+    assert studio.call("init", "scores.parquet").returncode == 0
+    studio.path = tmp_path / "audit.toml"
+
+    def answer_the_rest(task):
+        bo.open(f"audits/audit/cards/{task}")
+        while card := bo.card:
+            own = applies[card["item"]]
+            bo.answer(("no", "yes")[card["label"] in own]) if card["label"] else bo.answer(applies=own)
+
+    taken = []
+    with studio.serving() as (_, address), client_of(address) as client:
+        ann, bo = enter(address, "Ann"), Visitor(client, "Bo")
+        follow(ann, "Open the audit")
+        home = ann.url
+        while (step := ann.locator(".next .primary")).count():
+            taken.append(step.inner_text())
+            if taken[-1] == "Start the next round…":
+                assert "%" not in ann.locator("main").inner_text()
+            step.click()
+            if taken[-1].endswith("…"):
+                ann.locator("form.actions .primary").click()
+            elif taken[-1].startswith("Audit"):
+                ann.locator("[data-follows]").wait_for()
+                ann.locator("[data-follows]").wait_for(state="detached")
+            else:
+                expect(ann.locator("h1")).to_contain_text("Title of")
+                task = ann.locator(".question").get_attribute("action")
+                own = applies[item_on(ann)]
+                if task == "sample":
+                    press(ann, *(str(truth.columns.index(label)) for label in own), "Enter")
+                answer_the_rest(task)
+            ann.goto(home)
+        expect(ann.locator(".next")).to_have_text("Nothing needs doing.")
+    assert taken[:4] == ["Start the review…", "Label the sample", "Audit now", "Start the next round…"]
+    assert taken[-2:] == ["Rescue a label", "Publish…"]
+    tags = pl.read_parquet(tmp_path / "audit-tags.parquet")
+    for label in truth.columns[1:]:
+        right = truth.join(tags.filter(label=label), on="id")[label]
+        assert right.mean() >= 0.9 and right.sum() >= 0.85 * truth[label].sum()

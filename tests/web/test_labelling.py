@@ -109,18 +109,6 @@ def test_a_curator_can_change_a_vote_in_either_place_and_never_unseen(studio, si
     assert studio.audit().report.curation.shared_items == 0
 
 
-def test_answers_from_before_a_label_are_asked_again_and_are_no_noes(studio, sign_in):
-    studio.draw(2, ["Ann"])
-    studio.configure(labels=["Floods"])
-    ann = sign_in("Ann").open(SAMPLE).answer(applies="Floods").answer()
-    studio.configure(labels=["Floods", "Heat"])
-    with pytest.raises(AuditError, match='2 items were labelled before there was a label "Heat"'):
-        studio.audit()
-    assert 'value="Floods" checked' in ann.open(SAMPLE).page.text
-    label_all(studio, ann)
-    assert studio.audit().report.micro.tp == 2
-
-
 @pytest.mark.parametrize(("curators", "first", "second"), [(["Ann"], "sample", "larger"), ((), "a.csv", "b.xlsx")])
 def test_answers_follow_a_sample_that_is_extended_into_another_place(studio, sign_in, curators, first, second):
     earlier = studio.draw(3, curators, out=first)
@@ -129,18 +117,6 @@ def test_answers_follow_a_sample_that_is_extended_into_another_place(studio, sig
     label_all(studio, ann)
     studio.configure(truth={"path": second})
     assert "3 of 5 answered" in ann.open(SAMPLE).text
-
-
-def test_a_label_that_new_predictions_bring_is_asked_for(studio, sign_in):
-    sheet = studio.draw(2, ["Ann"]) / "Ann.csv"
-    label_all(studio, ann := sign_in("Ann"))
-    studio.audit()
-    studio.file("wider", pl.read_parquet(studio.folder / "good.parquet").with_columns(Wind=0.1))
-    read(sheet).with_columns(Wind=None).write_csv(sheet)
-    with pytest.raises(AuditError, match="answer them again"):
-        studio.audit("wider")
-    label_all(studio, ann)
-    assert studio.audit("wider").report.labels[2].tn == 2
 
 
 def test_marks_that_are_filled_down_a_blank_sheet_do_not_wipe_the_apps_answers(studio, sign_in):

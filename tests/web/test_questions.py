@@ -124,9 +124,7 @@ def test_an_error_is_shown_above_the_last_verdict(studio, sign_in):
 class TestTheDemosQueue:
     @pytest.fixture
     def desk(self, tmp_path):
-        config = write_demo(tmp_path / "demo").config
-        config.write_text(config.read_text().replace("# cutoffs", "cutoffs"))
-        return Desk(str(config))
+        return Desk(str(write_demo(tmp_path / "demo").config))
 
     def test_its_last_answers_are_given_in_the_app_and_its_tags_published(self, desk, sign_in, portal):
         folder, home = portal.folder / "demo", "audits/synthetic-portal/"

@@ -8,7 +8,6 @@ import polars as pl
 
 from audit.commands.demo.corpus import synthesize
 from audit.commands.run import run_audit
-from audit.commands.sample import write_sample
 from audit.common.errors import AuditError
 from audit.common.wording import quoted
 from audit.config.loading import RunRequest
@@ -17,8 +16,6 @@ from audit.model.report import Report
 
 _CONFIG = "audit.toml"
 _FRESH_CONFIG = "fresh-review.toml"
-_SAMPLE = "sample.csv"
-_SAMPLE_SIZE = 300
 _MARKER = ".label-audit-demo"
 
 
@@ -38,6 +35,11 @@ class Demo:
     earlier: list[EarlierRun]
     """Audit these first, in order, to give the demo a history."""
 
+    @property
+    def fresh_config(self) -> Path:
+        """That of the same model's audit from no labels."""
+        return self.config.with_name(_FRESH_CONFIG)
+
 
 def write_demo(folder: Path) -> Demo:
     """Writes the example's files that are missing. None is ever replaced, so edits survive a second run."""
@@ -50,7 +52,7 @@ def write_demo(folder: Path) -> Demo:
         **{f"predictions-{model}.parquet": scores for model, scores in corpus.predictions.items()},
         **{name: f"{_own_text(name)}\n{_own_text('guidelines.toml')}" for name in (_CONFIG, _FRESH_CONFIG)},
     }
-    _claim(folder, [*files, "corrections", _SAMPLE])
+    _claim(folder, [*files, "corrections", "reviews"])
     for name, content in files.items():
         if not (folder / name).exists():
             with replacing(folder / name) as draft:  # a file left half written would be kept by every later run
@@ -72,15 +74,6 @@ def audit_earlier_models(demo: Demo) -> Iterator[Report]:
             raise result.cause
         yield result.report
         deployed = str(earlier.predictions)
-
-
-def draw_waiting_sample(demo: Demo) -> Path:
-    """Draws the sample of the demo's second audit, unless it has one, and returns that audit's config."""
-    config = demo.config.with_name(_FRESH_CONFIG)
-    sheet = demo.config.with_name(_SAMPLE)
-    if not sheet.exists():
-        write_sample(RunRequest(str(config)).load(), _SAMPLE_SIZE, sheet, seed=None, extend=None)
-    return config
 
 
 def _own_text(name: str) -> str:

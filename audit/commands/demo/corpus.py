@@ -1,4 +1,4 @@
-"""A seeded, synthetic corpus in which the newest model's averages pass while two of its labels fail."""
+"""A seeded, synthetic corpus in which the newest model's averages pass while a label fails at any cut-off."""
 
 from dataclasses import dataclass, field
 

@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 
 from audit.commands.init.choice import Choice
+from audit.commands.init.describing import catalogue_settings, describing_settings
 from audit.commands.init.guess import Guess, InputGuess
 from audit.commands.init.profile import FILE_COLUMN
 from audit.common.names import fold
 from audit.common.redaction import is_url
 from audit.config.writing import Setting
+from audit.readers.format import Staging
 
 _MINIMUMS = [
     Setting("minimums.precision", 0.9, "the share of tags that must be right; choose your own"),
@@ -16,18 +18,24 @@ _MINIMUMS = [
 ]
 
 
-def settings_for(choice: Choice, locations: dict[str, str], folder: Path) -> list[Setting]:
-    """The paths, ids and layouts, and what to show beside a mistake."""
+def settings_for(choice: Choice, locations: dict[str, str], folder: Path, staging: Staging) -> list[Setting]:
+    """The paths, ids and layouts, and what to show of an item."""
     found = choice.guess
     settings = [*_MINIMUMS]
     for side in found.sides:
         section = side.profile.section
-        location = locations[side.profile.section]
-        path = location if is_url(location) else Path(os.path.relpath(location, folder.resolve())).as_posix()
-        settings += [Setting(f"{section}.path", path), *_reading(side, found)]
+        settings += [Setting(f"{section}.path", _seen_from(folder, locations[section])), *_reading(side, found)]
     if any(FILE_COLUMN in (*side.key_names, *side.layout.keys.values()) for side in found.sides):
         settings.append(Setting("items.file_column", FILE_COLUMN, "a column of each file's name, less its ending"))
-    return settings + _title_and_link(found)
+    settings += _title_and_link(found)
+    if catalogue := locations.get("items"):
+        settings += [Setting("items.path", _seen_from(folder, catalogue))]
+        settings += catalogue_settings(catalogue, found.predictions, staging)
+    return settings
+
+
+def _seen_from(folder: Path, location: str) -> str:
+    return location if is_url(location) else Path(os.path.relpath(location, folder.resolve())).as_posix()
 
 
 def _reading(side: InputGuess, found: Guess) -> list[Setting]:
@@ -55,12 +63,4 @@ def _title_and_link(found: Guess) -> list[Setting]:
         for side in found.sides
         for name in (*side.layout.keys.values(), *(side.profile.header[at] for at in side.columns_of(found.shared)))
     }
-    likely = {"text": "title", "name": "title", "title": "title", "url": "link", "link": "link"}  # the later wins
-    picks = {
-        key: name
-        for word, key in likely.items()
-        for side in found.sides
-        for at, name in enumerate(side.profile.header)
-        if fold(name.rpartition(".")[2]) == word and fold(name) not in used and not side.profile.holds_lists(at)
-    }
-    return [Setting(f"items.{key}", column, "shown beside each mistake") for key, column in picks.items()]
+    return describing_settings([side.profile for side in found.sides], used)

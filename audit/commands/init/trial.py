@@ -43,7 +43,8 @@ class Trial:
 class Attempt:
     """How far some settings got."""
 
-    settings: list[Setting]
+    given: list[Setting]
+    settings: list[Setting]  # with those that the files gave
     choice: Choice | None = None
     trial: Trial | None = None
     problems: list[str] = field(default_factory=list)
@@ -82,11 +83,11 @@ class Trials:
             settings = given
             try:
                 choice = self._choose(given)
-                settings = settings_for(choice, self.locations, self.folder) + given
+                settings = settings_for(choice, self.locations, self.folder, staging_in(self.workspace)) + given
                 dataset = load_dataset(self._config(settings), self.workspace, with_truth="truth" in self.locations)
-                self._attempts[text] = Attempt(settings, choice, _try_dataset(dataset, self.workspace))
+                self._attempts[text] = Attempt(given, settings, choice, _try_dataset(dataset, self.workspace))
             except AuditError as error:
-                self._attempts[text] = Attempt(settings, choice, problems=error.problems)
+                self._attempts[text] = Attempt(given, settings, choice, problems=error.problems)
         return self._attempts[text]
 
     def _choose(self, given: list[Setting]) -> Choice:

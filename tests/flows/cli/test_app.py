@@ -92,8 +92,8 @@ def test_the_demo_has_a_history_and_work_for_curators_and_exits_0_although_its_m
     assert (done.returncode, json.loads((home / "latest.json").read_text(encoding="utf-8"))["verdict"]) == (0, "fail")
     assert len(list(home.glob("*/report.json"))) > 1
     _, command, *configs = shlex.split(done.stdout.splitlines()[-1])
-    waiting = [overview_of(Desk(str(portal.folder / config)), "Ann").workloads[0] for config in configs]
-    assert (command, [share.task for share in waiting if share.waiting]) == ("ui", ["queue", "sample"])
+    steps = [overview_of(Desk(str(portal.folder / config)), "Ann").step for config in configs]
+    assert (command, steps) == ("ui", ["queue", "round"])
 
 
 def test_commands_import_only_what_they_need(portal):

@@ -225,6 +225,20 @@ def test_a_tick_leaves_the_tags_of_a_triggered_model_live(served):
     assert pl.read_parquet_metadata(ticking.folder / "tags.parquet")["label_audit_run"] == triggered
 
 
+def test_a_retrained_model_with_shifted_scores_is_published_with_nobody_at_hand(served):
+    portal = served.portal
+    before = dict(portal.settings)
+    portal.configure(decision={"cutoff": "auto"}, publish={"path": "auto.csv"})
+    portal.file("shifted", pl.read_parquet(portal.folder / "good.parquet").with_columns(pl.exclude("id") / 10))
+    try:
+        done = trigger(served, "--predictions", "shifted.parquet", "--wait")
+    finally:
+        portal.settings = before
+        portal.configure()
+    assert (done.returncode, "Published 200 tags" in done.stdout) == (0, True)
+    assert all(cutoff < 0.1 for cutoff in portal.latest.cutoffs.values())
+
+
 def test_the_notification_url_reaches_neither_prefect_nor_the_log(served):
     served.receiver.status = 500
     done = trigger(served, "--predictions", "bad.parquet", "--wait")

@@ -86,6 +86,7 @@ def test_copied_cutoffs_give_the_counts_that_the_slider_showed(audited, tables, 
 def test_following_the_pages_advice_on_the_demo_ends_in_a_pass_for_extreme_heat(tmp_path, visit, is_pinned):
     config = write_demo(tmp_path).config
     settings = tomllib.loads(config.read_text())
+    settings["decision"]["cutoff"] = 0.5
     if not is_pinned:
         del settings["baseline"]["cutoff"]
     config.write_text(tomli_w.dumps(settings))
