@@ -5,16 +5,13 @@ from collections.abc import Sequence
 
 from audit.checks.flaws import flaw_barring, flaw_behind
 from audit.checks.more_reviews import Forecaster, likely_reviews, with_forecast
-from audit.checks.remedies import queue_command
 from audit.checks.search import Impasse, Recommendation
-from audit.common.wording import count, listing, lower_first, metric_name, percent, share
-from audit.dataset.load import Dataset
+from audit.common.wording import listing, lower_first, metric_name, percent
 from audit.model.checks import Check, describe_slice
-from audit.model.report import Advice, Items, Point, Triage
+from audit.model.report import Advice, Point
 from audit.stats.forecast import Span
 
 _LITTLE_ROOM = 1  # standard errors
-_LONGEST_RESCUE = 0.5  # of the corpus
 
 
 def advise(
@@ -48,38 +45,6 @@ def advise(
         return Advice(kind="improve-model", message=message, blocking=ruled_out[0])
     span = Span.covering(map(forecaster.for_check, unmet))
     return _too_few_to_tell(f"{why}, and it falls short on the reviewed items.", span, unmet[0])
-
-
-def with_best_way(advice: Advice, triage: Triage | None, has_scores: bool, items: Items, dataset: Dataset) -> Advice:
-    """Adds what a queue would cost beside more reviews, and recommends one way."""
-    if advice.is_about_the_truth:
-        return advice
-    if advice.cutoff is not None:
-        return advice.model_copy(update={"best_way": "cutoff"})
-    otherwise = "reviews" if advice.more_items else "model"
-    if triage is None or triage.confidence is None or not triage.items:
-        return advice.model_copy(update={"best_way": otherwise})
-    if triage.items > _LONGEST_RESCUE * items.scored:
-        verdict = f"A queue would take {triage.items:,} of the {count(items.scored, 'item')}, which is no rescue."
-        return advice.model_copy(update={"best_way": otherwise, "message": f"{advice.message} {verdict}"})
-    # A queue is due again with each model, so rounds come first while they would at most double the sample.
-    if advice.more_items and advice.more_items <= max(triage.items, items.reviewed if dataset.plan else 0):
-        verdict = (
-            f"That is the best way: a queue would take {count(triage.items, 'answer')}, and as many for each new model."
-        )
-        return advice.model_copy(update={"best_way": "reviews", "message": f"{advice.message} {verdict}"})
-
-    work = (
-        f"answering {count(triage.items, 'doubtful item')}"
-        if has_scores
-        else f"checking its {count(triage.items, 'tag')}"
-    )
-    lead = "It is cheaper for curators to" if advice.more_items else "Meanwhile, curators can"
-    offer = f"{advice.message} {lead} rescue this label by {work}"
-    promise = f"If their answers are right, it is then {share(triage.confidence)} sure to meet its minimums."
-    promise += " Reviews would serve later models too." * bool(advice.more_items)
-    message = f"{offer}, which {queue_command(dataset.config)} lists. {promise}"
-    return advice.model_copy(update={"best_way": "queue", "message": message, "message_in_app": f"{offer}. {promise}"})
 
 
 def _move(found: Recommendation, checks: Sequence[Check], forecaster: Forecaster) -> Advice:

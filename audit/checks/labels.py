@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from audit.checks.advice import advise, with_best_way
+from audit.checks.advice import advise
+from audit.checks.best_way import with_best_way
 from audit.checks.curation import agreement_by_label
 from audit.checks.detail import judge_detail
 from audit.checks.figures import ReportFields, figures_of, rates_of

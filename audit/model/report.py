@@ -636,9 +636,9 @@ class Report(Record):
 
     @property
     def needs_a_round(self) -> bool:
-        """Whether a further round is due, unless a queue is cheaper for every label that it would settle."""
+        """Whether a further round is due, unless every label that it would settle has a better way."""
         ways = {each.advice.best_way for each in self.open_labels if each.advice and each.advice.more_items}
-        return bool(self.round and self.advice and ways != {"queue"})
+        return bool(self.round and self.advice and (not ways or ways - {"queue", "model"}))
 
     @property
     def needs_a_top_up(self) -> bool:

@@ -1,10 +1,13 @@
 """Simulations of rounds, and of `cutoff = "auto"`. `simulate` runs them."""
 
 import shutil
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import ndtr
 
+from audit.commands import steps
 from tests.benchmarks.draws import as_runs, rate
 from tests.support.rounds import hidden_corpus, rounds_of
 
@@ -18,6 +21,14 @@ def _blank_config(project, scores, **sections):
     return project.config(scores, truth={"path": str(project.folder / "reviews")}, minimums=_MINIMUMS, **sections)
 
 
+@contextmanager
+def _watching_audits():
+    """Gathers the report by which each round is planned."""
+    reports, check = [], steps.check
+    with patch.object(steps, "check", lambda *given: reports.append(check(*given)) or reports[-1]):
+        yield reports
+
+
 def cost_of_rounds(project, random, runs=40):
     models = {
         "96% and 95%": ({}, {}),
@@ -29,10 +40,12 @@ def cost_of_rounds(project, random, runs=40):
         scores, truth = hidden_corpus(_ITEMS, _PREVALENCES, random, **model)
         found, passed = [], []
         for seed in range(runs):
-            config = _blank_config(project, scores, **sections)
-            first, *others = (each.summary for each in rounds_of(config, truth, seed=seed))
+            with _watching_audits() as reports:
+                first, *others = (
+                    each.summary for each in rounds_of(_blank_config(project, scores, **sections), truth, seed=seed)
+                )
             found.append((others[-1].size, len(others), first.expected, others[0].expected))
-            passed.append(project.measure(config)[0].verdict == "pass")
+            passed.append(reports[-1].verdict == "pass")
         sizes, rounds, at_first, after_one = np.array(found).T
         print(
             f"{name}: median {np.median(sizes):,.0f} reviews ({np.quantile(sizes, 0.1):,.0f} to "
@@ -53,13 +66,13 @@ def luck_in_rounds(project, random, runs=40):
         scores, truth = hidden_corpus(_ITEMS, _PREVALENCES, random, **model)
         passed = np.zeros((runs, len(_PREVALENCES)), bool)
         for seed in range(runs):
-            config = _blank_config(project, scores, **sections)
-            for _ in rounds_of(config, truth, seed=seed):
-                passed[seed] |= [each.status == "pass" for each in project.measure(config)[0].labels]
+            with _watching_audits() as reports:
+                list(rounds_of(_blank_config(project, scores, **sections), truth, seed=seed))
+            passed[seed] = np.any([[each.status == "pass" for each in report.labels] for report in reports], axis=0)
         print(f"{name}: passed in some round {rate(passed.ravel())}, the rarest label {rate(passed[:, 0])}", flush=True)
 
 
-def auto_cutoffs(project, random, runs=1000):
+def auto_cutoffs(project, random, runs=500):
     """Scores are normal, so the true precision and recall of any cut-off are known."""
     for reviews, distance in ((size, distance) for size in (300, 1000, 3000) for distance in (3.0, 3.2, 3.5, 4.0)):
         is_true = random.random((runs, reviews)) < 0.2
