@@ -5,8 +5,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-import numpy as np
-
 from audit.checks.search import Recommendation, search_cutoffs
 from audit.checks.verdict import judge, rules_by_label
 from audit.checks.what_if import LabelRules
@@ -19,8 +17,8 @@ from audit.measure.measurement import measure_dataset
 def with_chosen_cutoffs(dataset: Dataset, load_again: Callable[[], Dataset], workspace: Workspace) -> Dataset:
     """The dataset at the cut-offs that `auto` chooses, if the config asks for that. Choosing uses its shards up."""
     spec = dataset.spec
-    labels = [at for at in np.flatnonzero(~spec.model.is_yes_no).tolist() if at not in spec.own_cutoffs]
-    if not (dataset.config.decision.is_auto and labels):
+    labels = dataset.auto_labels
+    if not labels:
         return dataset
     measurement = measure_dataset(dataset, workspace, to_tune={at: spec.labels.names[at] for at in labels})
     rules = rules_by_label(dataset, measurement, judge(dataset, measurement, datetime.now(UTC).date()))

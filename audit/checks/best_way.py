@@ -6,7 +6,7 @@ from audit.dataset.load import Dataset
 from audit.model.report import Advice, Items, Triage
 from audit.stats.rounds import FIRST_ROUND
 
-_LONGEST_RESCUE = 0.5  # of the corpus
+_LONGEST_RESCUE = 1 / 3  # of the corpus
 
 
 def with_best_way(advice: Advice, triage: Triage | None, has_scores: bool, items: Items, dataset: Dataset) -> Advice:

@@ -27,13 +27,18 @@ def evidence_of_bias(dataset: Dataset, measurement: Measurement) -> str | None:
     """The first sign of bias, in words."""
     tally = measurement.tally
     names = dataset.spec.labels.names
-    if tally.is_evenly_weighted:
+    if _is_drawn_evenly(dataset, tally):
         for counts in filter(None, (tally.counts, tally.uncorrected)):
             if evidence := _by_tagged_items(tally, counts) or _by_unknown_cells(tally, counts, names):
                 return evidence
     elif tally.join_stats["truth", JoinTopic.UNFINISHED]:
         return None  # its weights do not hold yet
     return _by_bands(dataset, measurement) or _by_doubts(dataset, tally)
+
+
+def _is_drawn_evenly(dataset: Dataset, tally: Tally) -> bool:
+    """A design that has drawn nearly every item has nearly even weights, but left out only untagged ones."""
+    return tally.is_evenly_weighted and not dataset.has_design
 
 
 def _by_tagged_items(tally: Tally, counts: TruthCounts) -> str | None:
@@ -72,7 +77,7 @@ def _by_bands(dataset: Dataset, measurement: Measurement) -> str | None:
         return None
     bands = BandSums(*np.stack([_bands_of(measurement, label) for label in labels], axis=1))
     group_size = tally.counts.whole.group_size
-    if tally.is_evenly_weighted:
+    if _is_drawn_evenly(dataset, tally):
         chances = chance_of_fair_bands(bands.corpus, bands.reviewed, group_size)
     else:
         chances = chance_of_fair_weights(bands, dataset.has_design, group_size)
@@ -80,7 +85,7 @@ def _by_bands(dataset: Dataset, measurement: Measurement) -> str | None:
         return None
     worst = int(np.nanargmin(chances))
     label = quote(dataset.spec.labels.names[labels[worst]])
-    if tally.is_evenly_weighted:
+    if _is_drawn_evenly(dataset, tally):
         kind, found, expected = _oddest_band(bands.corpus[worst], bands.reviewed[worst], label)
         fair = f"where a fair one would have about {expected:,.0f}"
         return f"it has {found:,.0f} of the items that the model is {kind}, {fair}"

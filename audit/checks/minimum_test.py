@@ -94,6 +94,11 @@ class MinimumTest:
         """Which entries would meet their minimum, but for the uncovered items."""
         return (self.sampled_bound >= self.minimum) & (self.bound < self.minimum)
 
+    @property
+    def is_known_to_miss(self) -> Mask:
+        """Which entries the rounds have reviewed wholly, and found under their minimum."""
+        return np.asarray((self.reviewed == 1) & (self.estimate.value < self.minimum) & self.is_in_rounds)
+
     @cached_property
     def obstacles(self) -> dict[Obstacle, Mask]:
         """Where each thing that keeps an entry from passing does so, the gravest first."""

@@ -90,6 +90,7 @@ class WhatIf:
     def could_pass(self) -> Mask:
         """Where no upper limit is under its minimum, and the label is not surely worse than the baseline."""
         is_ruled_out = [test.applies & (test.chances < SHOWN_ALPHA) for test in self._tests]
+        is_ruled_out += [test.applies & test.is_known_to_miss for test in self._tests]
         surely, possibly = self._rules.worse_between
         is_ruled_out += [room < surely - possibly for room in self._room_to_baseline.values()]
         return np.asarray(~np.any([np.zeros(self.size, bool), *is_ruled_out], axis=0))

@@ -210,15 +210,18 @@ def _cost_of_a_good_model(plan: RoundPlan, stationery: Stationery) -> tuple[floa
     ]
     rounds, on_recall = rounds_to_prove(dials, minimums, tags, corpus)
     more = added_by(dials, rounds, on_recall, tags, corpus)
-    if not rounds.any() or len(tags) == 1:
+    is_dearest = rounds == rounds.max()
+    rarest_first = [at for at in np.argsort(tags).tolist() if is_dearest[at]]
+    saved = more - added_by(dials, rounds * ~is_dearest, on_recall, tags, corpus)
+    if not rounds.any():
         return more, []
-    dearest = max(range(len(tags)), key=lambda at: (rounds[at], -tags[at]))
-    name = quote(stationery.labels[dearest])
-    saved = more - added_by(dials, np.where(np.arange(len(tags)) == dearest, 0, rounds), on_recall, tags, corpus)
-    return more, [
-        f"That is for a good model, and {name} drives it, with {count(tags[dearest], 'tag')}: "
-        f"misses of a rare label take many reviews to rule out. To waive it would save about {round_up(saved):,}."
-    ]
+    rarest = rarest_first[0]
+    driver = f"{quote(stationery.labels[rarest])} drives it, with only {count(tags[rarest], 'tag')}"
+    lead = f"That is for a good model. {driver}."
+    if is_dearest.all() or saved < 1:
+        return more, [lead]
+    names = quoted(stationery.labels[at] for at in rarest_first)
+    return more, [f"{lead} To waive {names} would save about {count(round_up(saved), 'review')}."]
 
 
 def _dearest(report: Report) -> list[str]:

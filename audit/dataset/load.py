@@ -76,6 +76,12 @@ class Dataset:
     def has_design(self) -> bool:
         return "design" in self.shards.loaded
 
+    @property
+    def auto_labels(self) -> list[int]:
+        """Those whose cut-off each run chooses."""
+        scored = np.flatnonzero(~self.spec.model.is_yes_no).tolist() if self.config.decision.is_auto else []
+        return [at for at in scored if at not in self.spec.own_cutoffs]
+
     def at_cutoffs(self, chosen: Mapping[str, float | None]) -> "Dataset":
         """The same with other cut-offs for some labels."""
         model = self.spec.model

@@ -71,7 +71,9 @@ def stationery_for(
 
     def read(with_truth: bool) -> Stationery:
         dataset = load_dataset(config.model_copy(update={"baseline": None}), workspace, with_truth=with_truth)
-        items, interests = scored_items(dataset.at_cutoffs(cutoffs), workspace)
+        items, interests = scored_items(
+            dataset.at_cutoffs(cutoffs), workspace, () if cutoffs else set(dataset.auto_labels)
+        )
         return Stationery(config, workspace, dataset.spec.labels.names, items, interests, dataset.spec.minimums)
 
     if is_extending or not config.truth.path:  # a sheet's own labels are enough

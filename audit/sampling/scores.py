@@ -1,5 +1,6 @@
 """The scored items, as sampling needs them."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,8 +22,13 @@ class _BatchScores:
     first_row: int
 
 
-def scored_items(dataset: Dataset, workspace: Workspace) -> tuple[pl.DataFrame, list[Interest]]:
-    """Every scored item's `id`, description and `share` of the chance to be drawn, and each label's interest."""
+def scored_items(
+    dataset: Dataset, workspace: Workspace, unchosen: Container[int]
+) -> tuple[pl.DataFrame, list[Interest]]:
+    """Every scored item's `id`, description and `share` of the chance to be drawn, and each label's interest.
+
+    Where `auto` has left a label's cut-off `unchosen`, the middle of its scores' range stands in for it.
+    """
     parts: list[_BatchScores] = []
     join_stats = []
     rows_before = 0
@@ -45,7 +51,10 @@ def scored_items(dataset: Dataset, workspace: Workspace) -> tuple[pl.DataFrame, 
     def ranked(label: int) -> Interest:
         runs = [(part.scores.of(label), part.first_row) for part in parts]
         rows = np.concatenate([run["row"].astype(np.int64) + first for run, first in runs])
-        return Interest.of(rows, np.concatenate([run["score"] for run, _ in runs]), lowest_flagged[label], rows_before)
+        scores = np.concatenate([run["score"] for run, _ in runs])
+        given = scores[scores > -np.inf]
+        cutoff = (given.min() + given.max()) / 2 if label in unchosen and len(given) else lowest_flagged[label]
+        return Interest.of(rows, scores, cutoff, rows_before)
 
     labels = list(workspace.map("Ranking", ranked, range(len(lowest_flagged))))
     return pl.concat(part.items for part in parts).with_columns(share=shares_of(labels, rows_before)), labels

@@ -197,7 +197,7 @@ def show_round(result: RoundResult, config: str, *, as_json: bool) -> None:
     if written and (written.shares or written.added):
         tell(
             f"Curators use `label-audit ui`, or put x under the labels that apply and yes under {REVIEWED_COLUMN}.",
-            "When all rows are done, run this again, until it adds nothing. Then audit with `label-audit run`.",
+            "When all rows are done, `label-audit run` says what is settled, and whether a further round is the best way.",
         )
 
 

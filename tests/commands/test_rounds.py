@@ -160,3 +160,10 @@ def test_on_the_command_line(portal):
     assert (list(summary), summary["added"]) == (["added", "size", "open", "expected"], 1_000)
     again = portal.call("sample", portal.path)
     assert (again.returncode, "1,000 items still to be reviewed" in again.stdout) == (0, True)
+
+
+def test_a_sample_of_nearly_every_item_is_not_taken_for_a_biased_one(portal):
+    drawn = write_sample(portal.saved_config, ITEMS - 60, portal.folder / "sample.csv", 0, None)
+    review([drawn.sheet], portal.truth)
+    portal.configure(truth={"path": "sample.csv"})
+    assert "biased-sample" not in codes(portal.audit().report)
