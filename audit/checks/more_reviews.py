@@ -14,7 +14,7 @@ from audit.checks.verdict import Judgement
 from audit.common.wording import count, round_up, shorten
 from audit.dataset.load import Dataset
 from audit.measure.tally import Tally
-from audit.model.checks import Check, is_open_on_recall
+from audit.model.checks import Check
 from audit.model.report import Advice
 from audit.stats.forecast import Prospect, Span, growth_to_reach, growth_to_settle, random_reviews_to_prove
 from audit.stats.rates import N
@@ -64,7 +64,8 @@ class Forecaster:
         for label, more in evenly.items():
             own = slice(None) if label is None else self._positions[label]
             rounds[own] = np.maximum(rounds[own], rounds_to_grow(1 + more / reviewed))
-            on_recall[own] |= is_open_on_recall(self.judgement.checks_by_label[label])
+            unsettled = (check for check in self.judgement.checks_by_label[label] if check.status == "inconclusive")
+            on_recall[own] |= any(check.metric != "precision" for check in unsettled)
         return max(1, added_by(self._dials, rounds, on_recall, self.tally.tags[0], self.tally.coverage.scored.total))
 
     @cached_property

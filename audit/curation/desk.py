@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit.answers.votes import Pair, voter_of
-from audit.commands.rounds import RoundRequest, RoundResult, plan_round
+from audit.commands.rounds import RoundRequest, plan_round
 from audit.common.errors import AuditError
 from audit.common.names import safe_name
 from audit.common.wording import quote
@@ -21,6 +21,7 @@ from audit.curation.tasks import TaskName, Tasks
 from audit.files.locations import absolute_location, as_path
 from audit.files.tree import stamp_of
 from audit.model.report import Run
+from audit.sampling.outlook import RoundResult
 
 _CLAIM_SECONDS = 600
 _UNDO_STEPS = 100

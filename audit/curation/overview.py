@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from audit.answers.votes import Pair
-from audit.commands.rounds import is_in_rounds
 from audit.common.errors import Problems
 from audit.common.wording import count
 from audit.curation.desk import Desk
@@ -19,6 +18,7 @@ from audit.release.reload import changed_rules
 from audit.release.status import status_of
 from audit.render.html.standing import Standing, standing_of_report
 from audit.render.rescue import Rescued, as_rescued
+from audit.sampling.place import takes_rounds
 from audit.store.stored_run import StoredRun
 
 Step = Literal[
@@ -160,7 +160,7 @@ def overview_of(desk: Desk, curator: str) -> Overview:
                 overview.workloads[name] = Workload(name, pile.answered, pile.waiting, tasks.tied(name))
     with overview.problems.gathering():
         overview.team = tasks.team()
-        overview.takes_rounds = is_in_rounds(tasks.config)
+        overview.takes_rounds = takes_rounds(tasks.config)
     for run in tasks.judged[:1]:
         with overview.problems.gathering():
             overview.unseen = _changes_since(run, tasks)
@@ -170,6 +170,8 @@ def overview_of(desk: Desk, curator: str) -> Overview:
             overview.permission = gate(run, request, overview.rescued, records)
             by_itself = gate(run, replace(request, is_automatic=True), overview.rescued, records)
             overview.replaced = describe_replacement(by_itself) if by_itself.replaced else None
+    if overview.is_under_review:
+        overview.workloads.pop("queue", None)  # which each round shortens
     overview.problems = Problems(dict.fromkeys(overview.problems))
     return overview
 

@@ -182,7 +182,7 @@ class Tasks:
             passed_over = _not_worth_a_queue(run.report)
             return [pair for pair in waiting_pairs(self.config, run) if pair.label not in passed_over]
         if name == "labels":
-            return self.catalog().unasked if any(warning.code == "new-label" for warning in run.report.warnings) else []
+            return self.catalog().unasked if run.report.has_warning("new-label") else []
         if name == "disputes":
             return sorted(pairs_listed_in(run.disputes, labels))
         if run.report.is_under_review:

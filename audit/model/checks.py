@@ -154,8 +154,3 @@ class Waiver(Record):
     def terms(self) -> str:
         """Who waived it, until when and why, in words."""
         return f"By {shorten(self.by)}, until {day(self.until)}: {shorten(self.why, 500)}"
-
-
-def is_open_on_recall(checks: Sequence[Check]) -> bool:
-    """Whether any of these is not settled because of misses that could be anywhere."""
-    return any(check.status == "inconclusive" and check.metric != "precision" for check in checks)

@@ -628,23 +628,26 @@ class Report(Record):
         labels = (each for each in self.labels if each.status == "inconclusive" and not each.waived)
         return sorted(labels, key=lambda each: each.rank)
 
+    def has_warning(self, *codes: str) -> bool:
+        """Whether it has a warning with any of these codes."""
+        return any(warning.code in codes for warning in self.warnings)
+
     @property
     def is_under_review(self) -> bool:
         """Whether curators have items left to label, or a further round is due."""
-        is_unfinished = any(warning.code in ("unfinished-sample", "new-label") for warning in self.warnings)
-        return is_unfinished or self.needs_a_round
+        return self.has_warning("unfinished-sample", "new-label") or bool(self.round and self.needs_a_round)
 
     @property
     def needs_a_round(self) -> bool:
-        """Whether a further round is due, unless every label that it would settle has a better way."""
+        """Whether more reviews are due, unless every label that they would settle has a better way."""
         ways = {each.advice.best_way for each in self.open_labels if each.advice and each.advice.more_items}
-        return bool(self.round and self.advice and (not ways or ways - {"queue", "model"}))
+        return bool(self.advice and (not ways or ways - {"queue", "model"}))
 
     @property
     def needs_a_top_up(self) -> bool:
-        """Whether items that came after the last round keep it from passing."""
-        is_outdated = any(warning.code == "sample-outdated" for warning in self.warnings)
-        return bool(self.round and is_outdated and self.verdict != "pass")
+        """Whether items that came after the sample may keep it from passing."""
+        has_grown = self.coverage and self.coverage.new_items and self.has_warning("sample-outdated")
+        return bool(has_grown and self.verdict != "pass")
 
     @property
     def cutoffs(self) -> dict[str, float | None]:

@@ -8,6 +8,7 @@ import polars as pl
 from audit.common.arrays import Floats, Mask
 from audit.common.names import Aliases
 from audit.model.plan import RoundPlan
+from audit.sampling.aims import Aims
 from audit.sampling.design import Design, greatest_interest, priorities_of, refuse_unknown_rows
 from audit.sampling.earlier import EarlierSample
 from audit.sampling.sheet import Stationery
@@ -37,8 +38,9 @@ def plan_behind(design: Design, stationery: Stationery) -> RoundPlan:
     )
 
 
-def next_round(earlier: EarlierSample, stationery: Stationery, aimed: Mask, on_recall: Mask) -> Design:
-    """Turns up the dials of the labels that are `aimed` at until that adds an item. New items get the present rates."""
+def next_round(earlier: EarlierSample, stationery: Stationery, aims: Aims) -> Design:
+    """Turns up the dials that it is aimed at until that adds an item. New items get the present rates."""
+    aimed, on_recall = aims
     assert earlier.design is not None
     plan = plan_behind(earlier.design, stationery)
     dials = Dials.of(plan, stationery.labels, Aliases(stationery.config.aliases))

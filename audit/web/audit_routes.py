@@ -73,7 +73,9 @@ def _preview_round(request: Request, desk: NamedDesk, curator: Curator) -> Respo
 
 @audit_routes.post("/audits/{folder}/round")
 def _start_round(request: Request, desk: NamedDesk, curator: Curator, form: SentForm) -> Response:
-    desk.plan_round(_newest_run(desk), _number_in(form, "size"))
+    run = _newest_run(desk)
+    if not desk.plan_round(run, _number_in(form, "size")).summary.added:
+        desk.start_audit(curator, run)  # since nothing is left to do before that
     return redirect(request, "audits", desk.folder, "")
 
 

@@ -21,7 +21,6 @@ if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.commands.live import RollbackResult
     from audit.commands.result import RunResult
     from audit.commands.review import ReviewResult
-    from audit.commands.rounds import RoundResult
     from audit.config.schema import MinimumsSection
     from audit.files.locations import AnyPath
     from audit.model.base import Record
@@ -30,6 +29,7 @@ if TYPE_CHECKING:  # so that `--help` does not wait for their libraries
     from audit.model.tuning import Tuning
     from audit.release.outcome import PublishResult
     from audit.sampling.drawing import SampleResult
+    from audit.sampling.outlook import RoundResult
 
 
 def show_run(result: RunResult, route: str, *, as_json: bool) -> None:
@@ -197,7 +197,7 @@ def show_round(result: RoundResult, config: str, *, as_json: bool) -> None:
     if written and (written.shares or written.added):
         tell(
             f"Curators use `label-audit ui`, or put x under the labels that apply and yes under {REVIEWED_COLUMN}.",
-            "When all rows are done, `label-audit run` says what is settled, and whether a further round is the best way.",
+            "When all rows are done, `label-audit run` says what is settled, and whether to go on.",
         )
 
 

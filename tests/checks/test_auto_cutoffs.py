@@ -53,7 +53,7 @@ def test_shifted_scores_pass_and_are_published_at_the_chosen_cutoffs(portal):
     assert run.report.verdict == "pass" and all(31 < each.cutoff < 34 for each in run.report.labels)
     tags = pl.read_parquet(portal.folder / "tags.parquet").filter(source="model", label="Heat")
     assert tags.height == np.count_nonzero(scores[REVIEWED:, 1] >= run.report.cutoffs["Heat"])
-    assert f"{run.report.cutoffs['Heat']:g} for model 2" in portal.store.history_page.read_text(encoding="utf-8")
+    assert f"{run.report.cutoffs['Heat']:g} for model&nbsp;2" in portal.store.history_page.read_text(encoding="utf-8")
     assert f"At a cut-off of {run.report.cutoffs['Heat']:g}" in run.page.read_text(encoding="utf-8")
 
 

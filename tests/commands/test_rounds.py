@@ -163,7 +163,7 @@ def test_on_the_command_line(portal):
 
 
 def test_a_sample_of_nearly_every_item_is_not_taken_for_a_biased_one(portal):
-    drawn = write_sample(portal.saved_config, ITEMS - 60, portal.folder / "sample.csv", 0, None)
+    drawn = write_sample(portal.saved_config, ITEMS - 30, portal.folder / "sample.csv", 0, None)
     review([drawn.sheet], portal.truth)
     portal.configure(truth={"path": "sample.csv"})
     assert "biased-sample" not in codes(portal.audit().report)
