@@ -63,8 +63,8 @@ class SampleOverlay:
         sample = self._sample
         if self._asked:
             from_the_start = self._asked.for_all(labels)
-        else:  # without a record, a column that nobody has marked may just have been added
-            from_the_start = {label for label in labels if not self._has_design or sample.has_a_mark_for(label)}
+        else:
+            from_the_start = {label for label in labels if not self._has_design or sample.seems_asked_about(label)}
         in_the_app = {(row.sheet, tuple(row.answers)) for row in self._rows if not row.is_marked}
         answered = [(sheet, {at for name in names for at in sheet.columns_of(name)}) for sheet, names in in_the_app]
         self._new_labels = [
@@ -104,10 +104,10 @@ class SampleOverlay:
         cells: dict[int, dict[int, str | None]] = {}
         self.unasked = []
         for label in self._new_labels:
-            has_a_mark = not self._has_design or self._sample.has_a_mark_for(label)
+            seems_asked = not self._has_design or self._sample.seems_asked_about(label)
             for item, rows in self._sample.by_item.items():
                 pair = Pair(item, label)
-                was_asked = self._asked.has(pair) if self._asked else has_a_mark
+                was_asked = self._asked.has(pair) if self._asked else seems_asked
                 silent = [
                     row
                     for row in rows

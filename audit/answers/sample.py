@@ -158,13 +158,14 @@ class SampleRows:
         said = row.said([label])[label] if row else None
         return None if said == "withdrawn" else said
 
-    def has_a_mark_for(self, label: str) -> bool:
-        """Whether any cell, or any answer from the app, says anything about a label."""
-        is_on_file = any(sheet.cells.columns[at].count() for sheet in self.sheets for at in sheet.columns_of(label))
-        return is_on_file or any(
-            row.answers and not row.from_the_ledger().keys().isdisjoint(row.sheet.columns_of(label))
-            for row in self.rows
-        )
+    def seems_asked_about(self, label: str) -> bool:
+        """Whether a label has a mark or an answer, or a column where `sample` puts them. Not every design knows."""
+        for sheet in self.sheets:
+            first_own = sheet.cells.names.matches(REVIEWED_COLUMN)[0]
+            if any(at < first_own or sheet.cells.columns[at].count() for at in sheet.columns_of(label)):
+                return True
+        answered = (row for row in self.rows if row.answers)
+        return any(not row.from_the_ledger().keys().isdisjoint(row.sheet.columns_of(label)) for row in answered)
 
     def as_it_stands(self, answer: Answer) -> Answer:
         """A correction is withdrawn once its curator has said something else in the sample. They have one vote."""
