@@ -76,6 +76,11 @@ class SampleOverlay:
         ]
         return bool(self._new_labels)
 
+    def has_seen(self, label: str) -> bool:
+        """Whether a sheet has a column for a label, or the ledger an answer."""
+        is_on_file = any(sheet.columns_of(label) for sheet in self._sample.sheets)
+        return is_on_file or any(label in answer.applies for answer in self._answers)
+
     def corrections(self) -> list[Answer]:
         """Those of the ledger, as the sample has left them."""
         return [self._sample.as_it_stands(answer) for answer in self._answers if answer.purpose == "correction"]

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from functools import partial
 
 from audit.checks.search import Recommendation, search_cutoffs
+from audit.checks.standard import Standard
+from audit.checks.uncovered import MOST_UNCOVERED
 from audit.checks.verdict import judge, rules_by_label
 from audit.checks.what_if import LabelRules
 from audit.compute.workspace import Workspace
@@ -28,9 +30,14 @@ def with_chosen_cutoffs(dataset: Dataset, load_again: Callable[[], Dataset], wor
 
 
 def _choose(rules_of: Mapping[int, LabelRules], curve: LabelCurve) -> float | None:
-    """The guards are left to the audit itself, since some depend on the cut-off."""
     rules = rules_of[curve.label]
-    found = search_cutoffs(replace(rules, standards=[replace(each, flaws=[]) for each in rules.standards]), curve)
+    found = search_cutoffs(replace(rules, standards=list(map(_without_guards, rules.standards))), curve)
     if found is None:
         return None
     return (found.point if isinstance(found, Recommendation) else found.nearest).cutoff
+
+
+def _without_guards(standard: Standard) -> Standard:
+    """They are left to the audit itself. So is an uncovered share that no cut-off could make up for."""
+    uncovered = {figure: shares * (shares <= MOST_UNCOVERED) for figure, shares in standard.uncovered.items()}
+    return replace(standard, flaws=[], uncovered=uncovered)

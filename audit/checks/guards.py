@@ -8,6 +8,7 @@ from audit.checks.baseline import assumed_cutoffs
 from audit.checks.bias import evidence_of_bias
 from audit.checks.curation import disputes_flaw, new_label_flaw, unfinished_flaw
 from audit.checks.flaws import NO_LABELS, Flaw
+from audit.checks.left_out import left_out_flaw
 from audit.checks.remedies import review_anew
 from audit.common.wording import count, quoted
 from audit.dataset.load import Dataset
@@ -28,6 +29,7 @@ def find_flaws(dataset: Dataset, measurement: Measurement, uncovered: Flaw | Non
         _missing_design(dataset, tally),
         unfinished_flaw(dataset, tally),
         new_label_flaw(dataset),
+        left_out_flaw(dataset, tally.join_stats, tally.flagged_items) if dataset.has_design else None,
         disputes_flaw(dataset, tally),
         uncovered,
         _biased_sample(dataset, measurement),

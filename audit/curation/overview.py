@@ -131,7 +131,13 @@ class Overview:
         ways = {each.advice.best_way for each in report.labels if each.advice and not each.waived}
         if self._is_waiting("queue") and ("queue" in ways or report.verdict == "fail") and not self.run.standing:
             return "queue"
-        return "none" if self._is_wholly_published and not self.replaced else "hand-over"
+        is_stuck = self.replaced or self.has_a_problem
+        return "none" if self._is_wholly_published and not is_stuck else "hand-over"
+
+    @property
+    def has_a_problem(self) -> bool:
+        """Whether something could not be read, by the app or by the newest audit."""
+        return bool(self.problems or (self.newest and self.run and self.newest.id != self.run.id))
 
     @property
     def _is_wholly_published(self) -> bool:

@@ -109,7 +109,7 @@ def load_dataset(
     inputs = reopen()
     count = _shard_count(config, inputs, workspace.workers, workspace.sizes)
     sides, loaded, files = _parse_inputs(inputs, count, workspace)
-    if with_truth and overlay.note_new_labels(_labels_to_ask(config, sides)):
+    if with_truth and overlay.note_new_labels(_labels_to_ask(config, sides, overlay)):
         inputs["truth"] = reopen()["truth"]
         new_sides, new_loaded, new_files = _parse_inputs({"truth": inputs["truth"]}, count, workspace)
         sides |= new_sides
@@ -160,12 +160,13 @@ def load_dataset(
     )
 
 
-def _labels_to_ask(config: Config, sides: Mapping[Role, ParsedInput]) -> list[str]:
-    """The audit's labels, unless the model has no column for one, which may then have been renamed."""
+def _labels_to_ask(config: Config, sides: Mapping[Role, ParsedInput], overlay: SampleOverlay) -> list[str]:
+    """The audit's labels. Where the model has lost a column, one that the sample has never seen may be its new name."""
     model = sides["predictions"]
     labels = choose_labels(config, [model, sides["truth"]], Problems()).names
     known = Names(model.names)
-    return [] if model.is_dense and not all(label in known for label in labels) else labels
+    may_be_renamed = model.is_dense and not all(label in known for label in labels)
+    return list(filter(overlay.has_seen, labels)) if may_be_renamed else labels
 
 
 def _id_types(predictions: Input) -> dict[str, pl.DataType]:

@@ -635,7 +635,8 @@ class Report(Record):
     @property
     def is_under_review(self) -> bool:
         """Whether curators have items left to label, or a further round is due."""
-        return self.has_warning("unfinished-sample", "new-label") or bool(self.round and self.needs_a_round)
+        is_due = self.needs_a_round or (self.needs_a_top_up and self.verdict != "pass")
+        return self.has_warning("unfinished-sample", "new-label") or bool(self.round and is_due)
 
     @property
     def needs_a_round(self) -> bool:
@@ -645,9 +646,8 @@ class Report(Record):
 
     @property
     def needs_a_top_up(self) -> bool:
-        """Whether items that came after the sample may keep it from passing."""
-        has_grown = self.coverage and self.coverage.new_items and self.has_warning("sample-outdated")
-        return bool(has_grown and self.verdict != "pass")
+        """Whether items have come that the sample does not cover."""
+        return bool(self.coverage and self.coverage.new_items and self.has_warning("sample-outdated"))
 
     @property
     def cutoffs(self) -> dict[str, float | None]:

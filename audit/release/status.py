@@ -159,7 +159,7 @@ def _about_the_newest(run: StoredRun | None, publications: Publications) -> tupl
         return [f"{newest} could not audit."], report.problems[:1]
     done = [each for each in publications.all if each.run == run.id]
     if done and not done[-1].withheld:
-        return [], []
+        return [], [each.message for each in report.warnings if each.code == "sample-outdated"]
     live = publications.live
     permission = gate(run, PublishRequest(None, is_automatic=True), (), [publications])
     if (

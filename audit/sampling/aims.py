@@ -32,7 +32,10 @@ def aims_of(report: Report | None, labels: list[str], leaves_room: bool) -> Aims
 
 def narrow_proofs(report: Report) -> list[Check]:
     """The checks that pass, and that a little growth would undo."""
-    passes = (check for check in report.checks if check.status == "pass" and not check.is_exact)
+    failed = {each.label for each in report.labels if each.status == "fail"}
+    passes = (
+        each for each in report.checks if each.status == "pass" and not each.is_exact and each.label not in failed
+    )
     return [check for check in passes if check.bound and check.bound * (1 - GROWTH_TO_ALLOW) < (check.minimum or 0)]
 
 

@@ -102,11 +102,12 @@ class Design:
         notes |= {"plan": self.plan and self.plan.model_dump_json(), "labels": self.labels and json.dumps(self.labels)}
         self.items.write_parquet(path, metadata={key: str(value) for key, value in notes.items() if value is not None})
 
-    def asking(self, labels: Sequence[str], earlier: "Design | None") -> "Design":
-        """The design with a record of the labels that each chosen item is asked about. Earlier items keep theirs."""
+    def asking(self, labels: Sequence[str], earlier: "Design | None", on_sheets: pl.Series) -> "Design":
+        """The design with the labels that each chosen item is asked about. Those already `on_sheets` keep theirs."""
         known = earlier.labels or [] if earlier else []
         every = list(dict.fromkeys([*known, *labels]))
-        before = earlier.items.filter("chosen").select("id", ASKED_COLUMN) if earlier else _NOTHING_ASKED
+        before = earlier.items.select("id", ASKED_COLUMN) if earlier else _NOTHING_ASKED
+        before = before.filter(pl.col("id").is_in(on_sheets.implode()))
         items = self.items.join(before, on="id", how="left", maintain_order="left")
         return replace(
             self,

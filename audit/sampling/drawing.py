@@ -12,7 +12,7 @@ from audit.dataset.load import load_dataset
 from audit.files.locations import AnyPath, real_location
 from audit.files.writing import replacing
 from audit.sampling.design import Design, extended_design
-from audit.sampling.earlier import EarlierSample, design_of
+from audit.sampling.earlier import NO_ROWS, EarlierSample, design_of
 from audit.sampling.folder import with_curators, with_rounds, write_folder
 from audit.sampling.scores import scored_items
 from audit.sampling.sheet import Stationery
@@ -45,7 +45,9 @@ def write_design(
     design: Design, stationery: Stationery, out: AnyPath, earlier: EarlierSample | None, team: Team | None
 ) -> SampleResult:
     """Writes a design with its sheets: a folder of them for a `team`, and otherwise one."""
-    design = design.asking(stationery.labels, earlier.design if earlier else None)
+    design = design.asking(
+        stationery.labels, earlier.design if earlier else None, (earlier.rows if earlier else NO_ROWS)["id"]
+    )
     size = int(design.items["chosen"].sum())
     added = size - len(earlier.listed) if earlier else None
     result = SampleResult(out, design_of(out, team is not None), size, stationery.items.height, added)

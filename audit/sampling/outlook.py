@@ -23,7 +23,7 @@ _MOST_NAMED = 5
 class RoundResult:
     """A round that was drawn, or would be."""
 
-    number: int
+    number: int | None  # None if it only covers new items
     summary: RoundSummary
     costs: list[str]  # what drives the cost
     advice: list[str]  # where reviews are not the way; it may give the model's figures
@@ -33,10 +33,13 @@ class RoundResult:
         """What it adds, what is open, and the likely cost, as lines that give no figure of the model."""
         added, size, labels, expected = dict(self.summary).values()
         lines = [f"There is nothing to add to the {count(size, 'item')} of the sample."]
+        if self.written and self.written.shares:
+            lines[0] += " Rows that were lost are written again, blank."
         if added == size:
             lines = [f"The first round has {count(size, 'item')} to review."]
         elif added:
-            lines = [f"Round {self.number} adds {count(added, 'item')} to review, for {size:,} so far."]
+            what = f"Round {self.number}" if self.number else "Covering the corpus's new items"
+            lines = [f"{what} adds {count(added, 'item')} to review, for {size:,} so far."]
         lines.append(f"Not settled: {quoted(labels, 12)}." if labels else "Every label is settled.")
         if expected > size:
             lines.append(f"It will likely take about {count(expected, 'review')} in all.")
@@ -54,7 +57,7 @@ def describe_round(
         labels = [each.label for each in report.open_labels]
         expected = before + ((report.advice.more_items if report.advice else None) or 0.0)
         costs = list(_dearest(report))
-        advice = list(_other_ways(report))
+        advice = [*_other_ways(report), *(() if size > before else _what_else_to_do(report))]
     else:
         labels = [label for label, own in zip(stationery.labels, stationery.minimums, strict=True) if own]
         more, costs = _cost_of_a_good_model(design.plan, stationery)
@@ -62,7 +65,9 @@ def describe_round(
         advice = [f"The sample has {count(earlier.waiting, 'item')} still to be reviewed first."] if earlier else []
     likely = min(round_up(expected), stationery.items.height) if expected > size else size
     summary = RoundSummary(added=size - before, size=size, open=labels, expected=max(size, likely))
-    return RoundResult(design.plan.round, summary, costs, advice)
+    last = earlier.design.plan if earlier and earlier.design else None
+    is_new_round = design.plan.round > (last.round if last else 1)
+    return RoundResult(design.plan.round if is_new_round else None, summary, costs, advice)
 
 
 def _cost_of_a_good_model(plan: RoundPlan, stationery: Stationery) -> tuple[float, list[str]]:
@@ -101,9 +106,13 @@ def _dearest(report: Report) -> Iterator[str]:
 def _other_ways(report: Report) -> Iterator[str]:
     labels = sorted(report.labels, key=lambda each: each.rank)
     advised = [(shorten(each.label), each.advice) for each in labels if each.advice and not each.waived]
-    yield from dict.fromkeys(advice.message for _, advice in advised if advice.is_about_the_truth)
     others = [f"{label}: {advice.message}" for label, advice in advised if advice.best_way not in (None, "reviews")]
     yield from others[:_MOST_NAMED]
+
+
+def _what_else_to_do(report: Report) -> Iterator[str]:
+    advice = (each.advice for each in report.labels if each.advice and not each.waived)
+    yield from dict.fromkeys(each.message for each in advice if each.is_about_the_truth)
     if not report.advice and (narrow := narrow_proofs(report)):
         names = quoted(dict.fromkeys(check.label or "an average" for check in narrow))
         yield (

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from audit.common.errors import Problems
+from audit.checks.left_out import left_out_flaw
+from audit.common.errors import AuditError, Problems
 from audit.compute.workspace import Workspace
 from audit.dataset.batch import Batch, batch_ranges
 from audit.dataset.join_stats import JoinStats
@@ -31,7 +32,7 @@ def scored_items(
     """
     parts: list[_BatchScores] = []
     join_stats = []
-    rows_before = 0
+    rows_before = tagged_items = 0
     for number in range(dataset.shards.count):
         shard = dataset.shards.match(number, workspace.workers)
         join_stats.append(shard.join_stats)
@@ -44,8 +45,12 @@ def scored_items(
                 _BatchScores(items, batch.scores.take(np.ones(batch_range.rows, bool), {"row": rows}), rows_before)
             )
             join_stats.append(batch.join_stats)
+            tagged_items += len(np.unique(batch.grid.row_of(batch.flagged)))
             rows_before += batch_range.rows
-    Problems(JoinStats.merge(join_stats).problems(dataset.config, dataset.shards.names)).raise_any()
+    joined = JoinStats.merge(join_stats)
+    Problems(joined.problems(dataset.config, dataset.shards.names)).raise_any()
+    if flaw := left_out_flaw(dataset, joined, tagged_items):
+        raise AuditError(flaw.notice.message)
     lowest_flagged = dataset.spec.model.lowest_flagged()
 
     def ranked(label: int) -> Interest:

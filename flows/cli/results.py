@@ -165,6 +165,7 @@ def show_init(result: InitResult) -> None:
             "Curators would see bare ids. Which file has the items' titles? Run this again with --force --items FILE, "
             "and if need be --set items.title=COLUMN."
         )
+    say(*result.outlook)
     say(f"Wrote {result.config}, with minimums that you may change. To start the review, run: label-audit ui {config}")
 
 

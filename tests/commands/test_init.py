@@ -364,6 +364,7 @@ def test_a_column_of_values_may_be_overruled(project):
     ("truth", "says"),
     [
         (None, "Curators would see bare ids"),
+        (None, "The first round has 1,000 items to review."),
         (slice(None, None, 50), 'takes about 3,400 reviews, most of all for "rare"'),
         (slice(None), "set [minimums] confidence = 0.975"),
     ],
@@ -407,3 +408,16 @@ def test_predictions_alone_give_a_config_that_is_ready_and_shows_titles(project,
     (sheet,) = plan_round(config, RoundRequest()).written.shares
     assert pl.read_csv(sheet).columns[:4] == ["id", "EntryTitle", "page", "abstract"]
     assert config.decision.is_auto and config.publish.path
+
+
+def test_predictions_alone_get_chosen_cutoffs_on_any_scale_and_no_title_as_their_id(project):
+    logits = table(SCORES).select(pl.exclude("id") * 9 - 7)
+    rows = pl.int_range(logits.height, eager=True)
+    keys = pl.DataFrame(
+        {"set": "set-" + (rows % 3).cast(pl.String), "row": rows // 3, "title": "On " + rows.cast(pl.String)}
+    )
+    write_starter_config(
+        str(project.file("scores", keys.hstack(logits))), None, out := project.folder / "a.toml", False
+    )
+    config = load_config(out)
+    assert (config.decision.cutoff, config.predictions.id, config.items.title) == ("auto", ["set", "row"], "title")

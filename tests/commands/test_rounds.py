@@ -167,3 +167,34 @@ def test_a_sample_of_nearly_every_item_is_not_taken_for_a_biased_one(portal):
     review([drawn.sheet], portal.truth)
     portal.configure(truth={"path": "sample.csv"})
     assert "biased-sample" not in codes(portal.audit().report)
+
+
+@pytest.mark.parametrize("has_catalogue", [False, True])
+def test_predictions_that_list_only_their_tags_cannot_prove_recall(portal, has_catalogue):
+    pairs = portal.scores.unpivot(index="id", variable_name="label").filter(pl.col("value") >= 0.5)
+    portal.file("good", pairs.select("id", "label"))
+    portal.configure(predictions={"path": "good.parquet", "label": "label"})
+    if has_catalogue:
+        portal.file("catalog", portal.scores.select("id", title="id"))
+        portal.configure(items={"path": "catalog.parquet", "title": "title"})
+    with pytest.raises(AuditError, match="leaves out the items that got no tag"):
+        portal.plan()
+
+    portal.configure(truth={"path": "reviews", "random_sample": True})
+    portal.rounds()
+    assert portal.audit().report.verdict == "pass"
+    portal.configure(truth={"path": "reviews"})
+    report = portal.audit().report
+    assert report.verdict == "inconclusive" and "untagged-items-left-out" in codes(report)
+
+
+def test_growth_moves_no_chosen_cutoff_and_shows_curators_no_figures(portal):
+    portal.configure(decision={"cutoff": "auto"})
+    portal.file("good", portal.scores[:15_000])
+    portal.rounds()
+    before = portal.audit().report
+    portal.file("good", portal.scores)
+    grown = portal.audit().report
+    assert (before.is_under_review, grown.is_under_review) == (False, True)
+    assert grown.cutoffs == pytest.approx(before.cutoffs, abs=0.03)
+    assert portal.plan().in_words()[0].startswith("Covering the corpus's new items adds")

@@ -89,3 +89,18 @@ def test_a_renamed_label_is_not_taken_for_a_new_one(studio, sheet):
     studio.file("good", pl.read_parquet(studio.folder / "good.parquet").drop("Heat"))
     with pytest.raises(AuditError, match="was renamed"):
         studio.audit()
+
+
+def test_a_sheet_that_is_written_again_asks_about_it(studio, sheet):
+    sheet.unlink()
+    (again,) = write_sample(studio.saved_config, None, sheet.parent, None, sheet.parent).shares
+    review([again], pl.read_parquet(studio.folder / "truth.parquet"))
+    assert wind(studio) == (0, 10, 0)
+
+
+def test_a_later_renaming_does_not_put_it_in_doubt(studio, sheet, sign_in):
+    wind(studio)
+    sign_in("Bo").open(CARDS + "labels").answer("yes")
+    studio.file("good", pl.read_parquet(studio.folder / "good.parquet").rename({"Heat": "Hot"}))
+    with pytest.raises(AuditError, match='no column for the label "Hot"'):
+        studio.audit()

@@ -9,8 +9,10 @@ from audit.commands.init.choice import Choice
 from audit.commands.init.describing import catalogue_beside
 from audit.commands.init.interview import Ask, settle
 from audit.commands.init.trial import Trial, Trials
+from audit.commands.rounds import RoundRequest, plan_round
 from audit.common.errors import AuditError
 from audit.compute.workspace import open_workspace
+from audit.config.loading import load_config
 from audit.config.schema import ComputeSection
 from audit.config.values import AUTO
 from audit.config.writing import Setting, as_toml, parse_flag
@@ -20,6 +22,7 @@ from audit.inputs.opening import staging_in
 from audit.store.outputs import is_replaceable
 
 _WHICH_CATALOGUE = "Curators would see bare ids. Which file has the items' titles? Press Enter to do without."
+_AUTO = Setting("decision.cutoff", AUTO, "each run chooses them; give a number if your service has its own")
 _CONFIG_TEXT = re.compile(rb"(?m)^\W*predictions\s*[].=]")
 
 
@@ -32,6 +35,7 @@ class InitResult:
     trial: Trial
     to_check: list[Setting]  # those that rest on a reading of the files
     items: dict[str, object]  # the keys of [items]
+    outlook: list[str]  # without a truth: what the review will cost, or what stands in its way
 
 
 def write_starter_config(
@@ -59,7 +63,8 @@ def write_starter_config(
     locations = {section: absolute_location(path, Path.cwd()) for section, path in paths.items()}
     with open_workspace(ComputeSection()) as workspace:
         workspace = replace(workspace, opened={})
-        attempt = settle(Trials(locations, out.absolute().parent, workspace), [*map(parse_flag, flags)], ask)
+        given = [*([] if truth else [_AUTO]), *map(parse_flag, flags)]
+        attempt = settle(Trials(locations, out.absolute().parent, workspace), given, ask)
         if attempt.choice and not truth and attempt.keys.isdisjoint(("items.title", "items.path")):
             beside = catalogue_beside(locations["predictions"], attempt.choice.guess.predictions, staging_in(workspace))
             if catalogue := beside or (ask_for_path(_WHICH_CATALOGUE) if ask_for_path else None):
@@ -74,9 +79,18 @@ def write_starter_config(
         _make_corrections_folder(out.parent / place.value)
     if attempt.trial is None:
         raise AuditError(f"Wrote {out}, but it will not run until the following is mended.", *attempt.problems)
-    to_check = [each for each in attempt.settings if each.comment and not each.key.startswith(("items", "minimums"))]
+    commented = (each for each in attempt.settings if each.comment and each != _AUTO)
+    to_check = [each for each in commented if not each.key.startswith(("items", "minimums"))]
     shown = {each.key.removeprefix("items."): each.value for each in attempt.settings if each.key.startswith("items.")}
-    return InitResult(out, attempt.choice, attempt.trial, to_check, shown)
+    return InitResult(out, attempt.choice, attempt.trial, to_check, shown, [] if truth else _outlook(out))
+
+
+def _outlook(config: Path) -> list[str]:
+    try:
+        first, _open_labels, *costs = plan_round(load_config(config), RoundRequest(is_preview=True)).in_words()
+    except AuditError as error:
+        return error.problems
+    return [" ".join([first, *costs])]
 
 
 def _places_for_answers(out: Path, locations: dict[str, str]) -> list[Setting]:
@@ -85,7 +99,6 @@ def _places_for_answers(out: Path, locations: dict[str, str]) -> list[Setting]:
         return []
     day_one = [
         Setting("truth.path", f"{out.stem}-reviews", "the folder for the rounds of reviews"),
-        Setting("decision.cutoff", AUTO, "each run chooses them; give a number if your service has its own"),
         Setting("publish.path", f"{out.stem}-tags.parquet", "where tags go once they are proven"),
     ]
     return [

@@ -41,7 +41,13 @@ def own_keys(profile: Profile) -> list[Key]:
     columns = sorted(profile.ids, key=lambda at: (not _is_named_id(profile.header[at]), not profile.is_unique([at])))
     keys = [[at] for at in columns[:1] if _is_named_id(profile.header[at]) or profile.is_unique([at])]
     pairs = (list(pair) for pair in combinations(columns[:4], 2) if not any(profile.is_unique([at]) for at in pair))
-    return [*keys, *filter(profile.is_unique, pairs)] or [[]]
+    found = [*keys, *filter(profile.is_unique, pairs)]
+    return sorted(found, key=lambda key: any(_is_prose(profile, at) for at in key)) or [[]]
+
+
+def _is_prose(profile: Profile, at: int) -> bool:
+    """A title may be unique too."""
+    return not _is_named_id(profile.header[at]) and bool(profile.ids[at].head(100).str.contains(" ").all())
 
 
 def shared_keys(model: Profile, truth: Profile) -> Iterator[tuple[Key, Key]]:

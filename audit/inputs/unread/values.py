@@ -128,7 +128,7 @@ def _says_no(decision: DecisionSection, sample: Sample, name: str) -> bool:
         cells = cells if sample.keys.label else flatten(read_value_lists(cells))
         scores = parse_scores(cells, sample.table.decimal, sample.keys.words).values.cast(pl.Float64).to_numpy()
         is_low = scores < 1 if sample.section == "truth" else ~_reaches(decision, scores, highest)
-        if is_low.any() or (decision.cutoff is None and (scores > 1.001).any()):
+        if is_low.any() or decision.is_auto or (decision.cutoff is None and (scores > 1.001).any()):
             return True
     return False
 
