@@ -136,9 +136,8 @@ def _answers(rows: pl.DataFrame, file: File, labels: LabelSet, key_columns: int)
             f'In {file.name}, "{ANSWER_COLUMN}" is neither yes nor no in {count(unclear.count, "row")} '
             f"({unclear.examples}). Write yes, no or {WITHDRAWN}, or leave it empty."
         )
-    audited = Names(labels.names)
     left_out = Names(labels.left_out)
-    positions = {name: audited.find(labels.aliases[name]) for name in rows["label"].unique(maintain_order=True)}
+    positions = {name: labels.position_of(name) for name in rows["label"].unique(maintain_order=True)}
     for name in [name for name, at in positions.items() if at is None and labels.aliases[name] not in left_out][:10]:
         problems.append(
             f"{file.name} corrects the label {quote(name)}, which no input has. {hint_at_label(name, labels.names)} "

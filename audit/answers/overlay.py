@@ -6,16 +6,16 @@ from itertools import groupby
 
 import polars as pl
 
-from audit.answers.asked import AskedLabels, later_answers, read_design_notes
+from audit.answers.later_labels import AskedLabels, LaterCells, LaterLabels, later_answers
 from audit.answers.ledger import Answer
 from audit.answers.sample import Row, SampleRows, SampleSheet
 from audit.answers.sheets import Sheet
 from audit.answers.votes import Pair
-from audit.common.names import Aliases, Names, fold
+from audit.common.names import Aliases, Names
 from audit.common.wording import count, quoted
 from audit.config.schema import Config
 from audit.inputs.sheets import UNASKED, is_sample_sheet
-from audit.model.plan import RoundPlan
+from audit.model.plan import RoundPlan, read_design_notes
 from audit.model.terms import REVIEWED_COLUMN, ROUND_COLUMN, WEIGHT_COLUMN
 from audit.readers.table import Table
 
@@ -49,31 +49,20 @@ class SampleOverlay:
         if not (self._answers or self._new_labels) and weights is None:
             return tables
 
-        later = self._cells_of_new_labels()
+        answers = later_answers(self._answers, Aliases(self._config.aliases))
+        later = LaterLabels(sample, self._asked, self._has_design).cells(self._new_labels, answers)
+        self.unasked = later.unasked
         amended = [table for own in by_file if not is_sample_sheet(own[0]) for table in own]
         for sheet, (table, *_) in zip(sample.sheets, of_sheets, strict=True):
             cells = sheet.cells if weights is None else _with_weights(sheet, weights)
-            rows = [row for row in sample.rows if row.sheet is sheet and (row.answers or id(row) in later)]
+            rows = [row for row in sample.rows if row.sheet is sheet and (row.answers or id(row) in later.by_row)]
             cells = self._with_answers(cells, sheet, rows, later)
             amended.append(replace(table, is_escaped=False).holding(cells.header, cells.frame))
         return amended
 
     def note_new_labels(self, labels: Sequence[str]) -> bool:
         """Whether any of the model's labels came after some of the sample. If so, the truth must be opened again."""
-        sample = self._sample
-        if self._asked:
-            from_the_start = self._asked.for_all(labels)
-        else:
-            from_the_start = {label for label in labels if not self._has_design or sample.seems_asked_about(label)}
-        in_the_app = {(row.sheet, tuple(row.answers)) for row in self._rows if not row.is_marked}
-        answered = [(sheet, {at for name in names for at in sheet.columns_of(name)}) for sheet, names in in_the_app]
-        self._new_labels = [
-            label
-            for label in (labels if sample.sheets else ())
-            if label not in from_the_start
-            or not all(sheet.columns_of(label) for sheet in sample.sheets)
-            or any(columns.isdisjoint(sheet.columns_of(label)) for sheet, columns in answered)
-        ]
+        self._new_labels = LaterLabels(self._sample, self._asked, self._has_design).among(labels)
         return bool(self._new_labels)
 
     def has_seen(self, label: str) -> bool:
@@ -103,37 +92,7 @@ class SampleOverlay:
             self._asked = AskedLabels.of(design, labels, Aliases(self._config.aliases))
         return _weights_in(design) if ROUND_COLUMN in design.header else None
 
-    def _cells_of_new_labels(self) -> dict[int, dict[int, str | None]]:
-        """By the row's identity and the column: what takes the place of each blank that would pass for a no."""
-        answers = later_answers(self._answers, Aliases(self._config.aliases))
-        cells: dict[int, dict[int, str | None]] = {}
-        self.unasked = []
-        for label in self._new_labels:
-            seems_asked = not self._has_design or self._sample.seems_asked_about(label)
-            for item, rows in self._sample.by_item.items():
-                pair = Pair(item, label)
-                was_asked = self._asked.has(pair) if self._asked else seems_asked
-                silent = [
-                    row
-                    for row in rows
-                    if row.is_silent_on(label) and not (was_asked and row.is_marked and label not in row.sheet.lacking)
-                ]
-                texts: list[str | None] = [UNASKED] * len(silent)
-                if (applies := answers.get(Pair(item, fold(label)))) is not None:
-                    texts[:1] = [self._yes if applies else None] * bool(silent)
-                elif len(silent) == len(rows):
-                    self.unasked.append(pair)
-                for row, text in zip(silent, texts, strict=True):
-                    cells.setdefault(id(row), {}).update(dict.fromkeys(row.sheet.columns_of(label), text))
-        return cells
-
-    @property
-    def _yes(self) -> str:
-        return str(next(iter(self._config.truth.words.yes), "yes"))
-
-    def _with_answers(
-        self, cells: Sheet, sheet: SampleSheet, rows: list[Row], later: dict[int, dict[int, str | None]]
-    ) -> Sheet:
+    def _with_answers(self, cells: Sheet, sheet: SampleSheet, rows: list[Row], later: LaterCells) -> Sheet:
         if not rows:
             return cells
         cells = cells.with_column(sheet.curator_column, cells.column(sheet.curator_column))
@@ -143,21 +102,24 @@ class SampleOverlay:
         changes: dict[int, dict[int, str | None]] = {}
         for row in rows:
             place = places.get(id(row), row.number)
-            for at, text in (*self._cells_of(row, cells.names), *later.get(id(row), {}).items()):
+            for at, text in self._cells_of(row, cells.names, later):
                 changes.setdefault(at, {})[place] = text
         columns = [column.gather(order) for column in cells.columns]
         for at, texts in changes.items():
             columns[at] = columns[at].scatter(list(texts), pl.Series(list(texts.values()), dtype=pl.String))
         return Sheet(cells.name, cells.header, columns)
 
-    def _cells_of(self, row: Row, header: Names) -> Iterator[tuple[int, str | None]]:
-        """The column and the text of each cell that the ledger's answers change."""
+    def _cells_of(self, row: Row, header: Names, later: LaterCells) -> Iterator[tuple[int, str | None]]:
+        """The column and the text of each cell that the ledger's answers change, or a later label."""
+        yes = str(next(iter(self._config.truth.words.yes), "yes"))
         yield header.matches(row.sheet.curator_column)[0], row.curator
         if row.is_added or row.is_reviewed != row.is_marked:
             yield header.matches(REVIEWED_COLUMN)[0], "yes" if row.is_reviewed else "no"
         for at, said in row.from_the_ledger().items():
             if said != row.on_file(header.names[at]):
-                yield at, self._yes if said == "yes" else None
+                yield at, yes if said == "yes" else None
+        for at, applies in later.by_row.get(id(row), {}).items():
+            yield at, {True: yes, False: None, None: UNASKED}[applies]
 
 
 def _weights_in(design: Table) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from audit.answers.ledger import Answer, Purpose, Said
 from audit.common.hashing import hash_texts
-from audit.common.names import Names, tidy
+from audit.common.names import tidy
 from audit.inputs.labels import LabelSet
 
 _POINTS = {"yes": 1, "no": -1, "withdrawn": 0}
@@ -69,8 +69,7 @@ class Poll:
         self.on_file = on_file
         self._labels = labels.names
         self._recorded: dict[Pair, dict[str, Vote]] = {}
-        audited = Names(labels.names)
-        self._position_of = cache(lambda label: audited.find(labels.aliases[label]))
+        self._position_of = cache(labels.position_of)
 
     def record(self, answer: Answer) -> list[Pair]:
         """Takes in the next answer of the ledger, and returns the pairs that it bears on."""

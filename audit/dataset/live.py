@@ -7,7 +7,6 @@ import polars as pl
 
 from audit.common import limits
 from audit.common.hashing import hash_texts
-from audit.common.names import Names
 from audit.inputs.labels import LabelSet
 from audit.inputs.sources import Input
 from audit.model.records import StoredBaseline
@@ -41,7 +40,6 @@ def answers_among(live: StoredBaseline | None, labels: LabelSet, scratch: Path) 
 
 def _by_position(pairs: pl.DataFrame, labels: LabelSet) -> pl.DataFrame:
     """With each label's position among the audit's, or null, and each id's hash as `key`."""
-    audited = Names(labels.names)
-    positions = {name: audited.find(labels.aliases[name]) for name in pairs["label"].drop_nulls().unique()}
+    positions = {name: labels.position_of(name) for name in pairs["label"].drop_nulls().unique()}
     label = pl.col("label").replace_strict(positions, default=None, return_dtype=pl.Int64)
     return pairs.with_columns(label.cast(pl.Int64, strict=False), key=hash_texts(pairs["id"]))

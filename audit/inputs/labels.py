@@ -72,6 +72,14 @@ class LabelSet:
     left_out: list[str]
     aliases: Aliases
 
+    def position_of(self, name: str) -> int | None:
+        """That of the label which goes by a name, or once did."""
+        return self._known.find(self.aliases[name])
+
+    @cached_property
+    def _known(self) -> Names:
+        return Names(self.names)
+
     def positions_in(self, side: ParsedInput, problems: Problems) -> dict[str, int]:
         """Maps each of an input's names to its label's position, NONE or LEFT_OUT. Other columns are omitted."""
         own = Names([*self.names, *([self.none_label] if self.none_label else [])])
@@ -94,10 +102,9 @@ class LabelSet:
 
     def keyed(self, table: Mapping[str, Value], place: str, problems: Problems) -> dict[int, Value]:
         """A table of the config whose keys are labels, keyed by their positions instead."""
-        own = Names(self.names)
         by_position = {}
         for name, value in table.items():
-            at = own.find(self.aliases[name])
+            at = self.position_of(name)
             if at is None:
                 is_left_out = name in Names(self.left_out)
                 fix = "Add it to `labels`, or drop it here." if is_left_out else hint_at_label(name, self.names)

@@ -1,5 +1,8 @@
 """The plan behind a sample that grows in rounds. Its design keeps it."""
 
+import json
+from collections.abc import Mapping
+
 from audit.model.base import Record
 
 
@@ -23,3 +26,9 @@ class RoundSummary(Record):
     """The labels that are not settled."""
     expected: int
     """The likely final size."""
+
+
+def read_design_notes(notes: Mapping[str, str]) -> tuple[RoundPlan | None, list[str] | None]:
+    """The plan and the labels in a design's metadata. An earlier release wrote neither."""
+    plan = RoundPlan.model_validate_json(notes["plan"]) if "plan" in notes else None
+    return plan, json.loads(notes["labels"]) if "labels" in notes else None

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from audit.answers.asked import read_design_notes
 from audit.common.arrays import Floats, Hashes, Ints
 from audit.common.errors import AuditError
 from audit.common.hashing import hash_texts, mix
 from audit.common.wording import count
 from audit.files.locations import AnyPath
 from audit.inputs.cell_stats import Occurrences
-from audit.model.plan import RoundPlan
+from audit.model.plan import RoundPlan, read_design_notes
 from audit.model.terms import ASKED_COLUMN
 from audit.readers.file import File, explaining_errors
 from audit.stats.forecast import BY_RANK

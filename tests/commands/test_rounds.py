@@ -10,6 +10,7 @@ from audit import AuditError
 from audit.commands.rounds import RoundRequest, plan_round
 from audit.commands.sample import write_sample
 from audit.common.names import Aliases
+from audit.files.writing import replace_file
 from audit.sampling.design import Design
 from audit.sampling.team import Team
 from audit.stats.rounds import Dials
@@ -198,3 +199,13 @@ def test_growth_moves_no_chosen_cutoff_and_shows_curators_no_figures(portal):
     assert (before.is_under_review, grown.is_under_review) == (False, True)
     assert grown.cutoffs == pytest.approx(before.cutoffs, abs=0.03)
     assert portal.plan().in_words()[0].startswith("Covering the corpus's new items adds")
+
+
+def test_rounds_grow_in_a_bucket(portal, bucket):
+    portal.configure(truth={"path": f"{bucket}/reviews"})
+    (sheet,) = portal.plan().written.shares
+    (local := portal.folder / "sheet.csv").write_bytes(sheet.read_bytes())
+    review([local], portal.truth)
+    replace_file(sheet, local.read_bytes())
+    assert portal.audit().report.round == 1
+    assert [each.name for each in portal.plan().written.shares] == ["anyone-round-2.csv"]

@@ -128,7 +128,8 @@ def _says_no(decision: DecisionSection, sample: Sample, name: str) -> bool:
         cells = cells if sample.keys.label else flatten(read_value_lists(cells))
         scores = parse_scores(cells, sample.table.decimal, sample.keys.words).values.cast(pl.Float64).to_numpy()
         is_low = scores < 1 if sample.section == "truth" else ~_reaches(decision, scores, highest)
-        if is_low.any() or decision.is_auto or (decision.cutoff is None and (scores > 1.001).any()):
+        has_a_choice = decision.is_auto and len(np.unique(scores)) > 1
+        if is_low.any() or has_a_choice or (decision.cutoff is None and (scores > 1.001).any()):
             return True
     return False
 
