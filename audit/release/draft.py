@@ -99,7 +99,14 @@ class Drafting:
         known = Names(self._live)
         found = {name: self._live[known.names[at]] for name in self._withheld if (at := known.find(name)) is not None}
         rejections = rejections_among(list(found.values()), self._before)
-        return {name: label for name, label in found.items() if label.run not in rejections}
+        return {name: self._told_apart(label) for name, label in found.items() if label.run not in rejections}
+
+    def _told_apart(self, label: LiveLabel) -> LiveLabel:
+        """A carried label's model may have the name of this run's, as when two files have one name."""
+        own = self._run.summary
+        earlier = self._before.runs.get(label.run)
+        is_namesake = label.model and label.model == own.model and earlier and earlier.summary.identity != own.identity
+        return label.model_copy(update={"model": f"{label.model} (earlier)"}) if is_namesake else label
 
     def _origins(self) -> set[str]:
         return {label.origin for label in self._carried.values()}

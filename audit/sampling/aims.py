@@ -10,6 +10,7 @@ from audit.model.checks import Check
 from audit.model.report import Report
 
 GROWTH_TO_ALLOW = 0.02
+_UNPROVEN = ("unproven", "either side", "maybe by chance")
 
 
 class Aims(NamedTuple):
@@ -42,6 +43,8 @@ def narrow_proofs(report: Report) -> list[Check]:
 def _open_checks(report: Report) -> list[Check]:
     """Those of the labels that reviews can settle, or once there are none, those of the averages."""
     labels: set[str | None] = {each.label for each in report.open_labels if each.advice and each.advice.more_items}
+    disputed = {each.label for each in report.open_labels if each.disputed}  # whose advice is only about that
+    labels |= {check.label for check in report.checks if check.label in disputed and check.finding in _UNPROVEN}
     if report.advice and not labels:
         labels = {None}
     return [check for check in report.checks if check.label in labels and check.status == "inconclusive"]

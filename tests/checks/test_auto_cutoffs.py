@@ -59,6 +59,8 @@ def test_shifted_scores_pass_and_are_published_at_the_chosen_cutoffs(portal):
 
 def test_a_rerun_chooses_the_same_although_its_own_tags_are_now_the_baseline(portal):
     portal.configure(baseline={})
+    portal.train("old", seed=9, distance=3.7)
+    portal.audit("old")
     portal.train("good", distance=3.7)
     first, again = portal.audit(), portal.audit()
     assert again.report.comparison.publication and again.report.cutoffs == first.report.cutoffs

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -12,6 +13,7 @@ from audit.config.loading import load_config
 from audit.files.writing import replace_file
 from tests.support.portal import ITEMS, Portal, remove
 from tests.support.publishing import publish, said
+from tests.support.rounds import hidden_corpus
 
 
 @pytest.fixture
@@ -287,3 +289,28 @@ def test_a_moved_project_raises_no_alarm_and_publishes_its_earlier_runs(tmp_path
     folder = portal.folder.rename(tmp_path / "new")
     assert review_run(folder / "reports/portal" / run.id, "accepted", "Ann", None).status.alarms == []
     assert publish(load_config(folder / "portal.toml"), out=None).publication
+
+
+def test_two_models_of_one_name_are_told_apart(live):
+    live.configure(publish=live.settings["publish"] | {"partial": True})
+    live.audit("bad", model="v1")
+    assert models(live) == {"Floods": "v1", "Heat": "v1 (earlier)"}
+
+
+def test_a_rescued_label_is_the_baseline_of_the_next_model(tmp_path):
+    portal = Portal(tmp_path)
+    scores, truth = hidden_corpus(6_000, [0.2], np.random.default_rng(0), precision=0.7, recall=0.8)
+    portal.file("good", scores)
+    portal.file("truth", truth.sample(2_000, seed=0))
+    portal.configure(publish={"path": "tags.parquet", "answers": "queue.csv"}, baseline={})
+    portal.audit()
+    publish(portal.saved_config, queue="queue.csv")
+    queue = pl.read_csv(tmp_path / "queue.csv").drop("label_applies")
+    queue.join(truth.select("id", label_applies="label 0"), on="id").write_csv(tmp_path / "queue.csv")
+    assert publish(portal.saved_config).publication.triaged
+
+    portal.configure(minimums={"recall": 0.5})
+    portal.file("timid", scores.with_columns(pl.col("label 0") * 0.7))
+    report = portal.audit("timid").report
+    assert report.comparison.publication == 1
+    assert ("regression", "recall") in [(check.kind, check.metric) for check in report.checks if check.status == "fail"]

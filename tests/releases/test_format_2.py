@@ -10,6 +10,7 @@ import pytest
 import audit
 from audit.commands.live import read_status, restore
 from audit.commands.review import review_run
+from audit.commands.rounds import RoundRequest, plan_round
 from audit.commands.sample import write_sample
 from audit.config.loading import load_config
 from audit.store.run_store import RunStore
@@ -116,3 +117,14 @@ def test_a_table_that_it_published_is_live_and_is_kept_before_it_is_replaced(fol
     assert table.read_bytes() != published
     restore(config, 1, None, None)
     assert table.read_bytes() == published
+
+
+def test_rounds_go_on_from_its_sample_and_keep_every_answer(folder):
+    config = load_config(folder / "team.toml")
+    before = audit.run(folder / "team.toml")
+    sheets = {path: path.read_bytes() for path in (folder / "sample").glob("*.csv")}
+    planned = plan_round(config, RoundRequest())
+    assert planned.summary.size - planned.summary.added == before.items.reviewed and planned.summary.added
+    assert {path.name for path in planned.written.shares} == {"Curator A-round-2.csv", "Curator B-round-2.csv"}
+    assert all(path.read_bytes() == content for path, content in sheets.items())
+    assert counts_by_label(audit.run(folder / "team.toml")) == counts_by_label(before)
