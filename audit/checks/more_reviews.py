@@ -21,6 +21,7 @@ from audit.stats.rates import N
 from audit.stats.rounds import Dials, added_by, rounds_to_grow
 
 _ENDLESS = Span(math.inf, math.inf, math.inf)
+_MOST_DIALS = 200  # each forecast by rounds takes a pass over them all, so more labels get the even one
 _TO_DRAW_EVERY_TAG = 1.1  # times their weight, since some are a little heavier than the rest
 
 
@@ -50,7 +51,7 @@ class Forecaster:
     def for_all(self, evenly: Mapping[str | None, Span]) -> Span:
         """The reviews that serve all these labels, or under None the averages, given what each takes `evenly`."""
         whole = Span.covering(evenly.values())
-        if self.dataset.plan is None or math.isinf(whole.likely):
+        if self.dataset.plan is None or math.isinf(whole.likely) or len(self._positions) > _MOST_DIALS:
             return whole
         ends = ({label: span[end] for label, span in evenly.items()} for end in range(len(whole)))
         return self._within_the_corpus(Span(*map(self._in_rounds, ends)), None)

@@ -18,7 +18,7 @@ from audit.release.reload import changed_rules
 from audit.release.status import status_of
 from audit.render.html.standing import Standing, standing_of_report
 from audit.render.rescue import Rescued, as_rescued
-from audit.sampling.place import takes_rounds
+from audit.sampling.place import RoundsState, state_of_rounds
 from audit.store.stored_run import StoredRun
 
 Step = Literal[
@@ -45,7 +45,7 @@ class Overview:
     judged: list[StoredRun] = field(default_factory=list)  # the newest run that has a verdict, and the one before
     workloads: dict[TaskName, Workload] = field(default_factory=dict)
     team: dict[str, tuple[int, int]] = field(default_factory=dict)  # see `Labelling.progress`
-    takes_rounds: bool = False  # the truth is a sample, or the place for one
+    rounds: RoundsState | None = None
     problems: Problems = field(default_factory=Problems)
     # The rest is about the newest run that has a verdict.
     rescued: list[str] = field(default_factory=list)
@@ -100,36 +100,31 @@ class Overview:
     def is_under_review(self) -> bool:
         """Whether a sample in rounds is still being labelled, so that figures would sway the curators."""
         report = self.report
-        is_unfinished = any(done < due for done, due in self.team.values())
-        return bool(report and report.round and (is_unfinished or report.is_under_review) and not self.is_live)
+        return bool(report and report.round and (self._is_unfinished or report.is_under_review) and not self.is_live)
 
     @property
     def step(self) -> Step:
         """The one thing that this curator should do next."""
-        alarms = {alarm.kind for alarm in self.status.alarms} if self.status else set()
-        can_publish = self.adds_to_the_live_tags and self.desk.tasks.config.publish.path and not self.unseen
-        can_publish = can_publish and not self.replaced
-        is_known = alarms == {"short"} and self.is_live and self.run and self.run.standing == "accepted"
-        if alarms and not is_known and not (can_publish and "rejected" not in alarms):
+        if self._should_restore:
             return "restore"
         if self._is_waiting("sample"):
             return "sample"
-        if any(done < due for done, due in self.team.values()):
+        if self._is_unfinished:
             return "wait"
         for task in ("labels", "disputes"):
             if self._is_waiting(task):
                 return task
-        if self.takes_rounds and not self.team:
+        if self.rounds == "to begin":
             return "round"
         if self.run is None or self.unseen:
             return "audit"
-        if can_publish:
+        if self._can_publish:
             return "publish"
-        report = as_rescued(self.run.report, self.rescue)
-        if self.takes_rounds and (report.needs_a_round or report.needs_a_top_up) and not self.run.standing:
+        report = self.run.report
+        is_undecided = self.run.standing is None
+        if is_undecided and self.rounds and (report.needs_a_round or report.needs_a_top_up):
             return "round"
-        ways = {each.advice.best_way for each in report.labels if each.advice and not each.waived}
-        if self._is_waiting("queue") and ("queue" in ways or report.verdict == "fail") and not self.run.standing:
+        if is_undecided and self._is_waiting("queue") and (report.verdict == "fail" or "queue" in report.best_ways):
             return "queue"
         is_stuck = self.replaced or self.has_a_problem
         return "none" if self._is_wholly_published and not is_stuck else "hand-over"
@@ -138,6 +133,22 @@ class Overview:
     def has_a_problem(self) -> bool:
         """Whether something could not be read, by the app or by the newest audit."""
         return bool(self.problems or (self.newest and self.run and self.newest.id != self.run.id))
+
+    @property
+    def _can_publish(self) -> bool:
+        has_a_place = self.desk.tasks.config.publish.path is not None
+        return has_a_place and self.adds_to_the_live_tags and not (self.unseen or self.replaced)
+
+    @property
+    def _should_restore(self) -> bool:
+        """Not if better tags are ready, nor if these were accepted although they fall short."""
+        alarms = {alarm.kind for alarm in self.status.alarms} if self.status else set()
+        is_known = alarms == {"short"} and self.is_live and self.run and self.run.standing == "accepted"
+        return "rejected" in alarms or bool(alarms and not (is_known or self._can_publish))
+
+    @property
+    def _is_unfinished(self) -> bool:
+        return any(done < due for done, due in self.team.values())
 
     @property
     def _is_wholly_published(self) -> bool:
@@ -166,7 +177,7 @@ def overview_of(desk: Desk, curator: str) -> Overview:
                 overview.workloads[name] = Workload(name, pile.answered, pile.waiting, tasks.tied(name))
     with overview.problems.gathering():
         overview.team = tasks.team()
-        overview.takes_rounds = takes_rounds(tasks.config)
+        overview.rounds = state_of_rounds(tasks.config)
     for run in tasks.judged[:1]:
         with overview.problems.gathering():
             overview.unseen = _changes_since(run, tasks)

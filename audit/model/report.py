@@ -628,6 +628,11 @@ class Report(Record):
         labels = (each for each in self.labels if each.status == "inconclusive" and not each.waived)
         return sorted(labels, key=lambda each: each.rank)
 
+    @property
+    def best_ways(self) -> set[str | None]:
+        """Those that are recommended for any label that is not waived."""
+        return {each.advice.best_way for each in self.labels if each.advice and not each.waived}
+
     def has_warning(self, *codes: str) -> bool:
         """Whether it has a warning with any of these codes."""
         return any(warning.code in codes for warning in self.warnings)

@@ -160,13 +160,9 @@ def _about_the_newest(run: StoredRun | None, publications: Publications) -> tupl
     done = [each for each in publications.all if each.run == run.id]
     if done and not done[-1].withheld:
         return [], [each.message for each in report.warnings if each.code == "sample-outdated"]
-    live = publications.live
     permission = gate(run, PublishRequest(None, is_automatic=True), (), [publications])
-    if (
-        permission.refusal is None
-        and live
-        and any(each.family == live.family for each in publications_of(RunTags.of(run), publications))
-    ):
+    # A run that the gate lets by has either new tags or the live ones.
+    if permission.refusal is None and any(publications_of(RunTags.of(run), publications)):
         return [f"{newest} is of the live model. Publishing it would add any new items and answers."], []
     if permission.refusal is None:
         return [f"{newest} may be published, and is not live."], ["Publish it with `label-audit publish CONFIG`."]

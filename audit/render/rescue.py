@@ -39,7 +39,7 @@ def as_rescued(report: Report, rescued: Rescued) -> Report:
     """The report without its advice for the rescued labels, and with a summary that names them."""
     if not rescued.labels:
         return report
-    words = {"message": _ANSWERED, "message_in_app": None, "best_way": None}
+    words = {"message": _ANSWERED, "message_in_app": None}
     labels = [
         each.model_copy(update={"advice": each.advice.model_copy(update=words)})
         if each.advice and each.label in rescued.labels

@@ -108,11 +108,8 @@ class Design:
         before = earlier.items.select("id", ASKED_COLUMN) if earlier else _NOTHING_ASKED
         before = before.filter(pl.col("id").is_in(on_sheets.implode()))
         items = self.items.join(before, on="id", how="left", maintain_order="left")
-        return replace(
-            self,
-            items=items.with_columns(pl.when("chosen").then(pl.col(ASKED_COLUMN).fill_null(len(every)))),
-            labels=every,
-        )
+        asked = pl.when("chosen").then(pl.col(ASKED_COLUMN).fill_null(len(every)))
+        return replace(self, items=items.with_columns(asked), labels=every)
 
     def shuffled(self) -> pl.DataFrame:
         """The chosen items, in an order that says nothing about them."""
@@ -161,7 +158,7 @@ def refuse_unknown_rows(sheet: str, listed: pl.Series, known: pl.Series) -> None
         )
 
 
-def priorities_of(ids: pl.Series, shares: Floats | float, seed: int) -> Floats:
+def priorities_of(ids: pl.Series, shares: Floats, seed: int) -> Floats:
     """Each item's random number over its share. The lowest are drawn first, so samples are nested."""
     return np.asarray(((_lots(ids, seed) >> np.uint64(12)) + 0.5) / 2**52 / shares)
 

@@ -1,5 +1,7 @@
 """The place of a sample that grows in rounds, which is [truth] path."""
 
+from typing import Literal
+
 from audit.common.errors import AuditError
 from audit.config.schema import Config
 from audit.files.locations import AnyPath, as_path, is_web
@@ -7,6 +9,7 @@ from audit.files.tree import WILDCARD, is_folder
 from audit.readers.locate import locate
 from audit.sampling.earlier import design_of
 
+RoundsState = Literal["to begin", "begun"]
 _EXAMPLE = '[truth] path = "reviews"'
 
 
@@ -27,10 +30,9 @@ def place_of_rounds(config: Config) -> tuple[AnyPath, bool]:
     return place, False
 
 
-def takes_rounds(config: Config) -> bool:
-    """Whether [truth] path is a sample, or the empty place for one."""
+def state_of_rounds(config: Config) -> RoundsState | None:
+    """None where [truth] path is neither a sample nor the empty place for one."""
     try:
-        place_of_rounds(config)
+        return "begun" if place_of_rounds(config)[1] else "to begin"
     except AuditError:
-        return False
-    return True
+        return None

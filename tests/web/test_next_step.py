@@ -3,12 +3,14 @@
 import re
 from datetime import date
 
+import numpy as np
 import pytest
 
 from audit.commands.review import review_run
 from audit.render.formatting import split_commands
 from tests.support.curators import CARDS
 from tests.support.processes import wait_for
+from tests.support.rounds import hidden_corpus, rounds_of
 
 HOME = "audits/portal/"
 
@@ -152,3 +154,15 @@ def test_auditing_a_replaced_file_again_drops_the_models_name(studio, sign_in):
     ann = sign_in("Ann").post(HOME + "audit", run=run.id)
     wait_for(lambda: ann.open(HOME + "progress").page.json() is None)
     assert studio.latest.run.model != "june"
+
+
+def test_one_finished_queue_leads_on_to_the_next_and_not_to_a_round(studio, sign_in):
+    scores, truth = hidden_corpus(3_000, [0.1, 0.1], np.random.default_rng(0), precision=0.7, recall=0.9)
+    studio.file("good", scores)
+    studio.configure(truth={"path": "reviews"}, items={}, guidelines={})
+    list(rounds_of(studio.saved_config, truth, most=1))
+    studio.audit()
+    ann = sign_in("Ann").open(CARDS + "queue")
+    while ann.card["label"] == "label 0":
+        ann.answer("no")
+    assert steps(ann) == ["Rescue a label"] and "Curators have rescued label 0" in ann.text
