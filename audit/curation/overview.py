@@ -79,9 +79,9 @@ class Overview:
     @property
     def standing(self) -> Standing | None:
         """How the run stands, with its reviews, its rescue and its publication."""
-        if self.run is None:
+        report = self.report
+        if self.run is None or report is None:
             return None
-        report = self.run.report
         if self.is_under_review and not self.run.reviews:
             settled = f"{len(report.labels) - len(report.open_labels):,} of {count(len(report.labels), 'label')}"
             return Standing("inconclusive", "under review", f"The review is under way, and has settled {settled}.")

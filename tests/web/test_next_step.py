@@ -156,7 +156,7 @@ def test_auditing_a_replaced_file_again_drops_the_models_name(studio, sign_in):
     assert studio.latest.run.model != "june"
 
 
-def test_one_finished_queue_leads_on_to_the_next_and_not_to_a_round(studio, sign_in):
+def test_one_finished_queue_is_named_and_leads_on_to_the_next(studio, sign_in):
     scores, truth = hidden_corpus(3_000, [0.1, 0.1], np.random.default_rng(0), precision=0.7, recall=0.9)
     studio.file("good", scores)
     studio.configure(truth={"path": "reviews"}, items={}, guidelines={})
