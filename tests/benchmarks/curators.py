@@ -28,7 +28,7 @@ NAMES = [f"Curator {number}" for number in range(10)]
 HOME = "audits/fresh-review/"
 SECONDS = 30
 PAUSE = (0.5, 1.5)  # seconds for which each looks at an item: several times as fast as anyone reads
-QUEUE_ITEMS = 1_500_000  # of which about half are doubtful
+QUEUE_ITEMS = 1_500_000  # of which about a sixth are doubtful
 
 
 def label(address, task, name):
@@ -76,7 +76,7 @@ def with_a_queue(folder):
     rng = np.random.default_rng(0)
     applies = rng.random(QUEUE_ITEMS) < 0.3
     ids = "item-" + pl.int_range(QUEUE_ITEMS, eager=True).cast(pl.String)
-    scores = 1 / (1 + np.exp(-rng.normal(applies * 1.5, 1)))
+    scores = 1 / (1 + np.exp(-rng.normal(applies * 2.0, 1)))
     pl.DataFrame({"id": ids, "Disasters": scores}).write_parquet(folder / "scores.parquet")
     pl.DataFrame({"id": ids, "Disasters": applies}).sample(5000, seed=0).write_parquet(folder / "truth.parquet")
     config = folder / "fresh-review.toml"
