@@ -64,12 +64,11 @@ def search_cutoffs(rules: LabelRules, curve: LabelCurve) -> Recommendation | Imp
     at = int(np.searchsorted(steps, nearest))
     if meets.any():
         at = best_stop(what_if.room, meets) if is_ruled_out else likeliest
-    point = curve.point(int(steps[at]))
     if rules.is_auto:
         shares = [sweep.rate(metric)[steps] / minimum for metric, minimum in rules.minimums.items()]
         is_hopeless = is_ruled_out and shares and not meets.any()  # where room would favour the fewest tags
         at = best_stop(np.nan_to_num(np.min(shares, axis=0)), sweep.is_step[steps]) if is_hopeless else likeliest
-        point = _short_point(curve, int(steps[at]))
+    point = _short_point(curve, int(steps[at])) if rules.is_auto else curve.point(int(steps[at]))
     return Impasse(point, what_if.unmet(at), bool(meets.any()), is_ruled_out, what_if.prospects(likeliest))
 
 

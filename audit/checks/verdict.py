@@ -128,6 +128,7 @@ def rules_by_label(dataset: Dataset, measurement: Measurement, judgement: Judgem
     surely = edges[0][0] if edges else 0
     possibly = np.max([own for _, own in edges], axis=0) if edges else np.zeros(len(spec.minimums))
     standards = [each.standard for each in judgement.deciding]
+    auto_labels = set(dataset.auto_labels)
     slice_minimums = dataset.config.minimums.slices.active()
     return {
         at: LabelRules(
@@ -138,7 +139,7 @@ def rules_by_label(dataset: Dataset, measurement: Measurement, judgement: Judgem
             cross_fit=analysis.cross_fit,
             max_drop=pairing.max_drop if pairing else 0,
             worse_between=(surely, possibly[at]),
-            is_auto=dataset.config.decision.is_auto and at not in spec.own_cutoffs,
+            is_auto=at in auto_labels,
         )
         for at, analysis in measurement.analyses.items()
     }

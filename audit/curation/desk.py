@@ -123,7 +123,7 @@ class Desk:
 
     def plan_round(self, like: Run | None, size: int | None) -> RoundResult:
         """The next round for that run's model. It is drawn if it still comes to the `size` that a preview showed."""
-        config = ((self.other_model(like) if like else None) or RunRequest(self.path)).load()
+        config = self._request_like(like).load()
         with self._drawing:
             preview = plan_round(config, RoundRequest(is_preview=True))
             if size is None:
@@ -134,10 +134,13 @@ class Desk:
 
     def start_audit(self, curator: str, like: Run | None) -> None:
         """Audits the model of that run, or else the config's, unless an audit is running. It publishes nothing."""
-        request = (self.other_model(like) if like else None) or RunRequest(self.path, publish=False)
+        request = self._request_like(like)
         with self._lock:
             if not (self.audit and self.audit.is_running):
                 self.audit = BackgroundAudit(request, curator, like)
+
+    def _request_like(self, run: Run | None) -> RunRequest:
+        return (self.other_model(run) if run else None) or RunRequest(self.path, publish=False)
 
     def _sitting(self, task: TaskName, curator: str) -> _Sitting:
         with self._lock:

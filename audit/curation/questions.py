@@ -59,13 +59,13 @@ class Questions(Task):
         return super().as_answer(curator, key, reply).model_copy(update={"in_sample": in_sample})
 
     def is_tied(self, key: Pair) -> bool:
-        """Whether curators are evenly split on a pair."""
+        """Whether a pair is asked, and curators are evenly split on it."""
         votes = self.poll.votes_on(key).values()
-        return not lead_of(votes) and any(vote.said != "withdrawn" for vote in votes)
+        return key in self._places and not lead_of(votes) and any(vote.said != "withdrawn" for vote in votes)
 
     def tied(self) -> list[Pair]:
         """The pairs that are asked, and on which curators are evenly split."""
-        return [key for key in self.poll.pairs() if key in self._places and self.is_tied(key)]
+        return list(filter(self.is_tied, self.poll.pairs()))
 
     def open_labels(self) -> set[str]:
         """The labels of the pairs that no majority has settled."""

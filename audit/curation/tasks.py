@@ -149,6 +149,11 @@ class Tasks:
         with self._lock:
             return [] if name == "sample" else self._questions(name).tied()
 
+    def is_tied(self, name: TaskName, key: Pair) -> bool:
+        """Whether one card is among those, without a pass over every vote."""
+        with self._lock:
+            return name != "sample" and self._questions(name).is_tied(key)
+
     def rescued_labels(self, run: StoredRun) -> list[str]:
         """The labels of the newest run with a verdict whose queue is wholly answered."""
         with self._lock:

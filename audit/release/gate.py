@@ -74,10 +74,10 @@ def gate(
         return Permission(refusal="rejected", rejection=rejection)
     publications = records[0]
     live = publications.live
-    if live is None or request.is_copy:
-        return _by_the_verdict(run, rescued, request.is_partial)
-
     permission = _by_the_verdict(run, rescued, request.is_partial)
+    if live is None or request.is_copy:
+        return permission
+
     if request.is_automatic and (last := replaced_publication(own, permission.labels, publications)):
         return Permission(refusal="replaced", replaced=last, live=live)
     if permission.refusal or request.allows_fewer or not live.labels:

@@ -10,6 +10,7 @@ from audit.common.names import Aliases
 from audit.model.plan import RoundPlan
 from audit.sampling.aims import Aims
 from audit.sampling.design import Design, greatest_interest, priorities_of, refuse_unknown_rows
+from audit.sampling.drawing import sized_design
 from audit.sampling.earlier import EarlierSample
 from audit.sampling.sheet import Stationery
 from audit.stats.forecast import BY_RANK
@@ -18,8 +19,7 @@ from audit.stats.rounds import FIRST_ROUND, Dials
 
 def first_round(stationery: Stationery, seed: int) -> Design:
     """The sample that --size would draw, with its plan."""
-    items = stationery.items
-    design = Design.draw(items["id"], items["share"].to_numpy(), seed, FIRST_ROUND)
+    design = sized_design(stationery, None, FIRST_ROUND, seed)
     return replace(design, plan=plan_behind(design, stationery))
 
 

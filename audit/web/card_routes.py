@@ -47,7 +47,7 @@ def _show_card(request: Request, desk: NamedDesk, curator: Curator, name: str) -
         "answer": reply,
         "draft": desk.draft(name, curator, key, reply),
         "corrected": tasks.corrected_labels(key.item) if name == "sample" and reply.is_given else [],
-        "is_tied": reply.is_given and key in tasks.tied(name),
+        "is_tied": reply.is_given and tasks.is_tied(name, key),
         "following": pile.following(key) if pile.state_of(key) == ANSWERED else None,
     }
     return render_page(request, "card.html", 200, **progress, **card)
