@@ -40,8 +40,12 @@ def advise(
     if not has_failed:
         return _not_yet_proven(label, unmet, forecaster)
     why = "No cut-off would catch a true item" if has_scores else "The model gives only yes or no"
+    remedy = "the model itself must improve"
+    if label in forecaster.dataset.spec.model.unnamed_parents:
+        why = "It follows from the labels under it"
+        remedy = "those need other cut-offs or a better model"
     if ruled_out := [check for check in unmet if _is_ruled_out(check, forecaster)]:
-        message = f"{why}, so the model itself must improve{_where(ruled_out[0])}."
+        message = f"{why}, so {remedy}{_where(ruled_out[0])}."
         return Advice(kind="improve-model", message=message, blocking=ruled_out[0])
     span = Span.covering(map(forecaster.for_check, unmet))
     return _too_few_to_tell(f"{why}, and it falls short on the reviewed items.", span, unmet[0])

@@ -1,28 +1,20 @@
 """The check step: puts the verdict, the figures and the warnings together as one `Report`."""
 
-import polars as pl
-
 from audit.checks.curation import curation_of
 from audit.checks.figures import ReportFields, figures_of, summary_of
 from audit.checks.labels import label_entries
 from audit.checks.live import measure_live
+from audit.checks.mistakes import report_mistakes
 from audit.checks.more_reviews import Forecaster, total_advice
 from audit.checks.notices import audit_notices
 from audit.checks.summary import summarise_verdict
 from audit.checks.verdict import Findings, judge, verdict_of
 from audit.checks.waivers import apply_waivers
-from audit.checks.weak_slices import find_weak_slices
+from audit.checks.weak_slices import find_weak_slices, weaker_slices
 from audit.dataset.join_stats import JoinTopic
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
-from audit.measure.mistakes import in_users_terms, surety
-from audit.model.report import Confusion, Items, Mistake, Mistakes, Report, Run
-from audit.stats.counts import FN, FP
-from audit.stats.rates import N
-
-_CONFUSIONS_SHOWN = 20
-_OTHER_LABELS_SHOWN = 8
-_LONGEST_NOTE = 2_000
+from audit.model.report import Items, Report, Run
 
 
 def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Report:
@@ -35,7 +27,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     found = judgement.found
     uncorrected = judgement.uncorrected
     items = _items(dataset, measurement, found)
-    mistakes = _mistakes(dataset, measurement)
+    mistakes = report_mistakes(dataset, measurement)
     labels = label_entries(dataset, measurement, judgement, items)
     worst_first = sorted(labels, key=lambda entry: entry["rank"])
     deciding = {
@@ -43,6 +35,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
     }
     blocking = [entry["label"] for entry in worst_first if entry["label"] in deciding]
     weak = find_weak_slices(found.whole, found.slices, dataset.spec, config.minimums)
+    weaker = weaker_slices(found.whole, found.slices)
     by_label = {entry["label"]: entry["advice"] for entry in labels}
     advice = total_advice(Forecaster(dataset, tally, judgement), by_label)
     more_reviews = advice.more_items if advice and all(by_label[name].more_items for name in blocking) else None
@@ -67,7 +60,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
         "checks": judgement.checks,
         "warnings": audit_notices(dataset, measurement, judgement, weak),
         "slices": [
-            {"column": where.column, "value": where.value, "items": tables.audited, **summary_of(tables, names)}
+            {**dict(where), "items": tables.audited, "weaker": where in weaker, **summary_of(tables, names)}
             for where, tables in found.slices.items()
         ],
         "comparison": found.comparison,
@@ -80,7 +73,7 @@ def assemble_report(run: Run, dataset: Dataset, measurement: Measurement) -> Rep
         verdict = verdict_of(apply_waivers(uncorrected.checks, dataset.spec.waivers, today)[0])
         fields["corrections"] = {**answers, "verdict": verdict, **summary_of(uncorrected.whole, names)}
     if config.costs:
-        total = sum(entry["cost"] for entry in labels)
+        total = sum(entry["cost"] for entry in labels if entry["averaged"])
         fields["costs"] = {"total": total, "chosen_by": config.costs.chosen_by, "why": config.costs.why}
     return Report.model_validate(fields)
 
@@ -98,25 +91,3 @@ def _items(dataset: Dataset, measurement: Measurement, found: Findings) -> Items
         groups=len(counted.groups) if counted.is_grouped else None,
         represented=counted.represented if dataset.is_weighted else None,
     )
-
-
-def _mistakes(dataset: Dataset, measurement: Measurement) -> Mistakes:
-    tables = measurement.tally.mistakes
-    names = dataset.spec.labels.names
-    assert tables is not None
-    note = pl.col("notes").list.join(" / ").str.slice(0, _LONGEST_NOTE).replace("", None)
-    confirmed = dataset.shards.corrections.select("id", "label", confirmed=True, confirmed_by="majority", note=note)
-    ordered = tables.shown.sort(surety(), descending=True, maintain_order=True)
-    ordered = ordered.join(confirmed, on=["id", "label"], how="left", maintain_order="left")
-    ordered = ordered.with_columns(pl.col("confirmed").fill_null(False), pl.col("confirmed_by").fill_null([]))
-    shown = in_users_terms(ordered, dataset.spec).to_dicts()
-    for mistake in shown:
-        for key in ("true_labels", "predicted_labels"):
-            others = [names[at] for at in mistake[key] or () if names[at] != mistake["label"]]
-            mistake[key] = others[:_OTHER_LABELS_SHOWN]
-        mistake["slices"] = {column: mistake[f"slice {at}"] for at, column in enumerate(dataset.config.items.slices)}
-    commonest = tables.confusions.sort(-pl.col("n"), "missed", "given").head(_CONFUSIONS_SHOWN).iter_rows()
-    confusions = [Confusion(missed=names[missed], given=names[given], items=n) for missed, given, n in commonest]
-    total = int(measurement.curve_inputs.confusion[N, [FP, FN]].sum())
-    mistakes = [Mistake.model_validate(fields) for fields in shown]
-    return Mistakes(total=total, in_csv=tables.listed.height, shown=mistakes, confusions=confusions)

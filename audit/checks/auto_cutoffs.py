@@ -1,6 +1,6 @@
 """`cutoff = "auto"`: chooses each label's cut-off by the audit's own checks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -16,8 +16,8 @@ from audit.measure.label_curve import LabelCurve, map_curves
 from audit.measure.measurement import measure_dataset
 
 
-def with_chosen_cutoffs(dataset: Dataset, load_again: Callable[[], Dataset], workspace: Workspace) -> Dataset:
-    """The dataset at the cut-offs that `auto` chooses, if the config asks for that. Choosing uses its shards up."""
+def with_chosen_cutoffs(dataset: Dataset, workspace: Workspace) -> Dataset:
+    """The dataset at the cut-offs that `auto` chooses, if the config asks for that."""
     spec = dataset.spec
     labels = dataset.auto_labels
     if not labels:
@@ -25,8 +25,7 @@ def with_chosen_cutoffs(dataset: Dataset, load_again: Callable[[], Dataset], wor
     measurement = measure_dataset(dataset, workspace, to_tune={at: spec.labels.names[at] for at in labels})
     rules = rules_by_label(dataset, measurement, judge(dataset, measurement, datetime.now(UTC).date()))
     chosen = map_curves(measurement.curve_inputs, labels, False, partial(_choose, rules), workspace)
-    del measurement  # before the inputs are read again
-    return load_again().at_cutoffs({spec.labels.names[at]: cutoff for at, cutoff in chosen.items()})
+    return dataset.at_cutoffs({spec.labels.names[at]: cutoff for at, cutoff in chosen.items()})
 
 
 def _choose(rules_of: Mapping[int, LabelRules], curve: LabelCurve) -> float | None:

@@ -105,7 +105,7 @@ def _passed_over_slices(dataset: Dataset, tally: Tally) -> tuple[list[Slice], In
     The slices of two columns overlap, so each count is that of the column with the most.
     """
     counts = tally.coverage
-    columns = dataset.config.items.slices
+    columns = dataset.config.items.sliced
     found: list[Slice] = []
     by_column = np.zeros((max(1, len(columns)), len(dataset.spec.labels.names) + 1), np.int64)
     if not tally.is_evenly_weighted:

@@ -19,6 +19,7 @@ from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N, confusion_of
 
 _TOO_GOOD = 200  # true cases without a mistake
+_MOST_UNSETTLED = 0.02  # of the items that have an answer under a parent
 
 
 def find_flaws(dataset: Dataset, measurement: Measurement, uncovered: Flaw | None) -> list[Flaw]:
@@ -34,6 +35,7 @@ def find_flaws(dataset: Dataset, measurement: Measurement, uncovered: Flaw | Non
         uncovered,
         _biased_sample(dataset, measurement),
         _truth_without_noes(dataset),
+        _half_answered_parents(dataset, tally),
         _copy_of_the_truth(dataset, measurement, tally.counts)
         or (tally.uncorrected and _copy_of_the_truth(dataset, measurement, tally.uncorrected)),
         _unmatched_catalogue(dataset, tally),
@@ -98,13 +100,40 @@ def _truth_without_noes(dataset: Dataset) -> Flaw | None:
     )
 
 
+def _half_answered_parents(dataset: Dataset, tally: Tally) -> Flaw | None:
+    """One child's yes settles a parent, and one child's no does not. Where others are unknown, only yeses count."""
+    labels = dataset.spec.labels
+    answered = tally.counts.reviews[N, : len(labels.names)]
+    parents = [
+        labels.names[parent]
+        for parent, under in labels.tree.descendants.items()
+        if parent < len(answered)
+        if answered[parent]
+        < (1 - _MOST_UNSETTLED) * max((answered[at] for at in under if at < len(answered)), default=0)
+    ]
+    if not parents:
+        return None
+    return Flaw(
+        code="parent-half-answered",
+        doubt="many items have an answer for only some of a parent's labels",
+        evidence=f"For {quoted(parents)}, such items count only where an answer is yes, which hides false alarms.",
+        remedy="Answer all of a parent's labels on the same items, or give the truth a column for the parent itself.",
+        labels=frozenset(parents),
+        metrics=("precision", "f1"),
+    )
+
+
 def _copy_of_the_truth(dataset: Dataset, measurement: Measurement, counts: TruthCounts) -> Flaw | None:
     """Predictions without a mistake or a shade of doubt: in all labels together, or in one by itself."""
     if dataset.config.truth.allow_equal:
         return None
     names = dataset.spec.labels.names
     confusion = confusion_of(counts.whole, len(names))[N]
-    flawless = np.flatnonzero(confusion[FP] + confusion[FN] == 0).tolist()
+    model = dataset.spec.model
+    is_flawless = confusion[FP] + confusion[FN] == 0
+    if model.has_scores:  # which a parent's yes or no does not show
+        is_flawless[model.unnamed_parents] = False
+    flawless = np.flatnonzero(is_flawless).tolist()
     scores = {at: measurement.analyses[at].two_scores if at in measurement.analyses else set() for at in flawless}
     suspects = {at: values for at, values in scores.items() if values is not None}
     if len(suspects) < len(names) or len(set().union(*suspects.values())) > 2:
@@ -128,7 +157,7 @@ def _unmatched_catalogue(dataset: Dataset, tally: Tally) -> Flaw | None:
     """Items that the catalogue lacks have no slice and no group, so the checks that need those would go easy."""
     config = dataset.config
     providers = dataset.spec.providers
-    checked = config.items.slices if config.minimums.slices.active() or config.minimums.slices.micro.active() else []
+    checked = config.items.sliced if config.minimums.slices.active() or config.minimums.slices.micro.active() else []
     needed = ["group", *(f"slice {at}" for at in range(len(checked)))]
     if not any(providers.get(name) == ["items"] for name in needed):
         return None

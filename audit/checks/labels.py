@@ -7,6 +7,7 @@ from audit.checks.best_way import with_best_way
 from audit.checks.curation import agreement_by_label
 from audit.checks.detail import judge_detail
 from audit.checks.figures import ReportFields, figures_of, rates_of
+from audit.checks.mistakes import confusions_by_label
 from audit.checks.more_reviews import Forecaster
 from audit.checks.verdict import Judgement, rules_by_label
 from audit.checks.ways_out import ways_out
@@ -36,6 +37,10 @@ def label_entries(dataset: Dataset, measurement: Measurement, judgement: Judgeme
             triage=triage.get(at),
             waived=is_waived(checks[name]),
         )
+
+    unmet = [at for at, entry in enumerate(entries) if entry["advice"]]
+    for at, confusions in confusions_by_label(measurement, unmet).items():
+        entries[at]["confusions"] = confusions
 
     order = sorted(range(len(entries)), key=lambda at: _need(entries[at], checks[entries[at]["label"]]))
     for rank, at in enumerate(order):
@@ -67,8 +72,11 @@ def _plain_entries(
         total = sum(weights[at])
         entry.update(
             label=name,
+            children=[spec.labels.with_finer.names[child] for child in spec.labels.tree.children.get(at, ())],
+            averaged=at < spec.labels.averaged,
             status=gravest(check.status for check in judgement.checks_by_label[name]),
             minimums=spec.minimums[at],
+            guideline=spec.guidelines.get(at),
             cutoff=cutoffs[at] if analysis else None,
             tagged=tagged[at],
             unknown=items.audited - int(sum(counts[at])),

@@ -18,7 +18,7 @@ def left_out_flaw(dataset: Dataset, join_stats: JoinStats, tagged_items: int) ->
         lacking = join_stats["items", JoinTopic.ITEMS].count - join_stats.shared("items")
         sign = f"lacks {count(lacking, 'item')} of {names['items']}" if lacking > 0 else None
     else:
-        is_cut = has_uneven_rows or (model.layout.has_row_per_label and model.is_yes_no.all())
+        is_cut = has_uneven_rows or (model.layout.has_row_per_label and not model.has_scores)
         sign = "has rows for only some labels of each item" if is_cut else None
     if sign is None:
         return None

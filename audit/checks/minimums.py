@@ -78,8 +78,8 @@ def _estimate_to_test(table: RateTable, scope: Scope, metric: Metric, standard: 
     estimate = table.estimates[scope, metric]
     if scope != "macro" or standard.rules.confidence is not None:
         return estimate
-    is_counted = in_macro(table.confusions["label"], metric)
-    unseen = np.count_nonzero(~is_counted & (standard.reviewed[None] < 1))
+    is_counted = in_macro(table.confusions["label"], metric)[table.averaged]
+    unseen = np.count_nonzero(~is_counted & (standard.reviewed[None][table.averaged] < 1))
     return (
         replace(estimate, scale=estimate.scale * is_counted.sum() / (is_counted.sum() + unseen)) if unseen else estimate
     )
@@ -90,11 +90,12 @@ def optimism_of(whole: RateTable, cross_fitted: ConfusionArray | None) -> Optimi
     optimism: dict[tuple[Scope, Metric], Floats] = {}
     if cross_fitted is None:
         return optimism
+    averaged = cross_fitted[:, :, whole.averaged]
     for metric in METRICS:
         expected: dict[Scope, Floats | float] = {
             "label": value_of(cross_fitted, metric),
-            "micro": value_of(cross_fitted.sum(axis=2, keepdims=True), metric),
-            "macro": macro_value(cross_fitted, metric),
+            "micro": value_of(averaged.sum(axis=2, keepdims=True), metric),
+            "macro": macro_value(averaged, metric),
         }
         for scope, value in expected.items():
             optimism[scope, metric] = whole.estimates[scope, metric].value - value

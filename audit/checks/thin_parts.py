@@ -46,7 +46,7 @@ def _older_items(tally: Tally) -> Iterator[ThinPart]:
 
 def _thin_slices(dataset: Dataset, tally: Tally) -> Iterator[ThinPart]:
     parts = tally.parts
-    for at, column in enumerate(dataset.config.items.slices):
+    for at, column in enumerate(dataset.config.items.sliced):
         # Where the truth holds a column, an unreviewed item is blank in it for that reason alone.
         if "truth" in dataset.spec.providers[f"slice {at}"] and NO_SLICE in tally.slice_values[at]:
             continue

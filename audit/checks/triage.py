@@ -36,7 +36,7 @@ def check_of_tags(checks: Sequence[Check], flaw: Flaw | None, unreviewed_tags: i
     others = [check for check in checks if check.kind == "minimum" and check.metric != "precision"]
     lows = (check.span[0] if check.span else 0 for check in others)
     if any(check.status != "pass" or low < (check.minimum or 0) for check, low in zip(others, lows, strict=True)):
-        return Triage(reason="the model gives only yes or no, so nothing says where its misses are")
+        return Triage(reason="the model gives it no score, so nothing says where its misses are")
     return Triage(low=1, items=unreviewed_tags, confidence=round(1 - 2 * risk, 12))
 
 

@@ -19,6 +19,7 @@ from audit.checks.uncovered_flaw import uncovered_flaw
 from audit.checks.waivers import WaiverStates, apply_waivers
 from audit.checks.what_if import LabelRules
 from audit.dataset.load import Dataset
+from audit.inputs.bins import bin_names
 from audit.measure.measurement import Measurement
 from audit.measure.tally import TruthCounts
 from audit.model.checks import Check, CheckKey, Slice
@@ -149,11 +150,12 @@ def _rate_tables(dataset: Dataset, measurement: Measurement, counts: TruthCounts
     labels = len(dataset.spec.labels.names)
     guards = measurement.guards if dataset.is_weighted else None
     tables: _Tables = {None: RateTable(counts.whole, labels, guards)}
-    columns = zip(dataset.config.items.slices, measurement.tally.slice_values, counts.slices, strict=True)
+    columns = zip(dataset.config.items.sliced, measurement.tally.slice_values, counts.slices, strict=True)
     for column, values, counted in columns:
         reviewed = counted.by_slice()
-        nothing = CountTables(counted.cells.clear(), counted.items.clear())
-        for value in sorted(values):
+        nothing = CountTables(counted.cells.clear(), counted.items.clear(), counted.averaged)
+        bins = [name for name in bin_names(dataset.config.items.edges_of(column)) if name in values]
+        for value in [*bins, *sorted(values.difference(bins))]:
             tables[Slice(column=column, value=value)] = RateTable(reviewed.get(value, nothing), labels, guards)
     return tables
 

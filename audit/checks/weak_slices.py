@@ -1,4 +1,4 @@
-"""Slices that no minimum applies to, and that the model plainly fails."""
+"""Slices in which the model does worse than chance explains."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from audit.config.schema import MinimumsSection
 from audit.inputs.spec import AuditSpec
 from audit.model.checks import Slice, describe_slice
 from audit.model.terms import METRICS, Metric, Scope
+from audit.stats.intervals import SHOWN_ALPHA, RateEstimate
 from audit.stats.rates import RateTable
 
 _FALSE_ALARMS = 0.005  # at most, in an audit whose every slice lies exactly at its minimums
@@ -47,9 +48,7 @@ def find_weak_slices(
     for where, tables in slices.items():
         weak = []
         for (scope, metric), wanted in watched.items():
-            estimate = tables.estimates[scope, metric]
-            if estimate.groups is not None:  # the few groups of a slice can look alike by chance
-                estimate = replace(estimate, trials=np.minimum(estimate.trials, estimate.groups))
+            estimate = _as_groups(tables.estimates[scope, metric])
             chances = estimate.chance_if_at(np.fmin(wanted, whole.estimates[scope, metric].value))
             for at in np.flatnonzero((wanted > 0) & (estimate.count > 0) & (chances * tested < _FALSE_ALARMS)):
                 label = spec.labels.names[at] if scope == "label" else None
@@ -60,6 +59,24 @@ def find_weak_slices(
                 )
         found += sorted(weak, key=_shortfall)[:1]
     return sorted(found, key=_shortfall)
+
+
+def weaker_slices(whole: RateTable, slices: Mapping[Slice, RateTable]) -> set[Slice]:
+    """Those whose precision or recall over all tags is under the whole's by more than chance, among so many."""
+    chances = [
+        (where, _as_groups(estimate).chance_if_at(whole.estimates["micro", metric].value)[0])
+        for where, tables in slices.items()
+        for metric in METRICS[:2]
+        if (estimate := tables.estimates["micro", metric]).count[0]
+    ]
+    return {where for where, chance in chances if chance * len(chances) < SHOWN_ALPHA}
+
+
+def _as_groups(estimate: RateEstimate) -> RateEstimate:
+    """The few groups of a slice can look alike by chance, so each counts as one trial at most."""
+    if estimate.groups is None:
+        return estimate
+    return replace(estimate, trials=np.minimum(estimate.trials, estimate.groups))
 
 
 def _watched(

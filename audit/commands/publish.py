@@ -26,7 +26,7 @@ def publish_stored(
     live = config.publish.path
     is_copy = bool(live and request.out and real_location(request.out) != real_location(live))
     request = replace(request, is_partial=request.is_partial or config.publish.partial, is_copy=is_copy)
-    run = _choose_run(config, run_id)
+    run = choose_run(config, run_id)
     with open_workspace(config.compute, progress) as workspace:
         result = publish_run(config, run, request, {}, workspace)
     if request.is_preview:
@@ -35,7 +35,8 @@ def publish_stored(
     return replace(result, notes=[*result.notes, problem]) if problem else result
 
 
-def _choose_run(config: Config, run_id: str | None) -> StoredRun:
+def choose_run(config: Config, run_id: str | None) -> StoredRun:
+    """That stored run, or the newest. Raises if there is none, or if it could not audit."""
     runs = RunStore.of(config).runs(verified=run_id)
     if not runs:
         raise AuditError(f"{quote(config.name)} has no run in {config.reports}. Audit first, with `label-audit run`.")

@@ -94,6 +94,8 @@ def _audit_or_repeat(context: RunContext, wrap: _Wrapper, scheduled: bool) -> tu
         dataset = wrap(steps.choose_cutoffs)(context, dataset)
     measurement = wrap(steps.measure)(context, dataset)
     report = wrap(steps.check)(context, dataset, measurement)
+    if steps.needs_explaining(dataset, report):
+        report, measurement = wrap(steps.explain)(dataset, measurement, report)
     return wrap(steps.write)(context, report, measurement, dataset.publication), False
 
 

@@ -73,7 +73,7 @@ def choose_cutoffs(context: RunContext, dataset: Dataset) -> Dataset:
         # A run that has become the baseline would sway the choice of its own rerun.
         if earlier and is_rerun_of(earlier, context.run.model_copy(update={"inputs": dataset.inputs})):
             return dataset.at_cutoffs(earlier.report.cutoffs)
-    return with_chosen_cutoffs(dataset, partial(load, context), context.workspace)
+    return with_chosen_cutoffs(dataset, context.workspace)
 
 
 def measure(context: RunContext, dataset: Dataset) -> Measurement:
@@ -85,6 +85,18 @@ def check(context: RunContext, dataset: Dataset, measurement: Measurement) -> Re
     """Holds the measurement against the minimums and the baseline, and its tags against those that were rejected."""
     report = assemble_report(context.run, dataset, measurement)
     return with_rejection(report, measurement.tally.tag_set, context.config)
+
+
+def explain(dataset: Dataset, measurement: Measurement, report: Report) -> tuple[Report, Measurement]:
+    """Finds what the mistakes of the labels that do not pass have in common, and marks those mistakes."""
+    from audit.explain.explaining import with_patterns  # which an audit that passes need not load
+
+    return with_patterns(report, dataset, measurement)
+
+
+def needs_explaining(dataset: Dataset, report: Report) -> bool:
+    """Whether a label does not pass, and the config names columns in which to look for patterns."""
+    return bool(dataset.spec.searched) and any(each.is_unmet for each in report.labels)
 
 
 def write(context: RunContext, report: Report, measurement: Measurement, live: PublicationEvent | None) -> StoredRun:
@@ -105,7 +117,7 @@ def save_run(
     config: Config, report: Report, measurement: Measurement | None = None, live: PublicationEvent | None = None
 ) -> StoredRun:
     """Renders a report and stores it. A run that could not audit has no measurement."""
-    mistakes = render_mistakes(measurement.mistakes if measurement else None, config.items.slices)
+    mistakes = render_mistakes(measurement.mistakes if measurement else None, config.items.sliced)
     disputes = render_disputes(measurement.disputes) if measurement and measurement.disputes.height else None
     return RunStore.of(config).save(
         report,

@@ -66,12 +66,14 @@ def tune(
         raise AuditError("The goal `cost` needs prices. Add [costs] with `miss` and `false_alarm` to the config.")
     with open_workspace(config.compute, progress) as workspace:
         dataset, warnings = _load(config, workspace)
-        dataset = with_chosen_cutoffs(dataset, lambda: _load(config, workspace)[0], workspace)
+        dataset = with_chosen_cutoffs(dataset, workspace)
         names = dataset.spec.labels.names
         is_yes_no = dataset.spec.model.is_yes_no
         files = dataset.shards.names
-        if is_yes_no.all():
+        if not dataset.spec.model.has_scores:
             raise AuditError(f"{files['predictions']} holds only yes and no. Save the scores to tune on them.")
+        if is_yes_no.all():
+            raise AuditError("Only parents without scores of their own are audited, so there is no cut-off to tune.")
         scored = np.flatnonzero(~is_yes_no).tolist()
         measurement = measure_dataset(dataset, workspace, to_tune={at: names[at] for at in scored})
         tally = measurement.tally
@@ -82,7 +84,9 @@ def tune(
         labels = list(map_curves(measurement.curve_inputs, scored, True, propose, workspace).values())
 
     warnings += input_notices(dataset, tally, judgement)
-    if yes_no := quoted(names[at] for at in np.flatnonzero(is_yes_no)):
+    if yes_no := quoted(
+        names[at] for at in np.setdiff1d(np.flatnonzero(is_yes_no), dataset.spec.model.unnamed_parents)
+    ):
         warnings.add(
             "yes-no-labels", f"No cut-off applies to {yes_no}: the model says yes or no. Save its scores to tune them."
         )

@@ -12,7 +12,7 @@ from audit.config.schema import BaselineSection, Config, Section
 
 # These say where things are and when they run, and change with every model. They do not change how it is judged.
 _INCIDENTAL = {"name", "reports", "reports_url", "ledger", "schedule", "notify", "publish", "compute", "path", "model"}
-_FOR_CURATORS = {"guidelines", "show"}
+_FOR_READERS = {"guidelines", "show", "explain"}
 
 # Stored digests cover these keys even at their defaults. Add none: any other key counts only once it is set.
 _FORMAT_1_KEYS = """
@@ -67,7 +67,7 @@ def _without_secrets(value: JsonValue) -> JsonValue:
 
 
 def _essential(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    return {key: value for key, value in table.items() if key not in _INCIDENTAL | _FOR_CURATORS}
+    return {key: value for key, value in table.items() if key not in _INCIDENTAL | _FOR_READERS}
 
 
 def _without_later_defaults(table: dict[str, JsonValue], section: type[Section]) -> dict[str, JsonValue]:

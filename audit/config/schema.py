@@ -10,6 +10,7 @@ from audit.common.names import Names, fold
 from audit.common.wording import quote
 from audit.config.values import (
     AUTO,
+    BinEdges,
     Confidence,
     CutoffOrAuto,
     Day,
@@ -28,6 +29,7 @@ from audit.config.values import (
     TablePath,
     Values,
     WebAddress,
+    columns_or_all,
     joined_columns,
 )
 from audit.model.report import Notice
@@ -152,8 +154,24 @@ class ItemsSection(TableSection):
     link: Name | None = None
     show: list[Name] = []
     slices: list[Name] = []
+    bins: dict[Name, BinEdges] = {}
+    explain: Annotated[list[Name] | bool, BeforeValidator(columns_or_all)] = []
     group: Name | None = None
     file_column: Name | None = None
+
+    @property
+    def sliced(self) -> list[str]:
+        """The columns that make slices: by their values, or by their bins."""
+        return [*self.slices, *(column for column in self.bins if column not in Names(self.slices))]
+
+    @property
+    def explained(self) -> list[str]:
+        """The columns that `explain` names."""
+        return self.explain if isinstance(self.explain, list) else []
+
+    def edges_of(self, column: str) -> list[float]:
+        """Those of a column's bins, if it has any."""
+        return next((edges for name, edges in self.bins.items() if fold(name) == fold(column)), [])
 
 
 class TunedOn(Section):
@@ -381,6 +399,7 @@ class Config(Section):
     notify: NotifySection | None = None
     compute: ComputeSection = Field(default_factory=ComputeSection)
     aliases: dict[Name, Values] = {}
+    parents: dict[Name, Values] = {}
     guidelines: dict[Name, str] = {}
     _notices: list[Notice] = PrivateAttr(default_factory=list)
     _arguments: list[str] = PrivateAttr(default_factory=list)
@@ -440,9 +459,9 @@ class Config(Section):
         taken = Counter([*others, *{*map(fold, [*self.aliases, *(self.labels or ())])}])
         if twice := [name for name in others if taken[name] > 1]:
             raise ValueError(f"[aliases] gives {quote(twice[0])} two meanings. Keep it for one label.")
-        if (self.minimums.slices.active() or self.minimums.slices.micro.active()) and not self.items.slices:
+        if (self.minimums.slices.active() or self.minimums.slices.micro.active()) and not self.items.sliced:
             raise ValueError("[minimums] slices has nothing to check. Name the columns in [items] slices.")
         for column in (waiver.slice.column for waiver in self.waivers if waiver.slice):
-            if column not in Names(self.items.slices):
+            if column not in Names(self.items.sliced):
                 raise ValueError(f"[[waivers]] names a slice of {quote(column)}, which [items] slices does not list.")
         return self

@@ -26,6 +26,13 @@ def joined_columns(value: object) -> object:
     return value
 
 
+def columns_or_all(value: object) -> object:
+    """Raises unless the value is a list of names, true or false."""
+    if not (isinstance(value, bool) or (isinstance(value, list) and all(isinstance(name, str) for name in value))):
+        raise ValueError('must be a list of columns, as in ["language"], or true for all.')
+    return value
+
+
 def _share(value: float) -> float:
     if not 0 <= value <= 1:
         hint = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
@@ -71,6 +78,12 @@ def _each_once(labels: list[str]) -> list[str]:
     if len({tidy(label) for label in labels}) < len(labels):
         raise ValueError("names a label twice. List each once.")
     return labels
+
+
+def _rising(edges: list[float]) -> list[float]:
+    if not edges or edges != sorted(set(edges)):
+        raise ValueError("must be numbers that rise, as in [18, 40, 65].")
+    return edges
 
 
 def _confidence(value: object) -> object:
@@ -134,6 +147,7 @@ OptionalColumn = Annotated[str | Literal[False], BeforeValidator(_column_or_fals
 Values = Annotated[list[str], BeforeValidator(_one_or_more)]
 KeyColumns = Annotated[list[str], BeforeValidator(_key_columns)]  # empty: by position
 LabelList = Annotated[list[Name], Field(min_length=1, max_length=limits.LABELS), AfterValidator(_each_once)]
+BinEdges = Annotated[list[float], AfterValidator(_rising)]
 EncodingName = Annotated[str, AfterValidator(_known_encoding)]
 LabelPattern = Annotated[str, AfterValidator(_pattern)]
 Destination = Annotated[Name, AfterValidator(_writable)]

@@ -26,7 +26,7 @@ class Labelling(Task):
 
     def __init__(self, sheets: Sequence[Sheet], config: Config, catalog: ItemCatalog) -> None:
         super().__init__()
-        self.sample = SampleRows(sheets, config, catalog.labels.names)
+        self.sample = SampleRows(sheets, config, catalog.labels.asked)
         self.version = 0  # of its answers
         self._config = config
         self._catalog = catalog
@@ -82,7 +82,7 @@ class Labelling(Task):
 
     def _find_labels(self, sheet: SampleSheet) -> list[str]:
         """The audit's labels, and any that only the sheet knows. `sample` writes those just before `reviewed`."""
-        labels = self._catalog.labels.names
+        labels = self._catalog.labels.asked
         if self._catalog.names_every_label:
             return labels
         items = self._config.items

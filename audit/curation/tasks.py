@@ -122,7 +122,7 @@ class Tasks:
         catalog = self.catalog()
         if self._newest != self.judged[:1]:  # it may have stopped because the sample lacks a new label
             catalog = self._keep("newest catalog", self._newest, partial(self._load_catalog, self._newest))
-        version = self._look_at("truth").version, catalog.labels.names
+        version = self._look_at("truth").version, catalog.labels.asked
         labelling = self._keep("sample", version, lambda: Labelling(self._sample().sheets, self.config, catalog))
         labelling.catch_up(self._ledger.answers)
         return labelling

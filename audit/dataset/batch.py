@@ -10,6 +10,7 @@ from audit.answers.votes import by_majority
 from audit.common.arrays import Floats, Hashes, Ints, Mask
 from audit.common.hashing import buckets_of, hash_texts, mix
 from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in, union, with_answers
+from audit.dataset.family import Family
 from audit.dataset.frames import RowIssues, to_answers, to_scores
 from audit.dataset.join_stats import JoinStats, JoinTopic
 from audit.dataset.majority import Majority, count_ballots
@@ -36,7 +37,7 @@ def batch_ranges(shard: Shard, spec: AuditSpec, step: int) -> list[BatchRange]:
     """Cuts a shard into batches of at most `step` rows, and of bounded memory even if the model flags everything."""
     for role, semantics in spec.semantics.items():
         if semantics.layout.is_dense:
-            step = min(step, _MOST_DENSE_CELLS // len(spec.labels.names))
+            step = min(step, _MOST_DENSE_CELLS // len(spec.labels.with_finer.names))
         else:
             lengths = shard.frames[role]["names"].list.len().cast(pl.Int64)
             step = min(step, max(1, _MOST_LISTED_CELLS * (len(lengths) + 1) // (int(lengths.sum()) + 1)))
@@ -56,6 +57,7 @@ class Batch:
         self._range = batch_range
         self.spec = spec
         self.grid = Grid(len(self.spec.labels.names), batch_range.rows)
+        self.family = Family(spec, self.grid)
         self.is_scored = batch_range.matched.is_scored
         items = batch_range.matched.items.slice(batch_range.first, batch_range.rows)
         self.ids: pl.Series = items["id"]
@@ -63,13 +65,18 @@ class Batch:
         self.join_stats = JoinStats()
 
     @cached_property
-    def scores(self) -> Scores:
-        """The model's scores."""
+    def own_scores(self) -> Scores:
+        """The model's scores as it gave them, also for the finer labels."""
         frame = self._shard.frames["predictions"].slice(self._range.first, self.grid.rows if self.is_scored else 0)
         issues = RowIssues()
-        scores = to_scores(frame, np.arange(frame.height), self.grid, self.spec.model, issues)
+        scores = to_scores(frame, np.arange(frame.height), self.family.grid, self.spec.model, issues)
         self._note("predictions", issues)
         return scores
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The scores that decide, in which a parent follows from the labels under it."""
+        return self.family.scores(self.own_scores, self.spec.model)
 
     @cached_property
     def flagged(self) -> Cells:
@@ -88,9 +95,10 @@ class Batch:
             return NO_CELLS
         rows = np.flatnonzero(self.in_baseline)
         issues = RowIssues()
-        scores = to_scores(self._gather("baseline", rows), rows, self.grid, self.spec.baseline, issues)
+        grid = self.family.grid if self.spec.baseline.lineage else self.grid
+        scores = to_scores(self._gather("baseline", rows), rows, grid, self.spec.baseline, issues)
         self._note("baseline", issues)
-        flagged = scores.at_least(self.spec.baseline.lowest_flagged())
+        flagged = self.family.scores(scores, self.spec.baseline).at_least(self.spec.baseline.lowest_flagged())
         answered, _ = self.laid_over
         return with_answers(flagged, answered, is_in(answered, self.flagged))
 
@@ -128,9 +136,9 @@ class Batch:
             places = pl.DataFrame({"row": self._rows_in("truth")}).with_row_index("place")
             ballots = places.join(ballots.cast({"row": places["row"].dtype}), on="row", maintain_order="left_right")
         if not ballots.height:
-            return Majority.of_nobody(self.grid)
+            return Majority.of_nobody(self.family.grid)
         majority = count_ballots(
-            ballots, ballots["place"].to_numpy().astype(np.int64), self.grid, self.spec.truth, issues
+            ballots, ballots["place"].to_numpy().astype(np.int64), self.family.grid, self.spec.truth, issues
         )
         self._note("truth", issues)
         return majority
@@ -146,7 +154,7 @@ class Batch:
         rows = np.flatnonzero(has_one_row)
         if "reviewed" in truth.columns:
             rows = rows[truth["reviewed"].gather(found[rows]).to_numpy()]
-        answers = to_answers(self._gather("truth", rows), rows, self.grid, self.spec.truth, issues)
+        answers = to_answers(self._gather("truth", rows), rows, self.family.grid, self.spec.truth, issues)
         answers = answers.beside(self.majority.answers) if len(self.majority.rows) else answers
         self._note("truth", issues)
         return replace(answers, complete=answers.complete | ((found < 0) & self.spec.truth.unlisted_is_negative))
@@ -155,29 +163,42 @@ class Batch:
     def uncorrected(self) -> Answers:
         """The truth without the corrections, but for those that settle a dispute: they are asked of any tie."""
         if not self._fixes.height:
-            return self._as_reviewed
+            return self.answers
         settled = self._fixes.drop_nulls("applies")
         settled = settled.filter(is_in(settled["cell"].to_numpy(), self.majority.ties))
-        return self._as_reviewed.overruled(settled["cell"].to_numpy(), settled["applies"].to_numpy())
+        family = self.family
+        return family.answers(
+            family.overruled(self._as_reviewed, settled["cell"].to_numpy(), settled["applies"].to_numpy())
+        )
 
     @cached_property
     def answers(self) -> Answers:
         """The truth with the curators' corrections."""
+        return self.family.answers(self._as_corrected)
+
+    def answers_with(self, cells: Cells, applies: Mask) -> Answers:
+        """The same with further answers, which come first."""
+        if not len(cells):
+            return self.answers
+        return self.family.answers(self.family.overruled(self._as_corrected, cells, applies))
+
+    @cached_property
+    def _as_corrected(self) -> Answers:
         if not self._fixes.height:
             return self._as_reviewed
         settled = self._fixes.drop_nulls("applies")
-        before = self._as_reviewed
+        before = self.family.answers(self._as_reviewed)
         cells = settled["cell"].to_numpy()
         applies = settled["applies"].to_numpy()
         changed = int(np.count_nonzero(~before.knows(cells) | (is_in(cells, before.yes) != applies)))
         answers = int(self._fixes["voters"].list.len().sum())
         self.join_stats.corrected.update(answers=answers, pairs=self._fixes.height, changed=changed)
-        return before.overruled(cells, applies).without(self.disputes)
+        return self.family.overruled(self._as_reviewed, cells, applies).without(self.disputes)
 
     @cached_property
     def disputes(self) -> Cells:
         """The cells on which curators are evenly split: in the corrections, or else in the truth."""
-        ties = self.majority.ties
+        ties = self.family.audited(self.majority.ties)
         tied_fixes = self._fixes.filter(pl.col("applies").is_null())
         return union(ties[~is_in(ties, self.corrected)], tied_fixes["cell"].to_numpy())
 

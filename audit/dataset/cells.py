@@ -96,6 +96,10 @@ class Grid:
             return cells
         return cells[rows[self.row_of(cells)]] if rows.any() else NO_CELLS
 
+    def of_first(self, labels: int, cells: Cells) -> Cells:
+        """Those of the cells that belong to the first so many labels."""
+        return cells[: np.searchsorted(cells, labels * self.rows)]
+
     def per_label(self, cells: Cells) -> Ints:
         """How many of the cells each label has."""
         return np.diff(self.starts(cells))

@@ -4,6 +4,7 @@ import re
 import uuid
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,8 +25,15 @@ EXPORTED_TABLE = re.compile(rb'label_audit_export|\A[^\n]*(,label,applies,source
 _OWN_COLUMNS = ["label", "applies", "source", "in_truth"]
 
 
-def answered_pairs(dataset: Dataset, workspace: Workspace) -> pl.LazyFrame:
-    """A row for each settled pair. A correction replaces the truth's answer, and a queue's answer replaces both."""
+class Answered(NamedTuple):
+    """All answers, and which items they are about."""
+
+    pairs: pl.LazyFrame  # a row for each that is settled
+    held_out: pl.LazyFrame  # the `id` of each item that judges models, or shares a group with one that does
+
+
+def gather_answers(dataset: Dataset, workspace: Workspace) -> Answered:
+    """Reads them wherever they are. A correction replaces the truth's answer, and a queue's answer replaces both."""
     config = dataset.config
     labels = dataset.spec.labels
     if clashing := quoted(name for name in dataset.id_types if name in _OWN_COLUMNS):
@@ -45,7 +53,7 @@ def answered_pairs(dataset: Dataset, workspace: Workspace) -> pl.LazyFrame:
     pairs = pl.concat([pairs.join(answers, on=["id", "label"], how="anti"), answers])
     pairs = pairs.join(in_truth.with_columns(in_truth=True), on="id", how="left").sort("id", "label")
     names = pl.col("label").replace_strict(dict(enumerate(labels.names)), return_dtype=pl.String)
-    return pairs.with_columns(names, pl.col("in_truth").fill_null(False))
+    return Answered(pairs.with_columns(names, pl.col("in_truth").fill_null(False)), in_truth.sort("id"))
 
 
 def with_id_columns(pairs: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
@@ -53,7 +61,7 @@ def with_id_columns(pairs: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     columns = split_key(pairs["id"], len(dataset.id_types))
     typed = zip(columns, dataset.id_types.items(), strict=True)
     ids = [_as_typed(column, dtype).alias(name) for column, (name, dtype) in typed]
-    return pl.DataFrame([*ids, *pairs.select(_OWN_COLUMNS)])
+    return pl.DataFrame([*ids, *(pairs[name] for name in _OWN_COLUMNS if name in pairs.columns)])
 
 
 def _as_typed(ids: pl.Series, dtype: pl.DataType) -> pl.Series:

@@ -97,7 +97,8 @@ def _listed_answers(
     if semantics.blank == "unreviewed":
         complete[rows[frame["names"].is_null().to_numpy()]] = False
     if semantics.absent == "ambiguous":
-        issues[JoinTopic.ABSENT_PAIRS] = rows[(~complete & (grid.per_row(cells[answers != BLANK]) < grid.labels))[rows]]
+        is_partial = grid.per_row(cells[answers != BLANK]) < semantics.answers_per_item
+        issues[JoinTopic.ABSENT_PAIRS] = rows[(~complete & is_partial)[rows]]
     in_complete = complete[grid.row_of(cells)]
     noes = cells[(answers == NO) & ~in_complete]
     return Answers(grid, complete, cells[answers == YES], noes, cells[_is_unknown(answers, semantics) & in_complete])

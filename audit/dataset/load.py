@@ -36,6 +36,7 @@ from audit.inputs.labels import ParsedInput, choose_labels
 from audit.inputs.notices import unread_answers
 from audit.inputs.opening import Inputs, encoding_notices, open_inputs
 from audit.inputs.options import ParseOptions
+from audit.inputs.parents import with_parents
 from audit.inputs.parsing import parse_chunk
 from audit.inputs.semantics import PredictionSemantics
 from audit.inputs.sources import Input
@@ -64,7 +65,7 @@ class Dataset:
     baseline: BaselineChoice
     id_types: dict[str, pl.DataType]  # by the predictions' id column: its own where that is an integer, and else text
     ledger: Ledger
-    reopen: Callable[[], Inputs]  # to explain a problem, as the shards can be read only once
+    reopen: Callable[[], Inputs]  # to explain a problem, as the shards no longer have every id
     live: StoredBaseline | None  # the live tags, where they can be measured
     plan: RoundPlan | None  # of a sample that grows in rounds
     unasked: list[Pair]  # reviewed items, each with a label that came later
@@ -144,10 +145,11 @@ def load_dataset(
         is_whole = config.truth.unlisted == "negative"
         shards = replace(shards, live=live_tags_on(inputs["truth"], is_whole, live, spec.labels, workspace.scratch))
     is_weighted = "truth" in inputs and inputs["truth"].has("weight")
+    is_passed_again = config.decision.is_auto or spec.searched
     return Dataset(
         config,
         spec,
-        replace(shards, loaded=loaded),
+        replace(shards, loaded=loaded, kept={} if count == 1 and is_passed_again else None),
         files,
         is_weighted,
         baseline,
@@ -163,9 +165,10 @@ def load_dataset(
 def _labels_to_ask(config: Config, sides: Mapping[Role, ParsedInput], overlay: SampleOverlay) -> list[str]:
     """The audit's labels. Where the model has lost a column, one that the sample has never seen may be its new name."""
     model = sides["predictions"]
-    labels = choose_labels(config, [model, sides["truth"]], Problems()).names
+    both = [model, sides["truth"]]
+    labels = with_parents(choose_labels(config, both, Problems()), config, both).asked
     known = Names(model.names)
-    may_be_renamed = model.is_dense and not all(label in known for label in labels)
+    may_be_renamed = model.is_dense and not all(label in known or label in Names(config.parents) for label in labels)
     return list(filter(overlay.has_seen, labels)) if may_be_renamed else labels
 
 

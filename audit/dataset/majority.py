@@ -62,7 +62,8 @@ def count_ballots(
     issues |= {topic: np.unique(owners[rows]) for topic, rows in own_issues.items()}
     if JoinTopic.ABSENT_PAIRS in issues:  # one curator may well leave a label to another
         lacking = np.bincount(owners[own_issues[JoinTopic.ABSENT_PAIRS]], minlength=grid.rows) == per_row
-        issues[JoinTopic.ABSENT_PAIRS] = np.flatnonzero(lacking & (per_row > 0) & (grid.per_row(cells) < grid.labels))
+        is_partial = grid.per_row(cells) < semantics.answers_per_item
+        issues[JoinTopic.ABSENT_PAIRS] = np.flatnonzero(lacking & (per_row > 0) & is_partial)
 
     complete = np.bincount(owners[as_read.complete], minlength=grid.rows) > 0
     in_complete = complete[grid.row_of(cells)]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.common.arrays import Floats, Ints, Mask
-from audit.dataset.cells import NO_CELLS, Cells, Grid, find_cells
+from audit.dataset.cells import NO_CELLS, Cells, Grid, find_cells, union
 
 ScoreArrays = Mapping[str, NDArray[Any]]  # parallel arrays: `score`, and whatever else goes with each
 _MOST_ROWS = 0.95  # the share from which a mask copies long runs, and so is quicker than a list of rows
@@ -91,6 +91,9 @@ class Scores(Protocol):
     def take(self, rows: Mask, per_row: ScoreArrays, also: Cells = NO_CELLS, but: Cells = NO_CELLS) -> LabelScores:
         """The scores in `rows` and in the cells `also`, less the cells `but`, each with its row's `per_row`."""
 
+    def raised(self, grid: Grid, cells: Cells, floors: Floats) -> "Scores":
+        """The scores of the labels of a narrower `grid`, with these cells raised to their label's floor."""
+
 
 @dataclass(frozen=True)
 class DenseScores:
@@ -122,6 +125,14 @@ class DenseScores:
         where = slice(None) if rows.all() else np.flatnonzero(rows)
         shared = {name: values[where] for name, values in per_row.items()}
         return SplitLabelScores([{"score": column[where], **shared} for column in self.columns])
+
+    def raised(self, grid: Grid, cells: Cells, floors: Floats) -> "DenseScores":
+        columns = list(self.columns[: grid.labels])
+        for label, rows in enumerate(grid.split(cells)):
+            if len(rows):
+                columns[label] = column = columns[label].copy()
+                column[rows] = np.maximum(column[rows], floors[label])
+        return DenseScores(grid, columns)
 
     def _take_by_label(self, rows: Mask, per_row: ScoreArrays, also: Cells, but: Cells) -> Iterator[ScoreArrays]:
         for column, more, less in zip(self.columns, self.grid.split(also), self.grid.split(but), strict=True):
@@ -162,3 +173,10 @@ class SparseScores:
             at, is_present = find_cells(cells, self.cells)
             where[at[is_present]] = is_taken
         return FlatLabelScores.at(self.grid, self.cells[where], self.values[where], per_row)
+
+    def raised(self, grid: Grid, cells: Cells, floors: Floats) -> "SparseScores":
+        listed = union(grid.of_first(grid.labels, self.cells), cells)
+        values = self.at(listed)
+        at = np.searchsorted(listed, cells)
+        values[at] = np.maximum(values[at], floors[grid.label_of(cells)])
+        return SparseScores(grid, listed, values)

@@ -73,6 +73,7 @@ class Shards:
     corrections: pl.DataFrame
     live: pl.DataFrame | None = None  # the live tags of the reviewed items
     laid_over: pl.DataFrame | None = None  # the curators' answers among the baseline's tags
+    kept: dict[int, Shard] | None = None  # where the only shard stays, if it may be needed for a second pass
 
     @property
     def names(self) -> dict[Role, str]:
@@ -85,9 +86,14 @@ class Shards:
         def own(pairs: pl.DataFrame) -> pl.DataFrame:
             return pairs.filter(shards_of(pairs["key"].to_numpy(), self.count) == shard)
 
+        if self.kept:
+            return self.kept[shard]
         matched = _match_shard(self.loaded, shard, own(self.corrections), workers)
         live, laid_over = (None if pairs is None else own(pairs) for pairs in (self.live, self.laid_over))
-        return replace(matched, live=live, laid_over=laid_over)
+        matched = replace(matched, live=live, laid_over=laid_over)
+        if self.kept is not None:
+            self.kept[shard] = matched
+        return matched
 
 
 def _match_shard(loaded: Mapping[Role, LoadedInput], shard: int, corrections: pl.DataFrame, workers: Workers) -> Shard:

@@ -41,8 +41,8 @@ def find_columns(table: Table, options: ParseOptions) -> ColumnPositions:
             problems.append(f"In {table.name}, {quote(table.header[at])} holds lists or records. Give it plain values.")
     labels: dict[str, list[int]] = {}
     with problems.gathering():
-        # A label that `labels` lists may serve as a slice too.
-        taken = {*key, *where, *(at for purpose, at in named.items() if not purpose.startswith("slice"))}
+        # A label that `labels` lists may describe items too.
+        taken = {*key, *where, *(at for purpose, at in named.items() if not purpose.startswith(("slice", "explained")))}
         labels = layout.find_labels(table, options, taken)
     problems.raise_any()
     return ColumnPositions(key, named, labels, where)

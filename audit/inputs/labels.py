@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -15,6 +15,7 @@ from audit.config.schema import Config
 from audit.inputs.cell_stats import CellKind, CellStats
 from audit.inputs.chunks import too_many_labels
 from audit.inputs.sources import Input
+from audit.inputs.tree import LabelTree
 
 NONE, LEFT_OUT, UNSURE = -1, -2, -3  # in place of a label's position
 Value = TypeVar("Value")
@@ -71,6 +72,33 @@ class LabelSet:
     none_label: str | None
     left_out: list[str]
     aliases: Aliases
+    finer: list[str] = field(default_factory=list)  # not audited, but under a parent that is; their positions follow
+    tree: LabelTree = field(default_factory=LabelTree)
+    implied: int = 0  # the last so many names are parents that no input names
+
+    @property
+    def averaged(self) -> int:
+        """How many of the labels, from the first, count in micro and macro."""
+        return len(self.names) - self.implied
+
+    @cached_property
+    def with_finer(self) -> "LabelSet":
+        """All labels whose cells are read."""
+        left_out = [name for name in self.left_out if name not in self.finer]
+        return LabelSet(self.names + self.finer, self.none_label, left_out, self.aliases) if self.finer else self
+
+    @cached_property
+    def asked(self) -> list[str]:
+        """The labels that curators tick: all but the parents that follow from those."""
+        follow = {at for at in range(self.averaged, len(self.names)) if max(self.tree.children[at]) < len(self.names)}
+        return [name for at, name in enumerate(self.names) if at not in follow]
+
+    def lacking_among(self, present: Container[str]) -> list[str]:
+        """The labels that an input with these columns still needs. A parent's children can stand in for it."""
+        names = self.with_finer.names
+        sources = self.tree.sources(lambda at: names[at] in present)
+        needed = dict.fromkeys(each for at in range(len(self.names)) for each in sorted(sources.get(at, [at])))
+        return [names[at] for at in needed if names[at] not in present]
 
     def position_of(self, name: str) -> int | None:
         """That of the label which goes by a name, or once did."""

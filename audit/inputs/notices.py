@@ -37,6 +37,16 @@ def note_ignored_cells(side: ParsedInput, problems: Problems, notices: Notices) 
         notices.add("names-ignored", f"Not taken for labels in {name}: names that do not fit {unfit}.")
 
 
+def note_labels_left_out(labels: LabelSet, notices: Notices) -> None:
+    """Says which of the inputs' labels are not audited."""
+    if others := labels.with_finer.left_out:
+        left_out = f"{count(len(others), 'label')} of the inputs: {quoted(others, 100)}"
+        notices.add("labels-left-out", f"`labels` leaves out {left_out}.")
+    if labels.finer:
+        message = f"Counted only towards their parents, and neither checked nor published: {quoted(labels.finer, 100)}."
+        notices.add("labels-left-out", message)
+
+
 def unread_answers(truth: ParsedInput | None, notices: Sequence[Notice]) -> list[Notice]:
     """The warnings that some of the truth was passed over, from those about its files and from its rows."""
     found = Notices(notice for notice in notices if notice.code == "files-ignored")
@@ -51,7 +61,7 @@ def unread_answers(truth: ParsedInput | None, notices: Sequence[Notice]) -> list
 
 def check_unused_names(labels: LabelSet, used: set[int], problems: Problems, notices: Notices) -> None:
     """A list may never name a label, so an unused name is an error only where it looks like a misspelling."""
-    unused = [name for at, name in enumerate(labels.names) if at not in used]
+    unused = [name for at, name in enumerate(labels.names) if at not in used and at not in labels.tree.children]
     places = [("`labels`", name, labels.left_out) for name in unused[:100]]
     if labels.none_label and NONE not in used:
         places.append(("[decision] none_label", labels.none_label, labels.names + labels.left_out))

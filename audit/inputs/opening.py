@@ -15,6 +15,7 @@ from audit.config.values import COLUMN_JOINER
 from audit.files.locations import AnyPath, as_path, is_web
 from audit.files.tree import WILDCARD
 from audit.inputs.annotations import row_per_curator
+from audit.inputs.attributes import DESCRIBING, attribute_columns, with_spare_columns
 from audit.inputs.columns import find_columns
 from audit.inputs.ids import date_type
 from audit.inputs.layouts.registry import layout_columns
@@ -34,14 +35,6 @@ from audit.readers.table import Table
 
 Inputs = dict[Role, Input]
 Amend = Callable[[list[Table], Table | None], list[Table]]  # the truth's tables, given its design if it has one
-
-
-def attribute_columns(config: Config) -> dict[str, str]:
-    """The columns that describe items, by their name in the engine."""
-    described = {"title": config.items.title, "link": config.items.link, "group": config.items.group}
-    described |= {f"slice {at}": column for at, column in enumerate(config.items.slices)}
-    described |= {f"shown {at}": column for at, column in enumerate(config.items.show)}
-    return {name: column for name, column in described.items() if column}
 
 
 def open_inputs(
@@ -75,7 +68,7 @@ def open_inputs(
         problems += each.layout.column_problems(config, each.options, each.chunks)
     problems += unread_problems(config, inputs)
     problems.raise_any(after=[notice.message for notice in encoding_notices(config, inputs)])
-    return inputs
+    return with_spare_columns(inputs) if config.items.explain is True else inputs
 
 
 def encoding_notices(config: Config, inputs: Inputs) -> list[Notice]:
@@ -257,21 +250,22 @@ def _with_shared_options(config: Config, inputs: Inputs) -> Inputs:
     decision = config.decision
     names = [*(config.labels or ()), *config.minimums.labels, *filter(None, [decision.none_label])]
     names += decision.cutoffs.cutoffs if decision.cutoffs else ()
-    names += (name for label, others in config.aliases.items() for name in (label, *others))
+    names += (name for label, others in (*config.aliases.items(), *config.parents.items()) for name in (label, *others))
     names += (name for each in inputs.values() for name in (*each.options.slots, *(each.options.source.names or ())))
     chunks = [each.chunks[0] for role, each in inputs.items() if role in ("predictions", "truth")]
     dates = [date_type(chunk.table.read([at], rows=1)[at]) for chunk in chunks for at in chunk.columns.key]
     width = len(inputs["predictions"].options.key)
     types = [next(filter(None, dates[at::width]), None) for at in range(width)]
+    bins = {f"slice {at}": config.items.edges_of(column) for at, column in enumerate(config.items.sliced)}
     return {
-        role: replace(each, options=replace(each.options, whole_names=names, key_types=types))
+        role: replace(each, options=replace(each.options, whole_names=names, key_types=types, bins=bins))
         for role, each in inputs.items()
     }
 
 
 def _absent_columns(config: Config, inputs: Inputs) -> list[str]:
     problems = []
-    describing = [inputs[role] for role in ("items", "truth", "predictions") if role in inputs]
+    describing = [inputs[role] for role in DESCRIBING if role in inputs]
     for name, described in attribute_columns(config).items():
         # Without the truth, which may hold it, `sample` does without the column.
         if not any(each.has(name) for each in describing) and ("truth" in inputs or not config.truth.path):

@@ -27,5 +27,6 @@ class ParseOptions:
     slots: Sequence[str] = ()  # the names of a dense input's candidate labels, over all its files
     separator: str | None = None
     whole_names: Sequence[str] = ()  # known labels, which are never split
+    bins: Mapping[str, Sequence[float]] = field(default_factory=dict)  # the edges, by the name in the frame
     respelled_ids: Mapping[str, str] = field(default_factory=dict)  # as the predictions spell them
     key_types: Sequence[pl.DataType | None] = ()  # of the id's columns that hold dates in some input

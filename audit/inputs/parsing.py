@@ -6,6 +6,7 @@ import polars as pl
 from audit.common import limits
 from audit.common.arrays import Floats, Mask
 from audit.common.hashing import hash_texts
+from audit.inputs.bins import parse_bins
 from audit.inputs.cell_stats import CellStats
 from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.ids import as_text
@@ -15,7 +16,7 @@ from audit.inputs.marks import read_marks
 from audit.inputs.options import ParseOptions
 from audit.inputs.values import decimal_hint, is_yes, parse_weights
 
-_LONGEST_SHOWN = {"title": 500, "link": 2000, "shown": 10_000}
+_LONGEST_TEXT = {"title": 500, "link": 2000, "shown": 10_000, "explained": 10_000}
 
 
 def parse_chunk(chunk: Chunk, options: ParseOptions) -> tuple[pl.DataFrame, CellStats]:
@@ -46,14 +47,14 @@ def _parse_extra(parser: ChunkParser, name: str, at: int) -> pl.Series:
         return _parse_marks(parser, at)
     if name in ("weight", "design_weight"):
         return pl.Series(parse_weights(parser.cells[at], parser.table.decimal), nan_to_null=True)
-    if name in _LONGEST_SHOWN:
-        return parser.text(at).str.slice(0, _LONGEST_SHOWN[name])
-    if name.startswith("shown"):
-        return parser.text(at).str.slice(0, _LONGEST_SHOWN["shown"])
+    if longest := _LONGEST_TEXT.get(name.partition(" ")[0]):
+        return parser.text(at).str.slice(0, longest)
     if name in ("curator", "assigned"):
         return _parse_curators(parser, name, at)
     if name == "group":  # two spellings of one patient must not count as two
         return parser.text(at).str.normalize("NFC").str.to_lowercase()
+    if edges := parser.options.bins.get(name):
+        return parse_bins(parser, at, edges)
     text = parser.text(at)
     if (spellings := text.alias("value").drop_nulls().value_counts()).height <= limits.SLICE_CELLS:
         parser.cell_stats.slice_values.update({(name, value): times for value, times in spellings.iter_rows()})

@@ -45,6 +45,18 @@ class TruthSemantics(Semantics):
     says_no: bool
     unlisted_is_negative: bool
     is_sample_sheet: bool
+    sources: Mapping[int, set[int]]  # the labels from which each parent that it does not name follows
+    answers_per_item: int  # where it answers every label
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """How a model's tags give their parents."""
+
+    finer_flagged: Floats  # the lowest score that is a yes, for each finer label
+    ceilings: Floats  # for each label: a score that none of its own exceeds, which a child's tag gives it
+    unnamed: list[int]  # the parents that the model does not name
+    has_scores: bool  # for any label, audited or finer
 
 
 @dataclass(frozen=True)
@@ -58,10 +70,20 @@ class PredictionSemantics(Semantics):
     cutoffs: Floats
     is_strict: bool
     none_wins: bool
+    lineage: Lineage | None = None  # where parents follow from their children
 
     @property
     def dtype(self) -> type[np.floating]:
         return np.float64 if self.doubles else np.float32
+
+    @property
+    def unnamed_parents(self) -> list[int]:
+        return self.lineage.unnamed if self.lineage else []
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether any label has, be it one that only counts towards a parent."""
+        return self.lineage.has_scores if self.lineage else not self.is_yes_no.all()
 
     def lowest_flagged(self) -> Floats:
         """Each label's lowest score that is a yes, in the scores' own type and under the rule."""
@@ -137,7 +159,7 @@ class _LabelCells:
 
 
 def truth_semantics(
-    side: ParsedInput, positions: dict[str, int], truth: TruthSection, problems: Problems
+    side: ParsedInput, positions: dict[str, int], labels: LabelSet, truth: TruthSection, problems: Problems
 ) -> TruthSemantics:
     """Settles what the truth's cells mean, and adds a problem for each that is unclear."""
     cells = _LabelCells(side, positions, problems)
@@ -163,7 +185,9 @@ def truth_semantics(
     is_sheet = is_sample_sheet(side.input.chunks[0].table)
     meanings = blank or "negative", absent, absent_vote
     shared = side.input.layout, positions, side.respelled, cells.merged(positions)
-    return TruthSemantics(*shared, *meanings, says_no, is_negative, is_sheet)
+    sources = labels.tree.sources(set(positions.values()).__contains__)
+    answered = set().union(*(sources.get(at, [at]) for at in range(len(labels.names))))
+    return TruthSemantics(*shared, *meanings, says_no, is_negative, is_sheet, sources, len(answered))
 
 
 def _blanks_beside_noes(times: int) -> str:

@@ -7,11 +7,19 @@ import numpy as np
 
 from audit.common.errors import Problems
 from audit.common.names import Names
-from audit.common.wording import count, quoted
 from audit.config.schema import Config, DecisionSection, WaiverSection
+from audit.inputs.attributes import DESCRIBING, attribute_columns, searched_columns
 from audit.inputs.labels import LEFT_OUT, LabelSet, ParsedInput, choose_labels, missing_from_some_files
-from audit.inputs.notices import check_unused_names, note_ignored_cells, note_ignored_columns, unread_answers
-from audit.inputs.opening import Inputs, attribute_columns
+from audit.inputs.lineage import lineage_problems, with_lineage
+from audit.inputs.notices import (
+    check_unused_names,
+    note_ignored_cells,
+    note_ignored_columns,
+    note_labels_left_out,
+    unread_answers,
+)
+from audit.inputs.opening import Inputs
+from audit.inputs.parents import with_parents
 from audit.inputs.semantics import PredictionSemantics, Semantics, TruthSemantics, prediction_semantics, truth_semantics
 from audit.inputs.spellings import slice_spellings, with_respellings
 from audit.inputs.unmatched import unmatched_labels
@@ -36,6 +44,7 @@ class AuditSpec:
     notices: list[Notice]
     unread_answers: list[Notice]  # warnings that keep checks from passing
     providers: dict[str, list[Role]]  # the inputs that have each attribute, the one to believe first
+    searched: dict[str, str]  # the attributes in which patterns are sought, with their columns
     unscored_is_missed: bool
     slice_spellings: dict[str, dict[str, str]]  # by attribute: the values that are another spelling of a commoner one
     waivers: list[WaiverSection]  # with their labels spelled as the audit's are
@@ -55,13 +64,16 @@ def make_spec(
     """Resolves the config against the parsed inputs, and adds what does not fit to `problems`."""
     sides = with_respellings(sides, problems)
     main = [sides[role] for role in ("predictions", "truth") if role in sides]
-    labels = choose_labels(config, main, problems)
+    labels = with_parents(choose_labels(config, main, problems), config, main)
+    read = labels.with_finer
     problems += unmatched_labels(config, labels, main)
-    positions = {side.input.role: labels.positions_in(side, problems) for side in main}
+    positions = {side.input.role: read.positions_in(side, problems) for side in main}
     table = config.decision.cutoffs
-    cutoffs = labels.keyed(table.cutoffs if table else {}, "[decision] cutoffs", problems)
-    model = prediction_semantics(main[0], positions["predictions"], labels, config.decision, cutoffs, problems)
-    truth = truth_semantics(sides["truth"], positions["truth"], config.truth, problems) if "truth" in sides else None
+    cutoffs = read.keyed(table.cutoffs if table else {}, "[decision] cutoffs", problems)
+    model = prediction_semantics(main[0], positions["predictions"], read, config.decision, cutoffs, problems)
+    problems += lineage_problems(model, labels, cutoffs, config.decision.is_auto)
+    model = with_lineage(model, main[0], labels)
+    truth = truth_semantics(main[1], positions["truth"], labels, config.truth, problems) if main[1:] else None
     baseline: PredictionSemantics | None = None
     dropped: list[str] = []
     if "baseline" in sides:
@@ -76,9 +88,7 @@ def make_spec(
     for side in main:
         note_ignored_columns(side, positions[side.input.role], notices)
         note_ignored_cells(side, problems, notices)
-    if labels.left_out:
-        left_out = f"{count(len(labels.left_out), 'label')} of the inputs: {quoted(labels.left_out, 100)}"
-        notices.add("labels-left-out", f"`labels` leaves out {left_out}.")
+    note_labels_left_out(labels, notices)
     if stored and config.baseline and (config.baseline.cutoffs or config.baseline.cutoff is not None):
         message = (
             "[baseline] cutoffs has no effect: an earlier run is compared by the decisions that it made. Remove it."
@@ -90,7 +100,8 @@ def make_spec(
     minimums = [config.minimums.active(own[at]) if at in own else general for at in range(len(labels.names))]
     prices = _prices(config, labels, problems)
     inputs = {role: side.input for role, side in sides.items()}
-    providers = {name: _providers(name, inputs) for name in attribute_columns(config)}
+    searched = searched_columns(config, inputs, Names(read.names))
+    providers = {name: _providers(name, inputs) for name in attribute_columns(config) | searched}
     is_missed = config.truth.unscored == "missed"
     own_cutoffs = labels.keyed({name: name for name in table.cutoffs} if table else {}, "", Problems())
     spellings = slice_spellings(sides.values())
@@ -109,6 +120,7 @@ def make_spec(
         notices,
         unread_answers(sides["truth"], sides["truth"].input.opened.notices) if truth else [],
         providers,
+        searched,
         is_missed,
         spellings,
         waivers,
@@ -131,8 +143,7 @@ def _providers(name: str, inputs: Inputs) -> list[Role]:
         is_virtual = chunk.columns.named[name] in chunk.table.virtual_columns
         return is_virtual, is_virtual and len(inputs[role].opened.files) == 1, is_virtual and role != "predictions"
 
-    roles: tuple[Role, ...] = ("items", "truth", "predictions")
-    return sorted((role for role in roles if role in inputs and inputs[role].has(name)), key=order)
+    return sorted((role for role in DESCRIBING if role in inputs and inputs[role].has(name)), key=order)
 
 
 def _prices(config: Config, labels: LabelSet, problems: Problems) -> list[PricePair] | None:
@@ -157,7 +168,8 @@ def _read_baseline(
     deployed = config.as_deployed().decision
     if deployed.none_label:
         labels = replace(labels, none_label=labels.aliases[deployed.none_label])
-    positions = labels.positions_in(side, problems)
+    read = labels if stored else labels.with_finer
+    positions = read.positions_in(side, problems)
     audited = Names([*labels.names, labels.none_label or ""])
     left_out = Names(labels.left_out)
     names = [labels.aliases[name] for name in stored.labels] if stored else list(positions)
@@ -167,17 +179,18 @@ def _read_baseline(
         known = Names(names)
         return replace(semantics, has_label=np.array([name in known for name in labels.names], bool)), dropped
 
-    gone = Names([*dropped, *labels.left_out])
+    gone = Names([*dropped, *read.left_out])
     table = deployed.cutoffs.cutoffs if deployed.cutoffs else {}
     table = {name: value for name, value in table.items() if labels.aliases[name] not in gone}
     is_borrowed = deployed.cutoffs is config.decision.cutoffs  # and so its faults are reported already
-    cutoffs = labels.keyed(table, "[baseline] cutoffs", Problems() if is_borrowed else problems)
-    semantics = prediction_semantics(side, positions, labels, deployed, cutoffs, problems)
+    cutoffs = read.keyed(table, "[baseline] cutoffs", Problems() if is_borrowed else problems)
+    semantics = prediction_semantics(side, positions, read, deployed, cutoffs, problems)
     if deployed.is_auto and set(np.flatnonzero(semantics.has_label & ~semantics.is_yes_no)) - cutoffs.keys():
         problems.append(
             f'The baseline {side.input.name} has scores, and cutoff = "auto" has no cut-offs to lend it. Give the '
             "deployed ones as [baseline] cutoff and cutoffs, or drop its path to compare with the live tags."
         )
+    semantics = with_lineage(semantics, side, labels)
     if side.is_dense:
         problems += missing_from_some_files(side.input, [name for name, at in positions.items() if at != LEFT_OUT])
     else:

@@ -20,13 +20,13 @@ def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput])
     theirs = list(sides[-1].likely_labels)
     if near := _spelled_two_ways(config, labels, sides, ours, theirs):
         return [near]
-    own = Names(labels.names)
+    own = Names(labels.with_finer.names)
     problems = []
     pairs = {side.input.role: own.pair_with(Names(side.names)) for side in sides if side.is_dense}
     shared = set(labels.names).intersection(*(each.values() for each in pairs.values()))
     for side in (side for side in sides if side.is_dense):
-        present = set((found := pairs[side.input.role]).values())
-        if absent := [name for name in labels.names if name not in present]:
+        found = pairs[side.input.role]
+        if absent := labels.lacking_among(set(found.values())):
             readings = _renamings(_only(ours, theirs), _only(theirs, ours))
             if kept := [name for name in labels.names if name in shared]:
                 readings |= {"what either file lacks need not be audited, nor published": {"labels": kept}}

@@ -13,9 +13,9 @@ def sum_doubts(batch: Batch) -> BandSums:
     """With h an item's number of such labels, the last axis has the sums of 1, h and h²."""
     design = batch.design_weights
     is_exact = batch.answers.knows_all and batch.weights is None  # and so has nothing to compare
-    if is_exact or not batch.is_scored or batch.spec.model.is_yes_no.all():
+    if is_exact or not batch.is_scored or not batch.spec.model.has_scores:
         return BandSums(*np.zeros((len(BandSums._fields), 3)))
-    doubts = batch.scores.count_between(*_IN_DOUBT)
+    doubts = batch.own_scores.count_between(*_IN_DOUBT)
 
     def add(by_row: Floats | None, rows: slice | np.ndarray = slice(None)) -> Floats:
         items = np.bincount(doubts[rows], None if by_row is None else by_row[rows])

@@ -79,7 +79,7 @@ def measure_dataset(dataset: Dataset, workspace: Workspace, to_tune: Mapping[int
     tuned_on = config.decision.cutoffs.tuned_on if config.decision.cutoffs else None
     decisions = workspace.subfolder("decisions") if config.baseline and not to_tune else None
     options = TallyOptions(
-        config.items.slices,
+        config.items.sliced,
         mistakes=None if to_tune else workspace.sizes,
         tuned_labels=[labels for labels in (spec.own_cutoffs if tuned_on else {}, to_tune) if labels],
         decisions=decisions,
@@ -110,7 +110,7 @@ def _curve_inputs(dataset: Dataset, tally: Tally) -> CurveInputs:
     counted = tally.counts.whole
     slices = {
         Slice(column=column, value=value): (f"slice {at}", key)
-        for at, column in enumerate(config.items.slices if config.minimums.slices.active() else ())
+        for at, column in enumerate(config.items.sliced if config.minimums.slices.active() else ())
         for value, key in _with_hashes(tally.slice_values[at])
     }
     return CurveInputs(

@@ -5,22 +5,23 @@ within the batches' top k, which is what lets batches be merged.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from audit.common import limits
-from audit.common.arrays import Ints
+from audit.common.arrays import Ints, Mask
 from audit.common.sizes import Sizes
 from audit.dataset.batch import Batch
 from audit.dataset.cells import Cells, is_in
 from audit.inputs.spec import AuditSpec
 from audit.inputs.values import widen
 from audit.measure.outcomes import OutcomeCells
+from audit.model.patterns import MistakeKind
 from audit.stats.counts import add_up
 
-KINDS = ("false alarm", "miss")
+KINDS: tuple[MistakeKind, ...] = ("false alarm", "miss")
 _OTHER_LABELS = 9  # one of them is the mistake's own
 _MOST_MISTAKES_IN_A_CONFUSION = 3  # more on one item say little about which was taken for which
 
@@ -44,6 +45,21 @@ class MistakeTables:
             sizes,
         )
 
+    def with_examples(self, examples: "MistakeTables") -> "MistakeTables":
+        """Gives up to half of each list to the examples of patterns, and marks every mistake that is one."""
+        pair = ["id", "label"]
+        marks = examples.listed.select(*pair, "patterns")
+
+        def mixed(first: pl.DataFrame, others: pl.DataFrame, most: int) -> pl.DataFrame:
+            both = pl.concat([first.select(others.columns).head(most // 2), others])
+            kept = both.unique(pair, keep="first", maintain_order=True).head(most)
+            marked = kept.join(marks, on=pair, how="left", maintain_order="left")
+            return marked.with_columns(pl.col("patterns").fill_null([]))
+
+        listed = mixed(examples.listed, self.listed, self.sizes.mistakes_in_csv)
+        shown = mixed(examples.shown, self.shown, self.sizes.mistakes_in_page)
+        return replace(self, listed=listed, shown=shown)
+
 
 def find_mistakes(batch: Batch, outcomes: OutcomeCells, slices: Sequence[pl.Series], sizes: Sizes) -> MistakeTables:
     """A batch's most confident mistakes, with what is known about their items."""
@@ -60,15 +76,18 @@ def find_mistakes(batch: Batch, outcomes: OutcomeCells, slices: Sequence[pl.Seri
     shown = listed.head(sizes.mistakes_in_page)
     rows = shown["row"].to_numpy()
     labels = shown["label"].to_numpy()
-    is_new = pl.lit(None, pl.Boolean)
-    if batch.spec.baseline:
-        was_right = is_in(labels * grid.rows + rows, batch.baseline_flagged) == (shown["kind"] == 1).to_numpy()
-        is_paired = batch.in_baseline[rows] & batch.spec.baseline.has_label[labels]
-        is_new = pl.when(pl.Series(is_paired)).then(pl.Series(was_right))
-    shown = shown.with_columns(new=is_new)
+    shown = shown.with_columns(new=baseline_was_right(batch, labels * grid.rows + rows, shown["kind"].to_numpy() == 1))
     for name, cells in (("true_labels", batch.answers.yes), ("predicted_labels", batch.flagged)):
         shown = shown.join(_labels_by_row(batch, cells, rows, name), on="row", how="left", maintain_order="left")
     return MistakeTables(_compact(listed), _compact(shown), _confusions(batch, outcomes), sizes)
+
+
+def baseline_was_right(batch: Batch, cells: Ints, applies: Mask | bool) -> pl.Series:
+    """Whether the baseline's decision on each cell is the truth's. Null where it made none."""
+    if batch.spec.baseline is None:
+        return pl.repeat(None, len(cells), dtype=pl.Boolean, eager=True)
+    is_paired = batch.in_baseline[batch.grid.row_of(cells)] & batch.spec.baseline.has_label[batch.grid.label_of(cells)]
+    return pl.Series(is_in(cells, batch.baseline_flagged) == applies).set(pl.Series(~is_paired), None)
 
 
 def as_listed(mistakes: pl.DataFrame, spec: AuditSpec) -> pl.DataFrame:
@@ -76,7 +95,9 @@ def as_listed(mistakes: pl.DataFrame, spec: AuditSpec) -> pl.DataFrame:
     ordered = mistakes.sort(
         "label", surety(), "kind", _surest_first(), "id", descending=[False, True, False, False, False]
     )
-    return in_users_terms(ordered, spec).select("id", "label", "mistake", "score", "title", "link", "^slice .*$")
+    return in_users_terms(ordered, spec).select(
+        "id", "label", "mistake", "score", "title", "link", "^(slice .*|patterns)$"
+    )
 
 
 def in_users_terms(mistakes: pl.DataFrame, spec: AuditSpec) -> pl.DataFrame:
@@ -104,7 +125,9 @@ def _turns_needed(group_sizes: Ints, rows: int) -> int:
 
 
 def _surest(batch: Batch, cells: Cells, kind: int, most: int) -> pl.DataFrame:
-    scores = batch.scores.at(cells)
+    scores = batch.own_scores.at(cells)
+    if parents := batch.spec.model.unnamed_parents:  # whose mistakes repeat others, and so count as the least sure
+        scores[np.isin(batch.grid.label_of(cells), parents)] = kind
     doubt = scores if kind else -scores
     keys = batch.keys[batch.grid.row_of(cells)]
     starts = batch.grid.starts(cells)
@@ -144,7 +167,11 @@ def _labels_by_row(batch: Batch, cells: Cells, rows: Ints, name: str) -> pl.Data
 
 def _confusions(batch: Batch, outcomes: OutcomeCells) -> pl.DataFrame:
     grid = batch.grid
-    by_kind = {"missed": outcomes.missed, "given": outcomes.false_alarms}
+    averaged = batch.spec.labels.averaged
+    by_kind = {
+        "missed": grid.of_first(averaged, outcomes.missed),
+        "given": grid.of_first(averaged, outcomes.false_alarms),
+    }
     times = [grid.per_row(cells) for cells in by_kind.values()]
     counts = (np.minimum(*times) > 0) & (np.maximum(*times) <= _MOST_MISTAKES_IN_A_CONFUSION)
 

@@ -38,6 +38,7 @@ class CellEvents:
     per_item: Mapping[str, Ints]
     item_rows: Ints
     groups: Ints | None  # of each row
+    averaged: int | None
 
     @classmethod
     def of(cls, batch: Batch, states: Mapping[int, Cells], per_row: Mapping[str, Ints], counts: Mask) -> "CellEvents":
@@ -52,7 +53,8 @@ class CellEvents:
         codes += np.repeat(np.array(list(states), np.uint8), [len(each) for each in states.values()])
         item_rows = np.flatnonzero(counts)
         per_item = per_row if counts.all() else {name: values[item_rows] for name, values in per_row.items()}
-        return cls(codes, rows, per_item, item_rows, batch.groups)
+        labels = batch.spec.labels
+        return cls(codes, rows, per_item, item_rows, batch.groups, labels.averaged if labels.implied else None)
 
     def count(self, weights: Floats | None, slices: pl.Series | None = None) -> CountTables:
         """Sums the events, separately for each value of `slices` if that is given."""
@@ -67,7 +69,8 @@ class CellEvents:
                 table if names is None else table.with_columns(slice=names.cast(pl.Categorical).gather(table["slice"]))
             )
 
-        return CountTables(table_by({"code": self.codes}, self.code_rows), table_by(self.per_item, self.item_rows))
+        cells = table_by({"code": self.codes}, self.code_rows)
+        return CountTables(cells, table_by(self.per_item, self.item_rows), self.averaged)
 
 
 def events_of(batch: Batch, outcomes: OutcomeCells, answers: Answers, has_flag: Mask) -> CellEvents:
@@ -75,8 +78,9 @@ def events_of(batch: Batch, outcomes: OutcomeCells, answers: Answers, has_flag: 
     grid = answers.grid
     known = answers.known_per_row
     states = {TP: outcomes.caught, FP: outcomes.false_alarms, FN: outcomes.missed}
-    tp, fp, fn = (grid.per_row(cells) for cells in states.values())
-    has_label = (tp + fn) > 0
+    averaged = batch.spec.labels.averaged
+    tp, fp, fn = (grid.per_row(grid.of_first(averaged, cells)) for cells in states.values())
+    has_label = (tp + fn if averaged == grid.labels else grid.per_row(answers.yes)) > 0
     any_outcome = TN - has_label.view(np.uint8) - 2 * has_flag.view(np.uint8)  # TP, FP, FN and TN are 0 to 3
     any_outcome[~has_label & (known < grid.labels)] = LEFT_OUT_OF_ANY
     per_row = {"tp": tp, "fp": fp, "fn": fn, "any": any_outcome, "complete": answers.complete.view(np.uint8)}

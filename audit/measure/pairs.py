@@ -20,7 +20,9 @@ def count_pairs(batch: Batch, answers: Answers) -> CountTables:
     cells = cells[answers.knows(cells)]
     states = is_in(cells, true) * IS_TRUE + is_in(cells, after) * FLAGGED_AFTER + is_in(cells, before) * FLAGGED_BEFORE
     by_state = {state: cells[states == state] for state in range(1, STATES)}
-    per_row = {str(state): grid.per_row(each) for state, each in by_state.items()}
+    per_row = {
+        str(state): grid.per_row(grid.of_first(batch.spec.labels.averaged, each)) for state, each in by_state.items()
+    }
     counts = batch.in_baseline & (answers.known_per_row > 0)
     return CellEvents.of(batch, by_state, per_row, counts).count(batch.weights)
 

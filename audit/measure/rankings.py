@@ -76,7 +76,7 @@ def rank_batch(batch: Batch, slices: Sequence[pl.Series], with_folds: bool) -> R
 
 def _undo_corrections(batch: Batch, per_row: ScoreArrays) -> FlatLabelScores:
     """Each corrected cell as it is now, with an `n` of -1, and as it was, with 1. It is left out where unknown."""
-    cells = batch.corrected
+    cells = batch.family.with_relatives(batch.corrected)
     truths = batch.answers, batch.uncorrected
     is_known = np.column_stack([truth.knows(cells) for truth in truths])
     is_true = np.column_stack([is_in(cells, truth.yes) for truth in truths])

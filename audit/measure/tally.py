@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from audit.common import limits
 from audit.common.arrays import Floats, Hashes, Ints
@@ -155,8 +156,7 @@ class Tally:
 def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> Tally:
     """Counts one batch."""
     grid = batch.grid
-    everyone = np.arange(batch.grid.rows)
-    slices = [batch.attribute(f"slice {at}", everyone).fill_null(NO_SLICE) for at in range(len(options.slices))]
+    slices = slices_of(batch, len(options.slices))
     distinct = [values.unique() for values in slices]
     refuse_too_many_slices(dict(zip(options.slices, map(len, distinct), strict=True)), grid.labels)
     has_flag = np.zeros(grid.rows, bool)
@@ -202,6 +202,11 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
     )
 
 
+def slices_of(batch: Batch, columns: int) -> list[pl.Series]:
+    """Each row's value in the first so many slice columns."""
+    return [batch.attribute(f"slice {at}", np.arange(batch.grid.rows)).fill_null(NO_SLICE) for at in range(columns)]
+
+
 def refuse_too_many_slices(values_by_column: dict[str, int], labels: int) -> None:
     """Raises if the slice columns have more values in all than the limit."""
     most = max(1, min(limits.SLICES, limits.SLICE_CELLS // labels))
@@ -209,7 +214,8 @@ def refuse_too_many_slices(values_by_column: dict[str, int], labels: int) -> Non
         column = max(values_by_column, key=values_by_column.__getitem__)
         raise AuditError(
             f"[items] slices makes more than {most:,} slices, which is the limit; {quote(column)} alone has "
-            f"{values_by_column[column]:,} values or more. Group its values, or slice by another column."
+            f"{values_by_column[column]:,} values or more. Group its values, as `bins` does for numbers, or "
+            "slice by another column."
         )
 
 

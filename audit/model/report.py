@@ -10,6 +10,7 @@ from audit.common.hashing import EMPTY_DIGEST
 from audit.common.wording import count, printable, shorten, verdict_name
 from audit.model.base import Record
 from audit.model.checks import Check, Slice, Waiver
+from audit.model.patterns import MistakeKind, Pattern
 from audit.model.terms import EXIT_CODES, Metric, Obstacle, Scope, Status, Verdict
 
 
@@ -280,17 +281,32 @@ class Prices(Record):
     """The same at other prices, for a detailed label."""
 
 
+class Confusion(Record):
+    """Items on which one label was missed and another was wrongly given."""
+
+    missed: str
+    """The label that was missed."""
+    given: str
+    """The label that was wrongly given."""
+    items: int
+    """On how many items."""
+
+
 class LabelFigures(LabelCounts):
     """All that the report says about one label."""
 
     status: Status | None
     """The gravest among its checks, in slices and against the baseline too; null when it has none."""
+    children: list[str] = []
+    """The labels right under it, by [parents]."""
+    averaged: bool = True
+    """Whether it counts in micro, macro and the total cost. A parent that no input names does not."""
     rank: int
     """0 for the label that most needs attention."""
     minimums: dict[Metric, float]
     """The minimums that apply to it, by metric."""
     cutoff: float | None
-    """The cut-off in use; null for yes/no predictions."""
+    """The cut-off in use; null for yes/no predictions, and for a parent that the model does not score."""
     tagged: int
     """Its tags among all scored items, reviewed or not."""
     unknown: int
@@ -331,6 +347,22 @@ class LabelFigures(LabelCounts):
     """Its figures at other cut-offs."""
     trade_off: list[Option] = []
     """Today's cut-off beside those that other goals would choose."""
+    guideline: str | None = None
+    """From [guidelines]."""
+    patterns: list[Pattern] = []
+    """What its mistakes have in common, if it does not pass: up to three of each kind, the strongest first."""
+    new_patterns: list[Pattern] = []
+    """Further ones, which stand out only among the mistakes that the baseline did not make."""
+    confusions: list[Confusion] = []
+    """The commonest that it has a part in, if it does not pass."""
+
+    @property
+    def is_unmet(self) -> bool:
+        return self.status in ("fail", "inconclusive")
+
+    @property
+    def has_patterns(self) -> bool:
+        return bool(self.patterns or self.new_patterns)
 
 
 class SliceFigures(Slice):
@@ -338,6 +370,8 @@ class SliceFigures(Slice):
 
     items: int
     """How many of its items were audited."""
+    weaker: bool | None = None
+    """Whether its micro precision or recall is under the whole's by more than chance; null if that was not tested."""
     labels: list[LabelCounts]
     """Each label's figures."""
     micro: Figures
@@ -495,7 +529,7 @@ class Mistake(Record):
     """The item's id."""
     label: str
     """The label's name."""
-    mistake: Literal["false alarm", "miss"]
+    mistake: MistakeKind
     """Whether the tag is wrong or missing."""
     score: float | None
     """The model's score; null for yes/no predictions and absent pairs."""
@@ -517,17 +551,8 @@ class Mistake(Record):
     """The curators who say so, as far as the corrections name them."""
     note: str | None = None
     """The notes beside the corrections' answers."""
-
-
-class Confusion(Record):
-    """Items on which one label was missed and another was wrongly given."""
-
-    missed: str
-    """The label that was missed."""
-    given: str
-    """The label that was wrongly given."""
-    items: int
-    """On how many items."""
+    patterns: list[str] = []
+    """Those of its label that it has, in words."""
 
 
 class Mistakes(Record):
@@ -541,6 +566,8 @@ class Mistakes(Record):
     """Those for the page. Where the model was surest come first: they are the likeliest errors in the truth."""
     confusions: list[Confusion] = []
     """The commonest pairs of labels of which one was taken for the other."""
+    searched: list[str] = []
+    """The columns in which patterns were sought."""
 
 
 class LiveFigures(Record):

@@ -14,7 +14,7 @@ from audit.dataset.load import Dataset, load_dataset
 from audit.model.report import Report, Run, digests_of
 
 _AGAIN = "Audit again with `label-audit run`, and then publish."
-_RULES = ("labels", "aliases", "decision", "predictions", "truth")
+_RULES = ("labels", "aliases", "parents", "decision", "predictions", "truth")
 _STANDARDS = ("minimums", "waivers")
 _CHANGES = {
     "decision": "The cut-offs, or other keys of [decision], have changed",

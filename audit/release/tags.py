@@ -122,7 +122,7 @@ def _tag_batch(options: TagOptions, batch: Batch) -> Tagged:
     grid = batch.grid
     truth = batch.answers
     given, applies = batch.answers_in(options.answers)
-    answers = truth.overruled(given, applies) if len(given) else truth
+    answers = batch.answers_with(given, applies)
     contradicts = truth.knows(given) & (is_in(given, truth.yes) != applies)
     sure, doubtful = _triage(batch, options.triage)
     is_triaged = np.isin(np.arange(grid.labels), list(options.triage))
@@ -214,6 +214,6 @@ def _queue_rows(batch: Batch, cells: Cells) -> pl.DataFrame:
 
 def _scores_at(batch: Batch, cells: Cells) -> pl.Series:
     """Null for an absent pair, and for a yes or no."""
-    scores = batch.scores.at(cells).astype(batch.spec.model.dtype)
+    scores = batch.own_scores.at(cells).astype(batch.spec.model.dtype)
     scores[(scores == -np.inf) | batch.spec.model.is_yes_no[batch.grid.label_of(cells)]] = np.nan
     return pl.Series(scores, nan_to_null=True)

@@ -7,7 +7,15 @@ from audit.common.wording import listing, metric_name, percent
 from audit.model.report import Change, Comparison, Report
 from audit.model.terms import Metric, Scope
 from audit.render.formatting import sentence, short_name
-from audit.render.scoreboard import AVERAGE_TITLES, MOST_ROWS, findings, heading, scoreboard, waiver_lines
+from audit.render.scoreboard import (
+    AVERAGE_TITLES,
+    MOST_ROWS,
+    findings,
+    heading,
+    pattern_lines,
+    scoreboard,
+    waiver_lines,
+)
 
 # Markup, and the characters by which renderers find links, mentions and emoji in plain text.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#$!@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.IGNORECASE)
@@ -27,7 +35,8 @@ def render_markdown(report: Report, page: str | None, about_publishing: Sequence
         blocks.append(f"Audit: {_plain_text(short_name(report.name))}")
     if len(report.labels) > MOST_ROWS:
         blocks.append(f"The worst {MOST_ROWS} of {len(report.labels):,} labels.")
-    blocks += [_bullets(findings(report)), _bullets(f"Warning: {warning.message}" for warning in report.warnings)]
+    blocks += [_bullets(findings(report)), _bullets(pattern_lines(report))]
+    blocks.append(_bullets(f"Warning: {warning.message}" for warning in report.warnings))
     if report.comparison:
         blocks.append(
             _markdown_table(

@@ -13,10 +13,15 @@ DISPUTE_COLUMNS = ("id", "label", "title", "link", ANSWER_COLUMN, NOTE_COLUMN, C
 
 
 def render_mistakes(mistakes: pl.DataFrame | None, slices: Sequence[str] = ()) -> bytes:
-    """The content of mistakes.csv, which ends with a column for each slice. An error run's has the header alone."""
+    """The content of mistakes.csv. It ends with each slice, and any patterns. An error run's has the header alone."""
     own = [*MISTAKE_COLUMNS, CURATOR_COLUMN]
-    frame = _with_blanks(mistakes, [*own, *(f"slice {at}" for at in range(len(slices)))])
-    return spreadsheet_csv(frame, [*own, *(f"slice: {name}" if name in Names(own) else name for name in slices)])
+    marks = []
+    if mistakes is not None and "patterns" in mistakes.columns:
+        mistakes = mistakes.with_columns(pl.col("patterns").list.join("; ").replace("", None))
+        marks = ["patterns"]
+    frame = _with_blanks(mistakes, [*own, *(f"slice {at}" for at in range(len(slices))), *marks])
+    headings = (f"slice: {name}" if name in Names(own + marks) else name for name in slices)
+    return spreadsheet_csv(frame, [*own, *headings, *marks])
 
 
 def render_disputes(disputes: pl.DataFrame) -> bytes:

@@ -11,9 +11,14 @@ from audit.model.report import LabelFigures, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, Status, gravest, severity_rank
 from audit.render.baseline import judged_at
 from audit.render.formatting import format_cutoff, sentence, short_name
+from audit.render.patterns import ONLY_AN_ASSOCIATION, tell_patterns
+from audit.render.tree import as_tree
 
 MOST_ROWS = 20
 _MOST_FINDINGS = 8
+_MOST_EXPLAINED = 4
+_BRANCH = "· "  # Markdown would drop spaces
+_DEEPEST = 5
 AVERAGE_TITLES: dict[Scope, str] = {"micro": "(micro average)", "macro": "(macro average)", "any": "(any label)"}
 
 
@@ -45,14 +50,16 @@ def scoreboard(report: Report) -> tuple[list[str], list[TextRow]]:
     overall = [check for check in report.checks if check.slice is None and check.label in shown]
 
     rows = []
-    for label in labels:
+    for label, depth in as_tree(labels):
         checks = [check for check in overall if check.scope == "label" and check.label == label.label]
         tail = [
             TextCell(f"{label.fp:,}"),
             TextCell(f"{label.fn:,}"),
             _WAIVED if label.waived else _status(label.status),
         ]
-        rows.append([TextCell(short_name(label.label, 40)), *_rates(label, checks), *tail])
+        rows.append(
+            [TextCell(_BRANCH * min(depth, _DEEPEST) + short_name(label.label, 40)), *_rates(label, checks), *tail]
+        )
     for scope, title in AVERAGE_TITLES.items():
         checks = [check for check in overall if check.scope == scope]
         if (figures := getattr(report, scope)) and (checks or scope != "any"):
@@ -81,6 +88,17 @@ def findings(report: Report) -> list[str]:
             f"{comparison.disappear:,} disappear. It was judged {judged_at(comparison)}."
         )
     return lines
+
+
+def pattern_lines(report: Report, is_stored: bool = True) -> list[str]:
+    """What the mistakes of the worst labels have in common, and where to find those mistakes."""
+    explained = [label for label in _worst_first(report) if label.has_patterns]
+    lines = []
+    for label in explained[:_MOST_EXPLAINED]:
+        lines.append(f"What {short_name(label.label)} gets wrong:")
+        lines += (f"  {sentence(told.sentence)}" for told in tell_patterns(label)[:3])
+    leads = "The report and mistakes.csv mark those items, and `label-audit handoff` gathers them for retraining."
+    return [*lines, ONLY_AN_ASSOCIATION + f" {leads}" * is_stored] if explained else []
 
 
 def waiver_lines(report: Report) -> list[str]:

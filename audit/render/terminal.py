@@ -16,7 +16,16 @@ from audit.model.terms import METRICS, Metric
 from audit.model.tuning import TunedLabel, Tuning
 from audit.render.formatting import OBSTACLES, format_cutoff, short_name
 from audit.render.live import on_whose_word, worst_first
-from audit.render.scoreboard import MOST_ROWS, TextCell, TextRow, findings, heading, scoreboard, waiver_lines
+from audit.render.scoreboard import (
+    MOST_ROWS,
+    TextCell,
+    TextRow,
+    findings,
+    heading,
+    pattern_lines,
+    scoreboard,
+    waiver_lines,
+)
 from audit.render.side_by_side import side_by_side
 
 _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red", None: ""}
@@ -36,6 +45,7 @@ def format_report(report: Report, *, for_terminal: bool = False) -> str:
     if len(report.labels) > MOST_ROWS:
         _print_prose(console, Text(f"The worst {MOST_ROWS} of {len(report.labels):,} labels; report.json has all."))
     _print_paragraph(console, (Text(line) for line in findings(report)))
+    _print_paragraph(console, map(Text, pattern_lines(report)))
     _print_warnings(console, report.warnings)
     _print_paragraph(console, _verdict_lines(report))
     return text.getvalue()

@@ -46,7 +46,7 @@ def write_design(
 ) -> SampleResult:
     """Writes a design with its sheets: a folder of them for a `team`, and otherwise one."""
     design = design.asking(
-        stationery.labels, earlier.design if earlier else None, (earlier.rows if earlier else NO_ROWS)["id"]
+        stationery.asked, earlier.design if earlier else None, (earlier.rows if earlier else NO_ROWS)["id"]
     )
     size = int(design.items["chosen"].sum())
     added = size - len(earlier.listed) if earlier else None
@@ -76,7 +76,8 @@ def stationery_for(
         items, interests = scored_items(
             dataset.at_cutoffs(cutoffs), workspace, () if cutoffs else set(dataset.auto_labels)
         )
-        return Stationery(config, workspace, dataset.spec.labels.names, items, interests, dataset.spec.minimums)
+        labels = dataset.spec.labels
+        return Stationery(config, workspace, labels.names, labels.asked, items, interests, dataset.spec.minimums)
 
     if is_extending or not config.truth.path:  # a sheet's own labels are enough
         with suppress(AuditError):

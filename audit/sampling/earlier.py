@@ -57,7 +57,7 @@ class EarlierSample:
             listed = on_file.filter(pl.col("voter") == pl.first("voter").over("id"))["id"]
             listed = listed.extend_constant(None, cells[0].height - on_file.height)  # rows that have lost their id
         if design and design.labels is None:
-            labels = [label for label in stationery.labels if sample.seems_asked_about(label)]
+            labels = [label for label in stationery.asked if sample.seems_asked_about(label)]
             design = replace(
                 design, items=design.items.with_columns(pl.lit(len(labels)).alias(ASKED_COLUMN)), labels=labels
             )

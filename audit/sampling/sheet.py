@@ -12,8 +12,9 @@ from audit.common.wording import quoted
 from audit.compute.workspace import Workspace
 from audit.config.schema import Config, TableSection
 from audit.files.locations import AnyPath, lies_in
+from audit.inputs.attributes import attribute_columns
 from audit.inputs.ids import split_key
-from audit.inputs.opening import attribute_columns, staging_in
+from audit.inputs.opening import staging_in
 from audit.inputs.sheets import is_sample_sheet
 from audit.model.terms import CURATOR_COLUMN, NOTE_COLUMN, REVIEWED_COLUMN, WEIGHT_COLUMN, Metric
 from audit.readers.format import ReadOptions
@@ -28,6 +29,7 @@ class Stationery:
     config: Config
     workspace: Workspace
     labels: list[str]
+    asked: list[str]  # those that get a column
     items: pl.DataFrame
     interests: list[Interest]  # of each label
     minimums: list[dict[Metric, float]]
@@ -45,11 +47,11 @@ class Stationery:
             own |= {NOTE_COLUMN: empty, CURATOR_COLUMN: chosen["curator"]}
         own[WEIGHT_COLUMN] = chosen["weight"]
         taken = Names([*key, *shown, *own])
-        if clashing := quoted(label for label in self.labels if label in taken):
+        if clashing := quoted(label for label in self.asked if label in taken):
             raise AuditError(f"The sheet needs the column {clashing} for itself. Rename that label, or leave it out.")
         ids = split_key(chosen["id"], len(key))
-        columns = [*ids, *shown.values(), *[empty] * len(self.labels), *own.values()]
-        return Sheet("", [*key, *shown, *self.labels, *own], columns)
+        columns = [*ids, *shown.values(), *[empty] * len(self.asked), *own.values()]
+        return Sheet("", [*key, *shown, *self.asked, *own], columns)
 
     def read(self, path: AnyPath) -> Sheet:
         """The filled rows of a sheet that is to be extended. Raises if it is none."""
@@ -79,5 +81,5 @@ class Stationery:
         listed = earlier.ids(self.config.sheet_key)
         weights = listed.replace_strict(chosen["id"], chosen["weight"], default=None, return_dtype=pl.Float64)
         new = chosen.filter(~pl.col("id").is_in(listed.implode()))
-        earlier = with_label_columns(earlier, self.labels, self.config)
+        earlier = with_label_columns(earlier, self.asked, self.config)
         return earlier.with_column(WEIGHT_COLUMN, weights).followed_by(self.blank(new))

@@ -33,11 +33,18 @@ class CountTables:
 
     cells: pl.DataFrame
     items: pl.DataFrame
+    averaged: int | None = None  # the first so many labels count in the averages and in `items`; all if None
 
     @classmethod
     def merge(cls, parts: Sequence["CountTables"]) -> "CountTables":
         """The sum of several parts' counts."""
-        return cls(add_up([part.cells for part in parts]), add_up([part.items for part in parts]))
+        return cls(add_up([part.cells for part in parts]), add_up([part.items for part in parts]), parts[0].averaged)
+
+    def of_averages(self) -> "CountTables":
+        """The counts of the labels that count in the averages."""
+        if self.averaged is None:
+            return self
+        return CountTables(self.cells.filter(pl.col("code") < self.averaged * BUCKETS * STATES), self.items)
 
     @property
     def is_grouped(self) -> bool:
@@ -84,7 +91,10 @@ class CountTables:
         """The counts of each value of `slice`."""
         cells = self.cells.partition_by("slice", as_dict=True)
         items = self.items.partition_by("slice", as_dict=True)
-        return {key[0]: CountTables(cells.get(key, self.cells.clear()), frame) for key, frame in items.items()}
+        return {
+            key[0]: CountTables(cells.get(key, self.cells.clear()), frame, self.averaged)
+            for key, frame in items.items()
+        }
 
     def unpack(self) -> tuple[Ints, Ints, Ints]:
         """The label, the bucket and the state of each row of `cells`."""

@@ -79,7 +79,8 @@ class PairedComparison:
     """The difference in every metric between two models, from the counts of their paired cells."""
 
     def __init__(self, counted: CountTables, labels: int, max_drop: float, min_count: int) -> None:
-        self._counted = counted
+        self._counted = counted.of_averages()
+        self._averaged = slice(counted.averaged)
         self.max_drop = max_drop
         self._min_count = min_count
         self._sums = counted.per_state(labels)
@@ -90,11 +91,12 @@ class PairedComparison:
         if counted.is_grouped:
             rows, _, label = counted.by_group_and_label(labels)
             by_label = GroupSums.of(rows, label, labels)
-            pooled = counted.by_group(counted.cells, counted.unpack()[2], STATES)
+            pooled = counted.by_group(self._counted.cells, self._counted.unpack()[2], STATES)
         self.differences: dict[tuple[Scope, Metric], Difference] = {}
+        totals = self._sums[:, :, self._averaged].sum(axis=2, keepdims=True)
         for metric in METRICS:
             each = label_difference(self._sums, metric, by_label)
-            micro = _difference(self._sums.sum(axis=2, keepdims=True), metric, pooled, self._spread_of_items)
+            micro = _difference(totals, metric, pooled, self._spread_of_items)
             self.differences["label", metric] = each
             self.differences["micro", metric] = micro
             self.differences["macro", metric] = self._macro(metric, each, micro)
@@ -136,15 +138,16 @@ class PairedComparison:
         return np.array([items["w2"].to_numpy() @ np.square(per_item)])
 
     def _macro(self, metric: Metric, each: Difference, micro: Difference) -> Difference:
-        before, after = (confusion_by(self._sums, model) for model in OUTCOME_OF_STATE)
+        sums = self._sums[:, :, self._averaged]
+        before, after = (confusion_by(sums, model) for model in OUTCOME_OF_STATE)
         members = [max(1, int(in_macro(confusion, metric).sum())) for confusion in (before, after)]
         label, bucket, state = self._counted.unpack()
         moves = _moves(before, after, metric, *members)
         spread = (np.bincount(bucket, moves[state, label] * self._counted.cells["w"].to_numpy()) ** 2).sum()
         if self._counted.is_grouped:  # a few groups can look alike by chance
-            spread = max(spread, (self._sums[W2] * moves**2).sum())
+            spread = max(spread, (sums[W2] * moves**2).sum())
         # A label with too little evidence may be off by its whole change, so that it cannot decide the average alone.
-        thin = np.nansum(each.change[each.evidence < self._min_count] ** 2)
+        thin = np.nansum((each.change**2 * (each.evidence < self._min_count))[self._averaged])
         error = np.sqrt([spread + (np.nansum(_floor(before, after, metric)) + thin) / np.mean(members) ** 2])
         if not all(_count(confusion, metric).any() for confusion in (before, after)):
             error[:] = np.nan

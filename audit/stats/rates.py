@@ -99,6 +99,11 @@ class RateTable:
     labels: int
     guards: Guards | None = None
 
+    @property
+    def averaged(self) -> slice:
+        """Which labels count in micro and macro."""
+        return slice(self.counted.averaged)
+
     @cached_property
     def confusions(self) -> dict[Scope, ConfusionArray]:
         """The four outcomes of each scope but macro, which has none."""
@@ -107,7 +112,7 @@ class RateTable:
         sums = [np.bincount(items["any"].to_numpy(), items[name].to_numpy(), STATES)[: TN + 1] for name in SUMS]
         return {
             "label": by_label,
-            "micro": by_label.sum(axis=2, keepdims=True),
+            "micro": by_label[:, :, self.averaged].sum(axis=2, keepdims=True),
             "any": np.array(sums, np.float64)[:, :, np.newaxis],
         }
 
@@ -117,9 +122,10 @@ class RateTable:
         counted = self.counted
         if not counted.is_grouped:
             return {}
+        pooled = counted.of_averages()
         return {
             "label": _label_group_sums(counted, self.labels),
-            "micro": counted.by_group(counted.cells, counted.unpack()[2], TN),
+            "micro": pooled.by_group(pooled.cells, pooled.unpack()[2], TN),
             "any": counted.by_group(counted.items, counted.items["any"].to_numpy(), TN),
         }
 
@@ -139,7 +145,7 @@ class RateTable:
             micro = within_groups(self._micro(metric), groups.get("micro"), [TP], FAILURES[metric])
             estimates["label", metric] = each
             estimates["micro", metric] = micro
-            estimates["macro", metric] = _macro_within_groups(self._macro(metric), each, micro)
+            estimates["macro", metric] = _macro_within_groups(self._macro(metric), each, micro, self.averaged)
             estimates["any", metric] = estimate_rate(confusions["any"], metric, heaviest, groups.get("any"))
         return estimates
 
@@ -172,7 +178,7 @@ class RateTable:
         return RateEstimate(pooled.value, pooled.count, share, trials, pooled.is_jaccard)
 
     def _macro(self, metric: Metric) -> RateEstimate:
-        confusion = self.confusions["label"]
+        confusion = self.confusions["label"][:, :, self.averaged]
         value = np.array([macro_value(confusion, metric)])
         sizes = effective_count(confusion, metric)
         successes, failures = sides(confusion, metric)
@@ -183,8 +189,9 @@ class RateTable:
         shares = successes[W, defined] / (successes[W] + failures[W])[defined]
         mean = (jaccard_to_f1(shares) if metric == "f1" else shares).mean()
 
-        label, bucket, state = self.counted.unpack()
-        moves = influence(confusion, metric)[state, label] * self.counted.cells["w"].to_numpy() / defined.sum()
+        counted = self.counted.of_averages()
+        label, bucket, state = counted.unpack()
+        moves = influence(confusion, metric)[state, label] * counted.cells["w"].to_numpy() / defined.sum()
         correction = BUCKETS / (BUCKETS - 1)
         variance = correction * (np.bincount(bucket, moves) ** 2).sum()
         runs = np.flatnonzero(np.diff(label * BUCKETS + bucket, prepend=-1))  # the cells are sorted
@@ -198,7 +205,7 @@ class RateTable:
             smoothed = (shares * sizes[defined] + 1) / (sizes[defined] + 2)
             raise_by = (2 * smoothed * (1 - smoothed) / ((1 + smoothed) ** 3 * sizes[defined])).mean()
         if metric == "recall" and self.guards:
-            guard = self.guards["recall"][defined]
+            guard = self.guards["recall"][self.averaged][defined]
             lower_by = (shares * guard / ((successes[W] + failures[W])[defined] + guard)).mean()
         scale = defined.sum() / in_macro(confusion, metric).sum()
         return RateEstimate(value, count, np.array([mean]), np.array([trials]), False, None, scale, lower_by, raise_by)
@@ -220,15 +227,13 @@ def _label_group_sums(counted: CountTables, labels: int) -> GroupSums:
     )
 
 
-def _macro_within_groups(macro: RateEstimate, each: RateEstimate, micro: RateEstimate) -> RateEstimate:
+def _macro_within_groups(macro: RateEstimate, each: RateEstimate, micro: RateEstimate, averaged: slice) -> RateEstimate:
     """Buckets show no spread where few groups all do well, so macro also borrows from the labels and from micro."""
-    is_defined = each.count > 0
-    if not (each.guarded and micro.guarded and micro.groups is not None and is_defined.any()):
+    defined = np.flatnonzero(each.count[averaged])
+    if not (each.guarded and micro.guarded and micro.groups is not None and len(defined)):
         return replace(macro, groups=micro.groups)
-    trials = np.minimum(
-        np.minimum(macro.trials, micro.trials), is_defined.sum() ** 2 / (1 / each.trials[is_defined]).sum()
-    )
-    shares = each.guarded[0][is_defined]
+    trials = np.minimum(np.minimum(macro.trials, micro.trials), len(defined) ** 2 / (1 / each.trials[defined]).sum())
+    shares = each.guarded[0][defined]
     guarded = (jaccard_to_f1(shares) if each.is_jaccard else shares).mean(keepdims=True)
     guarded_trials = np.fmin(micro.guarded[1], trials + 1)
     return replace(macro, trials=trials, guarded=(guarded, guarded_trials), groups=micro.groups, ungrouped=macro)

@@ -3,8 +3,9 @@
 import re
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 
+from audit.commands.handoff import prepare_handoff
 from audit.commands.live import restore
 from audit.commands.publish import publish_stored
 from audit.commands.review import review_run
@@ -19,6 +20,7 @@ from audit.model.report import Run
 from audit.release.gate import PublishRequest
 from audit.release.rejections import records_of, rejection_of
 from audit.release.run_tags import RunTags
+from audit.render.html.handoff import render_handoff
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 from audit.web.access import Form, form_field
@@ -77,6 +79,13 @@ def _start_round(request: Request, desk: NamedDesk, curator: Curator, form: Sent
     if not desk.plan_round(run, _number_in(form, "size")).summary.added:
         desk.start_audit(curator, run)  # since nothing is left to do before that
     return redirect(request, "audits", desk.folder, "")
+
+
+@audit_routes.get("/audits/{folder}/handoff")
+def _send_handoff(desk: NamedDesk, curator: Curator) -> Response:
+    run = _newest_run(desk)
+    page = render_handoff(prepare_handoff(desk.tasks.config, run.id if run else None))
+    return HTMLResponse(page, headers={"Content-Disposition": 'attachment; filename="handoff.html"'})
 
 
 @audit_routes.post("/audits/{folder}/review")

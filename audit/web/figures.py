@@ -31,6 +31,7 @@ class RunFigures(NamedTuple):
     unshown: int
     causes: list[str]  # what differs between the two runs' inputs
     advice: dict[str, str]  # by label, but once for all that a guard holds back, and then the total
+    explained: dict[str, LabelFigures]  # those of them that have patterns
 
 
 def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures:
@@ -51,7 +52,8 @@ def figures_of_runs(newest: Report, earlier: Report | None = None) -> RunFigures
     if newest.advice:
         first["More reviews"] = newest.advice.message
     causes = list(_causes(earlier.run, newest.run)) if earlier else []
-    return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]), causes, first)
+    explained = {each.label: each for each in shown if each.label in first and each.has_patterns}
+    return RunFigures(card, shown, is_weighted, moved[:_MOST_MOVED], len(moved[_MOST_MOVED:]), causes, first, explained)
 
 
 def _causes(before: Run, after: Run) -> Iterator[str]:

@@ -246,6 +246,24 @@ def _export(
 
 
 @_command
+def _handoff(
+    config: ConfigArgument,
+    out: Annotated[str, Option(metavar="FILE", help="The file to write: .html or .json.")] = "handoff.html",
+    run: Annotated[str | None, Option(metavar="ID", help="The run; by default the newest.")] = None,
+) -> None:
+    """Gather what fails, what may be trained on and what may not, for whoever retrains."""
+    from audit.commands.handoff import write_handoff
+    from audit.config.loading import load_config
+
+    with console.progress_bar() as progress:
+        handoff = write_handoff(load_config(config), run, writable_path(out), progress)
+    labels = count(len(handoff.labels), "label that does", "labels that do")
+    answers = count(handoff.training.height, "answer")
+    items = count(handoff.held_out.height, "item")
+    say(f"Wrote {out}: {labels} not pass, {answers} to train on, and {items} to keep out of training.")
+
+
+@_command
 def _compare(
     config: ConfigArgument,
     predictions: Annotated[list[str], Argument(metavar="PREDICTIONS", help="Each model's; the first is the standard.")],

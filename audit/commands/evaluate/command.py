@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -19,6 +18,7 @@ from audit.common.wording import count
 from audit.compute.workspace import open_workspace
 from audit.config.loading import load_config
 from audit.dataset.load import load_dataset
+from audit.explain.explaining import with_patterns
 from audit.measure.measurement import measure_dataset
 from audit.model.terms import WEIGHT_COLUMN
 from audit.render.html.notebook import Report
@@ -70,9 +70,10 @@ def evaluate(
     settings = load_config(({"labels": names} if names else {}) | document)
     with open_workspace(settings.compute) as workspace:
         frames = {role: pl.DataFrame(columns) for role, columns in tables.items()}
-        load = partial(load_dataset, settings, workspace, frames)
-        dataset = with_chosen_cutoffs(load(), load, workspace)
-        return Report.of(assemble_report(describe_run(settings), dataset, measure_dataset(dataset, workspace)))
+        dataset = with_chosen_cutoffs(load_dataset(settings, workspace, frames), workspace)
+        measurement = measure_dataset(dataset, workspace)
+        report = assemble_report(describe_run(settings), dataset, measurement)
+        return Report.of(with_patterns(report, dataset, measurement)[0])
 
 
 def _split_off_attributes(
@@ -81,7 +82,9 @@ def _split_off_attributes(
     """Takes out the frames' columns that are no labels: `id`, a weight, and those that [items] names."""
     items = document.get("items", {})
     extras = {}
-    named = [*items.get("slices", ()), *filter(None, map(items.get, ("title", "link", "group")))]
+    lists = (items.get(key) for key in ("slices", "bins", "show", "explain"))
+    named = [name for each in lists if isinstance(each, list | dict) for name in each]
+    named += filter(None, map(items.get, ("title", "link", "group")))
     for name in (name for name in ("id", WEIGHT_COLUMN, *named) if labels is None or name not in list(labels)):
         (truth, own) = truth.take_column(name)
         (scores, other) = scores.take_column(name)

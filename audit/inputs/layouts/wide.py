@@ -69,7 +69,7 @@ class WideLayout(Layout):
         return [
             f"In {table.name}, {quote(name)} looks like a label's scores, but that name has another use. "
             "List the labels to audit in `labels`, with it or without."
-            for name in (*config.items.slices, config.truth.reviewed or REVIEWED_COLUMN)
+            for name in (*config.items.sliced, *config.items.explained, config.truth.reviewed or REVIEWED_COLUMN)
             if (at := Names(table.header).find(name)) is not None and _has_fractions(table, at)
         ]
 

@@ -37,8 +37,8 @@ class HeatMap(NamedTuple):
     cells: dict[Metric, list[list[HeatCell]]]
     slices_left_out: int
     labels_left_out: int
-    weakest: SliceFigures | None  # None if every slice is too small to tell
-    failure: Check | None  # the worst of that slice
+    weakest: SliceFigures | None  # of those that are weaker than chance explains
+    failure: Check | None  # the worst within any slice
 
 
 def heat_map(report: Report, worst_first: list[LabelFigures], checks: CheckIndex) -> HeatMap:
@@ -74,11 +74,10 @@ def heat_map(report: Report, worst_first: list[LabelFigures], checks: CheckIndex
     if labels_go_down:
         rows, columns = columns, rows
         cells = {metric: [list(line) for line in zip(*grid, strict=True)] for metric, grid in cells.items()}
-    weakest = report.slices[weakest_first[0]]
+    weakest = min((within for within in report.slices if within.weaker), key=_f1_of, default=None)
     failure = next((check for check in checks.all if check.slice and check.status == "fail"), None)
     left_out = len(report.slices) - len(slices), len(worst_first) - len(labels)
-    is_telling = failure or not _is_too_small(weakest, report)
-    return HeatMap(rows, columns, cells, *left_out, weakest if is_telling else None, failure)
+    return HeatMap(rows, columns, cells, *left_out, weakest, failure)
 
 
 def _weakest_labels(worst_first: list[LabelFigures], checks: CheckIndex) -> list[str]:
@@ -91,12 +90,16 @@ def _weakest_slices(report: Report, checks: CheckIndex) -> list[int]:
     failed = [(c.slice.column, c.slice.value) for c in checks.all if c.slice and c.status == "fail"]
     ranks = {place: rank for rank, place in enumerate(dict.fromkeys(failed))}
 
-    def strength(at: int) -> tuple[int, bool, float]:
+    def strength(at: int) -> tuple[int, bool, bool, float]:
         within = report.slices[at]
         rank = ranks.get((within.column, within.value), len(ranks))
-        return rank, _is_too_small(within, report), within.micro.f1.value or 0
+        return rank, not within.weaker, _is_too_small(within, report), _f1_of(within)
 
     return sorted(range(len(report.slices)), key=strength)[: limits.HEAT_MAP_ROWS]
+
+
+def _f1_of(within: SliceFigures) -> float:
+    return within.micro.f1.value or 0
 
 
 def _is_too_small(within: SliceFigures, report: Report) -> bool:

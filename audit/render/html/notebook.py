@@ -5,7 +5,7 @@ import polars as pl
 from audit.model import report as stored
 from audit.model.terms import METRICS
 from audit.render.html.environment import environment
-from audit.render.scoreboard import MOST_ROWS, findings, heading, scoreboard, waiver_lines
+from audit.render.scoreboard import MOST_ROWS, findings, heading, pattern_lines, scoreboard, waiver_lines
 
 _FRAME_SCHEMA = {
     "label": pl.String,
@@ -44,7 +44,7 @@ class Report(stored.Report):
                 most=MOST_ROWS,
                 header=header,
                 rows=rows,
-                lines=[*self.problems[:MOST_ROWS], *findings(self), *warnings],
+                lines=[*self.problems[:MOST_ROWS], *findings(self), *pattern_lines(self, is_stored=False), *warnings],
                 waivers=waiver_lines(self),
                 heading=heading(self),
             )

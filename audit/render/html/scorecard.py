@@ -1,16 +1,18 @@
 """Labels and averages, each drawn against its minimums."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from audit.common.wording import count
+from audit.common.wording import count, listing
 from audit.model.checks import Check, is_waived
 from audit.model.report import LabelFigures, Rate, Rates, Report
 from audit.model.terms import METRICS, Metric, Scope, gravest
-from audit.render.formatting import format_cutoff
+from audit.render.formatting import format_cutoff, short_name
 from audit.render.html.axis import Axis, zoomed
 from audit.render.html.check_index import CheckIndex, Tone
+from audit.render.tree import as_tree
 
+_UNFOLDED = 10
 AVERAGES: dict[Scope, tuple[str, str]] = {
     "micro": ("All tags together", "Every tag counts the same (micro)"),
     "macro": ("The average label", "Every label counts the same (macro)"),
@@ -36,6 +38,7 @@ class ScorecardRow(NamedTuple):
     notes: list[str]
     readings: list[Gauge]
     anchor: str | None = None
+    depth: int = 0  # in the tree of [parents]
 
 
 class Scorecard(NamedTuple):
@@ -44,6 +47,7 @@ class Scorecard(NamedTuple):
     metrics: list[Metric]
     axis: Axis
     labels: list[ScorecardRow]
+    unfolded: int  # how many of those rows it takes to show the worst labels
     averages: list[ScorecardRow]
 
 
@@ -58,11 +62,18 @@ def scorecard(report: Report, labels: list[LabelFigures], checks: CheckIndex, an
         tone: Tone = "waived" if is_waived(own) else gravest(check.status for check in own) or "unchecked"
         return ScorecardRow(title, tone, [*notes, *_failures_elsewhere(own)], readings, anchor)
 
-    def choice(label: LabelFigures) -> list[str]:
-        is_chosen = report.run.chooses_cutoffs and label.cutoff is not None
-        return [f"At a cut-off of {format_cutoff(label.cutoff)}"] if is_chosen else []
+    def about(label: LabelFigures) -> Iterator[str]:
+        if label.children:
+            yield f"Includes {listing([short_name(child, 40) for child in label.children], 3)}"
+        if report.run.chooses_cutoffs and label.cutoff is not None:
+            yield f"At a cut-off of {format_cutoff(label.cutoff)}"
 
-    label_rows = [row(label.label, label, "label", label.label, *choice(label)) for label in labels]
+    label_rows = [
+        row(label.label, label, "label", label.label, *about(label))._replace(depth=depth)
+        for label, depth in as_tree(labels)
+    ]
+    worst = {label.label for label in labels[:_UNFOLDED]}
+    unfolded = max((at + 1 for at, each in enumerate(label_rows) if each.title in worst), default=0)
     averages = [
         row(title, rates, scope, None, meaning)
         for scope, (title, meaning) in AVERAGES.items()
@@ -70,7 +81,7 @@ def scorecard(report: Report, labels: list[LabelFigures], checks: CheckIndex, an
     ]
     readings = [reading for row in label_rows + averages for reading in row.readings]
     axis = zoomed(share for reading in readings for share in (reading.rate.low, reading.rate.value, reading.minimum))
-    return Scorecard(metrics, axis, label_rows, averages)
+    return Scorecard(metrics, axis, label_rows, unfolded, averages)
 
 
 def shown_metrics(checks: CheckIndex) -> list[Metric]:

@@ -6,6 +6,7 @@ class Filters {
     this.controls = [...form.querySelectorAll("input, select")];
     this.offer("label", mistakes.map((mistake) => mistake.name));
     this.offer("slice", mistakes.flatMap((mistake) => mistake.slices));
+    this.offer("pattern", mistakes.flatMap((mistake) => mistake.patterns ?? []));
     this.fill(view.get("filters") ?? {});
     form.addEventListener("input", () => this.changed());
     form.addEventListener("submit", (event) => event.preventDefault());
@@ -13,7 +14,7 @@ class Filters {
     form.hidden = false;
   }
 
-  // A link to a label's or a slice's mistakes sets that filter, which may find none on this page.
+  // A link to the mistakes of a label, a slice or a pattern sets that filter, which may find none on this page.
   offer(name, values) {
     const links = [...document.querySelectorAll(`a[data-${name}]`)];
     const offered = new Set([...values, ...links.map((link) => link.dataset[name])]);
@@ -57,6 +58,7 @@ class Filters {
       ["", mistake.name].includes(fields.label.value) &&
       ["", mistake.mistake].includes(fields.kind.value) &&
       ["", ...slices].includes(fields.slice.value) &&
+      ["", ...(mistake.patterns ?? [])].includes(fields.pattern.value) &&
       ["", confirmed ? "answered" : "open"].includes(fields.answer.value) &&
       (mistake.new || !fields.new.checked)
     );

@@ -9,7 +9,7 @@ function confirmation(mistake) {
   return `Confirmed${names}: the label ${mistake.mistake === "miss" ? "applies" : "does not apply"}. ${note}`;
 }
 
-function startWorkbench(bench, mistakes) {
+function startWorkbench(bench, { mistakes, guidelines }) {
   const part = (selector) => bench.querySelector(selector);
   const list = part("ol");
   const filters = new Filters(part("form"), mistakes, filter);
@@ -21,6 +21,10 @@ function startWorkbench(bench, mistakes) {
     matching = mistakes.filter((mistake) => filters.matches(mistake));
     part("#filtered-by").textContent = words && `. Filtered by: ${words}.`;
     part("#clear-filters").hidden = !words;
+    const labels = new Set(matching.map((mistake) => mistake.name));
+    const guideline = labels.size === 1 && new Map(guidelines).get(matching[0].name);
+    part("#guideline").hidden = !guideline;
+    part("#guideline span").textContent = guideline || "";
     list.replaceChildren();
     showMore(PAGE_LENGTH);
   }
@@ -52,7 +56,10 @@ function startWorkbench(bench, mistakes) {
 
   part("#show-more").addEventListener("click", () => showMore());
   filter();
+  // Another page leads to a pattern's mistakes by the id of its link here.
+  const link = document.getElementById(location.hash.slice(1));
+  if (link?.dataset.pattern) link.click();
 }
 
 const workbench = document.getElementById("workbench");
-if (workbench) startWorkbench(workbench, JSON.parse(document.getElementById("mistakes-data").textContent).mistakes);
+if (workbench) startWorkbench(workbench, JSON.parse(document.getElementById("mistakes-data").textContent));
