@@ -108,7 +108,7 @@ def _ranges(attribute: str, match: Match, numbers: Floats, rows: Ints) -> Candid
 
     def add_up(each: Floats) -> ArrayLike:
         below = np.cumsum(np.bincount(steps, each[known], len(ends)))
-        return below.take(highs) - below.take(lows)
+        return np.asarray(below[highs] - below[lows])
 
     def trait(at: int) -> Trait:
         return Trait(attribute, match, low=float(ends[lows[at]]), high=float(ends[highs[at]]))

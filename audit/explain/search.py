@@ -63,12 +63,12 @@ class PatternSearch:
         strongest = self._trait(real[0])
         if strongest.match != "length":
             return strongest
+        rivals = real[[self._trait(at).match != "length" for at in real]]
         alike = cases.without(~self._has(strongest))
-        having = self._add_up(alike)[:2, real]
-        stands_out = log_chance(having, alike.totals[:2]) < math.log(_BEYOND_LENGTH)
+        having = self._add_up(alike)[:2, rivals]
+        stands_out = log_chance(having, alike.totals[:2]) < math.log(_BEYOND_LENGTH / max(1, len(rivals)))
         says_as_much = having[0] >= _NEARLY_ALL * alike.totals[0]
-        rivals = map(self._trait, real[stands_out | says_as_much])
-        return next((each for each in rivals if each.match != "length"), strongest)
+        return next(map(self._trait, rivals[stands_out | says_as_much]), strongest)
 
     def _in_full(self, trait: Trait, mistakes: Mask) -> Trait:
         if trait.match != "words":

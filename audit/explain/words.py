@@ -16,7 +16,7 @@ _FILLERS = Path(__file__).with_name("fillers.txt").read_text(encoding="utf-8").s
 
 def spaced(texts: pl.Series) -> pl.Series:
     """The texts in lower case, with one space around each word, and a bar in place of punctuation."""
-    text = texts.str.slice(0, LONGEST_TEXT).str.normalize("NFKC").str.to_lowercase()
+    text = texts.str.slice(0, LONGEST_TEXT).str.normalize("NFC").str.to_lowercase()
     text = " " + text.str.replace_all("\N{RIGHT SINGLE QUOTATION MARK}", "'", literal=True) + " "
     text = text.str.replace_all(r"[^\w \t'-]+", f" {_BREAK} ")
     text = text.str.replace_all(rf"{_UNSPACED}\p{{M}}*", " $0 ")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr
 
-from tests.benchmarks import proof, rounds, verdicts
+from tests.benchmarks import patterns, proof, rounds, verdicts
 from tests.benchmarks.draws import correlated_corpus, shares_by, write_chosen_sample
 from tests.support.project import Project
 
@@ -91,10 +91,8 @@ def sampling(project, random, runs=200, size=1500):
             print(f"  {name}: mean width of a label's precision {precision:.3f}, recall {recall:.3f}")
 
 
-SIMULATIONS = {
-    each.__name__: each
-    for each in (coverage, certification, sampling, *proof.SIMULATIONS, *verdicts.SIMULATIONS, *rounds.SIMULATIONS)
-}
+ELSEWHERE = (each for module in (proof, verdicts, rounds, patterns) for each in module.SIMULATIONS)
+SIMULATIONS = {each.__name__: each for each in (coverage, certification, sampling, *ELSEWHERE)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SIMULATIONS:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.support.reports import codes
@@ -44,3 +45,16 @@ def test_a_slice_of_two_families_may_be_bad_luck(project, families, is_named):
     scores["a"][475:479] = [0.9] * 4
     report = project.report(scores, truth, items=SLICED | {"group": "family"}, minimums={"recall": 0.85})
     assert ("weak-slice" in codes(report)) == is_named
+
+
+def test_a_slice_is_called_weaker_only_beyond_chance(project):
+    random = np.random.default_rng(0)
+    age = random.integers(2, 95, 9_000)
+    is_caught = random.random(9_000) < 0.7
+
+    def weaker(is_caught):
+        report = project.report({"a": is_caught}, {"a": [True] * 9_000, "age": age}, items={"slices": ["age"]})
+        return [each.value for each in report.slices if each.weaker]
+
+    assert weaker(is_caught) == []
+    assert weaker(is_caught & ((age != 50) | (random.random(9_000) < 0.5))) == ["50"]

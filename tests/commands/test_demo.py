@@ -34,6 +34,11 @@ def test_the_averages_pass_while_a_label_fails(report):
     assert advice == {"Urban Flooding": "improve-model"}
 
 
+def test_the_report_names_the_three_subjects_that_tempt_the_model(report):
+    values = {pattern.value for label in report.labels for pattern in label.patterns}
+    assert values == {"reservoir", "river", "sea level"}
+
+
 def test_the_report_shows_every_part_and_warns_of_nothing(report):
     assert (report.items.scored, report.items.audited) == (52_000, 4_000)
     assert report.comparison and report.slices and report.costs and report.mistakes.confusions

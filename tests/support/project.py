@@ -60,6 +60,11 @@ class Project:
         with self.measuring(config) as (audit, dataset, measurement):
             return steps.check(audit, dataset, measurement), measurement.mistakes
 
+    def explained(self, config):
+        with self.measuring(config) as (audit, dataset, measurement):
+            report, measurement = steps.explain(dataset, measurement, steps.check(audit, dataset, measurement))
+            return report, measurement.mistakes
+
     @contextmanager
     def measuring(self, config, progress=None):
         with open_workspace(config.compute, progress, self.sizes) as workspace:
