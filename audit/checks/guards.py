@@ -19,7 +19,7 @@ from audit.stats.counts import FN, FP, TP
 from audit.stats.rates import N, confusion_of
 
 _TOO_GOOD = 200  # true cases without a mistake
-_MOST_UNSETTLED = 0.02  # of the items that have an answer under a parent
+_MOST_UNSETTLED = 0.01  # of a parent's tags on reviewed items
 
 
 def find_flaws(dataset: Dataset, measurement: Measurement, uncovered: Flaw | None) -> list[Flaw]:
@@ -102,20 +102,13 @@ def _truth_without_noes(dataset: Dataset) -> Flaw | None:
 
 def _half_answered_parents(dataset: Dataset, tally: Tally) -> Flaw | None:
     """One child's yes settles a parent, and one child's no does not. Where others are unknown, only yeses count."""
-    labels = dataset.spec.labels
-    answered = tally.counts.reviews[N, : len(labels.names)]
-    parents = [
-        labels.names[parent]
-        for parent, under in labels.tree.descendants.items()
-        if parent < len(answered)
-        if answered[parent]
-        < (1 - _MOST_UNSETTLED) * max((answered[at] for at in under if at < len(answered)), default=0)
-    ]
+    half_answered = tally.tags[4]
+    parents = [dataset.spec.labels.names[at] for at in np.flatnonzero(half_answered > _MOST_UNSETTLED * tally.tags[3])]
     if not parents:
         return None
     return Flaw(
         code="parent-half-answered",
-        doubt="many items have an answer for only some of a parent's labels",
+        doubt="some tagged items have an answer for only some of a parent's labels",
         evidence=f"For {quoted(parents)}, such items count only where an answer is yes, which hides false alarms.",
         remedy="Answer all of a parent's labels on the same items, or give the truth a column for the parent itself.",
         labels=frozenset(parents),

@@ -1,6 +1,9 @@
 """`handoff`: what whoever retrains the model needs to know, in one file."""
 
 import re
+from itertools import compress
+
+import polars as pl
 
 from audit.commands.export import read_answers
 from audit.commands.publish import choose_run
@@ -9,6 +12,7 @@ from audit.compute.workspace import Progress
 from audit.config.schema import Config
 from audit.files.locations import AnyPath
 from audit.files.writing import replacing
+from audit.inputs.ids import combine_key
 from audit.render.handoff import Handoff
 from audit.render.html.handoff import render_handoff
 from audit.store.outputs import is_replaceable, refuse_inputs_and_stored
@@ -21,7 +25,10 @@ def prepare_handoff(config: Config, run_id: str | None, progress: Progress | Non
     """The findings of that run, or of the newest, with the answers as they are today."""
     report = choose_run(config, run_id).report
     training, held_out = read_answers(config, for_training=True, progress=progress)
-    return Handoff(report, training.drop("in_truth"), held_out)
+    # The truth may have changed since the run, and an example must not pass for one that is held out.
+    shown = pl.Series([each.id for each in report.mistakes.shown], dtype=pl.String)
+    is_held_out = shown.is_in(combine_key([ids.cast(pl.String) for ids in held_out]).implode())
+    return Handoff(report, list(compress(report.mistakes.shown, is_held_out)), training.drop("in_truth"), held_out)
 
 
 def write_handoff(config: Config, run_id: str | None, out: AnyPath, progress: Progress | None = None) -> Handoff:

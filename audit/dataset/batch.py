@@ -176,6 +176,11 @@ class Batch:
         """The truth with the curators' corrections."""
         return self.family.answers(self._as_corrected)
 
+    @property
+    def half_answered_tags(self) -> Cells:
+        """The tags of parents that are unknown, although some label under them has an answer."""
+        return self.family.half_answered(self._as_corrected, self.answers, self.flagged)
+
     def answers_with(self, cells: Cells, applies: Mask) -> Answers:
         """The same with further answers, which come first."""
         if not len(cells):
@@ -187,18 +192,22 @@ class Batch:
         if not self._fixes.height:
             return self._as_reviewed
         settled = self._fixes.drop_nulls("applies")
-        before = self.family.answers(self._as_reviewed)
+        before = self.family.closed(self._as_reviewed)
         cells = settled["cell"].to_numpy()
         applies = settled["applies"].to_numpy()
         changed = int(np.count_nonzero(~before.knows(cells) | (is_in(cells, before.yes) != applies)))
         answers = int(self._fixes["voters"].list.len().sum())
         self.join_stats.corrected.update(answers=answers, pairs=self._fixes.height, changed=changed)
-        return self.family.overruled(self._as_reviewed, cells, applies).without(self.disputes)
+        return self.family.overruled(self._as_reviewed, cells, applies).without(self._ties)
 
     @cached_property
     def disputes(self) -> Cells:
         """The cells on which curators are evenly split: in the corrections, or else in the truth."""
-        ties = self.family.audited(self.majority.ties)
+        return self.family.audited(self._ties)
+
+    @cached_property
+    def _ties(self) -> Cells:
+        ties = self.majority.ties
         tied_fixes = self._fixes.filter(pl.col("applies").is_null())
         return union(ties[~is_in(ties, self.corrected)], tied_fixes["cell"].to_numpy())
 

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from audit.dataset.load import Dataset
 from audit.dataset.near_ids import join_problems
 from audit.dataset.passes import map_batches
 from audit.inputs.ids import split_key
+from audit.inputs.parsing import parse_chunk
 
 EXPORTED_TABLE = re.compile(rb'label_audit_export|\A[^\n]*(,label,applies,source,in_truth|"in_truth":\w+\})\r?\n')
 _OWN_COLUMNS = ["label", "applies", "source", "in_truth"]
@@ -42,6 +44,7 @@ def gather_answers(dataset: Dataset, workspace: Workspace) -> Answered:
     queue = on_file.poll("queue", labels, dataset.ledger.answers)
     files = _write_batches(dataset, workspace)
     items = pl.scan_ipc([file.with_suffix(".items") for file in files], glob=False)
+    items = pl.concat([items, *_catalogued_groups(dataset)])
     judges = items.filter("judges")
     related = items.join(judges.select("group").drop_nulls().unique(), on="group", how="semi")
     in_truth = pl.concat([judges, related]).select("id").unique()
@@ -52,7 +55,7 @@ def gather_answers(dataset: Dataset, workspace: Workspace) -> Answered:
     answers = _settled(queue.settled(), "queue")
     pairs = pl.concat([pairs.join(answers, on=["id", "label"], how="anti"), answers])
     pairs = pairs.join(in_truth.with_columns(in_truth=True), on="id", how="left").sort("id", "label")
-    names = pl.col("label").replace_strict(dict(enumerate(labels.names)), return_dtype=pl.String)
+    names = pl.col("label").replace_strict(dict(enumerate(labels.with_finer.names)), return_dtype=pl.String)
     return Answered(pairs.with_columns(names, pl.col("in_truth").fill_null(False)), in_truth.sort("id"))
 
 
@@ -62,6 +65,15 @@ def with_id_columns(pairs: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     typed = zip(columns, dataset.id_types.items(), strict=True)
     ids = [_as_typed(column, dtype).alias(name) for column, (name, dtype) in typed]
     return pl.DataFrame([*ids, *(pairs[name] for name in _OWN_COLUMNS if name in pairs.columns)])
+
+
+def _catalogued_groups(dataset: Dataset) -> Iterator[pl.LazyFrame]:
+    """The catalogue may have members of a group that were never scored."""
+    if "items" in dataset.spec.providers.get("group", ()):
+        catalogue = dataset.reopen()["items"]
+        for chunk in (chunk for chunk in catalogue.chunks if "group" in chunk.columns.named):
+            frame, _ = parse_chunk(chunk, catalogue.options)
+            yield frame.lazy().select("id", judges=False, group="group")
 
 
 def _as_typed(ids: pl.Series, dtype: pl.DataType) -> pl.Series:
@@ -88,7 +100,7 @@ def _write_batch(scratch: Path, batch: Batch) -> list[tuple[JoinStats, Path]]:
     grid = batch.grid
     answers = batch.answers
     listed = np.flatnonzero(batch.is_listed & answers.complete)
-    cells = union(grid.join([listed] * grid.labels), answers.piecemeal, batch.corrected)
+    cells = union(grid.join([listed] * grid.labels), answers.piecemeal, batch.family.audited(batch.corrected))
     cells = cells[answers.knows(cells)]
     pairs = {
         "id": batch.ids.gather(grid.row_of(cells)),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from audit.common.arrays import Ints, Mask, runs
-from audit.dataset.cells import Answers, Cells, Grid, is_in, union
+from audit.dataset.cells import NO_CELLS, Answers, Cells, Grid, is_in, union
 from audit.dataset.scores import Scores
 from audit.inputs.semantics import PredictionSemantics
 from audit.inputs.spec import AuditSpec
@@ -43,7 +43,7 @@ class Family:
         self.grid = Grid(len(spec.labels.with_finer.names), audited.rows)
         self._audited = audited
         self._tree = spec.labels.tree
-        self._sources = spec.truth.sources if spec.truth else {}
+        self._truth = spec.truth
 
     @cached_property
     def _upward(self) -> _Links:
@@ -63,18 +63,33 @@ class Family:
         return own.raised(self._audited, given, np.maximum(model.lineage.ceilings, lowest))
 
     def answers(self, own: Answers) -> Answers:
-        """A parent that the truth does not name is a no where all labels under it are."""
+        """The truth of the audited labels."""
+        if not self._tree:
+            return own
+        closed = self.closed(own)
+        return Answers(self._audited, own.complete, *map(self.audited, (closed.yes, closed.no, closed.unknown)))
+
+    def closed(self, own: Answers) -> Answers:
+        """The truth with its parents. One that it does not name is a no where all labels under it are."""
         if not self._tree:
             return own
         grid = self.grid
         yes = union(own.yes, self._upward.follow(grid, own.yes))
-        links = _Links.between(self._sources, is_upward=True)
+        links = _Links.between(self._truth.sources if self._truth else {}, is_upward=True)
         unknown = union(own.unknown, links.follow(grid, own.unknown))
         parents, noes = np.unique(links.follow(grid, own.no), return_counts=True)
         sources = np.bincount(links.targets, minlength=grid.labels)
         no = union(own.no, parents[noes == sources[grid.label_of(parents)]])
-        others = (self.audited(cells[~is_in(cells, yes)]) for cells in (no, unknown))
-        return Answers(self._audited, own.complete, self.audited(yes), *others)
+        return Answers(grid, own.complete, yes, *(cells[~is_in(cells, yes)] for cells in (no, unknown)))
+
+    def half_answered(self, own: Answers, answers: Answers, cells: Cells) -> Cells:
+        """Those of the cells that are unknown, although `own` answers a label under theirs."""
+        if not (self._tree and self._truth):
+            return NO_CELLS
+        unknown = cells[~answers.knows(cells)]
+        below = union(self._downward.follow(self.grid, unknown))
+        below = below[own.knows(below) & np.isin(self.grid.label_of(below), list(self._truth.answered))]
+        return unknown[is_in(unknown, union(self._upward.follow(self.grid, below)))]
 
     def overruled(self, own: Answers, cells: Cells, applies: Mask) -> Answers:
         """The truth with these answers. A no to a parent is a no to the labels under it that have no answer here."""

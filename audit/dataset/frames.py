@@ -97,7 +97,7 @@ def _listed_answers(
     if semantics.blank == "unreviewed":
         complete[rows[frame["names"].is_null().to_numpy()]] = False
     if semantics.absent == "ambiguous":
-        is_partial = grid.per_row(cells[answers != BLANK]) < semantics.answers_per_item
+        is_partial = grid.per_row(cells[answers != BLANK]) < len(semantics.answered)
         issues[JoinTopic.ABSENT_PAIRS] = rows[(~complete & is_partial)[rows]]
     in_complete = complete[grid.row_of(cells)]
     noes = cells[(answers == NO) & ~in_complete]

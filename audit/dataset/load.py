@@ -123,8 +123,8 @@ def load_dataset(
     with problems.gathering():
         spec = make_spec(config, sides, baseline.stored, problems)
         if with_truth:
-            corrections = AnswerFiles.read(locate_corrections(config), config, spec.labels, workspace)
-            poll = corrections.poll("correction", spec.labels, overlay.corrections())
+            corrections = AnswerFiles.read(locate_corrections(config), config, spec.labels.with_finer, workspace)
+            poll = corrections.poll("correction", spec.labels.with_finer, overlay.corrections())
             shards = replace(shards, corrections=poll.settled())
             files += corrections.files + ledger.as_input()
             spec.notices.extend(corrections.notices)

@@ -62,7 +62,7 @@ def count_ballots(
     issues |= {topic: np.unique(owners[rows]) for topic, rows in own_issues.items()}
     if JoinTopic.ABSENT_PAIRS in issues:  # one curator may well leave a label to another
         lacking = np.bincount(owners[own_issues[JoinTopic.ABSENT_PAIRS]], minlength=grid.rows) == per_row
-        is_partial = grid.per_row(cells) < semantics.answers_per_item
+        is_partial = grid.per_row(cells) < len(semantics.answered)
         issues[JoinTopic.ABSENT_PAIRS] = np.flatnonzero(lacking & (per_row > 0) & is_partial)
 
     complete = np.bincount(owners[as_read.complete], minlength=grid.rows) > 0

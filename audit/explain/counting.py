@@ -14,7 +14,7 @@ from audit.dataset.batch import Batch
 from audit.dataset.cells import NO_CELLS, Cells, union
 from audit.dataset.load import Dataset
 from audit.dataset.passes import map_batches
-from audit.explain.finding import Finding
+from audit.explain.finding import FoundTrait
 from audit.explain.traits import ItemColumn
 from audit.measure.mistakes import MistakeTables, baseline_was_right, find_mistakes
 from audit.measure.outcomes import OutcomeCells
@@ -39,14 +39,14 @@ class FindingCounts:
         )
 
 
-def count_findings(dataset: Dataset, findings: Sequence[Finding], workspace: Workspace) -> FindingCounts:
+def count_findings(dataset: Dataset, findings: Sequence[FoundTrait], workspace: Workspace) -> FindingCounts:
     """The counts of all items."""
     work = partial(_count_batch, findings, len(dataset.config.items.sliced), workspace.sizes)
     parts = map_batches(dataset, "Explaining", work, FindingCounts.merge, workspace)
     return FindingCounts.merge([part for _, part in parts if part])
 
 
-def _count_batch(findings: Sequence[Finding], slices: int, sizes: Sizes, batch: Batch) -> FindingCounts:
+def _count_batch(findings: Sequence[FoundTrait], slices: int, sizes: Sizes, batch: Batch) -> FindingCounts:
     grid = batch.grid
     outcomes = OutcomeCells.of(batch.flagged, batch.answers)
     cells = {TP: outcomes.caught, FP: outcomes.false_alarms, FN: outcomes.missed, _TAGGED: batch.flagged}
@@ -75,7 +75,7 @@ def _is_new(batch: Batch, cells: Cells, outcome: int) -> Mask:
 
 
 def _columns_for(
-    batch: Batch, findings: Sequence[Finding], rows: Mapping[int, list[Ints]]
+    batch: Batch, findings: Sequence[FoundTrait], rows: Mapping[int, list[Ints]]
 ) -> tuple[dict[str, ItemColumn], Ints]:
     """The attributes of just the rows that these labels have, and each row's place among those."""
     is_needed = np.zeros(batch.grid.rows, bool)
@@ -87,7 +87,7 @@ def _columns_for(
 
 
 def _examples(
-    batch: Batch, findings: Sequence[Finding], marked: list[Cells], slices: int, sizes: Sizes
+    batch: Batch, findings: Sequence[FoundTrait], marked: list[Cells], slices: int, sizes: Sizes
 ) -> MistakeTables:
     grid = batch.grid
     of_kinds = (

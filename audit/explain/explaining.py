@@ -9,8 +9,8 @@ import polars as pl
 from audit.checks.mistakes import report_mistakes
 from audit.dataset.load import Dataset
 from audit.explain.counting import SUM_NAMES, count_findings
-from audit.explain.finding import Finding, find_all
-from audit.explain.gathering import gather_evidence
+from audit.explain.finding import FoundTrait, find_all
+from audit.explain.gathering import gather_cases
 from audit.measure.measurement import Measurement
 from audit.model.patterns import Pattern
 from audit.model.report import Report
@@ -24,7 +24,7 @@ def with_patterns(report: Report, dataset: Dataset, measurement: Measurement) ->
     labels = [at for at, each in enumerate(report.labels) if each.is_unmet]
     if not (searched and labels):
         return report, measurement
-    findings = find_all(gather_evidence(dataset, measurement, labels), list(searched))
+    findings = find_all(gather_cases(dataset, measurement, labels), list(searched))
     if findings:
         report, measurement = _with_findings(report, dataset, measurement, findings)
     mistakes = report.mistakes.model_copy(update={"searched": list(dict.fromkeys(searched.values()))})
@@ -32,7 +32,7 @@ def with_patterns(report: Report, dataset: Dataset, measurement: Measurement) ->
 
 
 def _with_findings(
-    report: Report, dataset: Dataset, measurement: Measurement, findings: list[Finding]
+    report: Report, dataset: Dataset, measurement: Measurement, findings: list[FoundTrait]
 ) -> tuple[Report, Measurement]:
     counts = count_findings(dataset, findings, measurement.workspace)
     names = []
@@ -51,7 +51,7 @@ def _with_findings(
     return report.model_copy(update={"labels": labels, "mistakes": report_mistakes(dataset, measurement)}), measurement
 
 
-def _as_pattern(finding: Finding, sums: Mapping[str, float], dataset: Dataset, measurement: Measurement) -> Pattern:
+def _as_pattern(finding: FoundTrait, sums: Mapping[str, float], dataset: Dataset, measurement: Measurement) -> Pattern:
     spec = dataset.spec
     label, outcome, trait, *_ = finding
     confusion = measurement.curve_inputs.confusion[:, :, label]

@@ -10,7 +10,7 @@ import polars as pl
 from audit.common.arrays import Ints, Mask
 from audit.compute.workers import ThreadWorkers
 from audit.explain.candidates import sources_in
-from audit.explain.gathering import Evidence
+from audit.explain.gathering import GatheredCases
 from audit.explain.search import PatternSearch
 from audit.explain.traits import Trait
 from audit.stats.association import Cases
@@ -20,7 +20,7 @@ _FALSE_PATTERNS = 0.05  # at most, as a share of the labels whose mistakes are r
 _CASES_AT_ONCE = 20_000  # whose texts are split into words together
 
 
-class Finding(NamedTuple):
+class FoundTrait(NamedTuple):
     """A trait that stands out."""
 
     label: int
@@ -29,31 +29,31 @@ class Finding(NamedTuple):
     is_of_the_new: bool  # and not of all such mistakes
 
 
-def find_all(evidence: Evidence, attributes: Sequence[str]) -> list[Finding]:
+def find_all(gathered: GatheredCases, attributes: Sequence[str]) -> list[FoundTrait]:
     """By label and search, and within each the strongest first."""
-    cases = evidence.cases.sort("label", "key")
+    cases = gathered.cases.sort("label", "key")
     labels = cases["label"].to_numpy()
     portions = np.searchsorted(labels, labels) // _CASES_AT_ONCE
     parts = cases.with_columns(portion=portions).partition_by("portion")
-    found = ThreadWorkers().map(partial(_search_portion, evidence, attributes), parts)
+    found = ThreadWorkers().map(partial(_search_portion, gathered, attributes), parts)
     return [each for own in found for each in own]
 
 
-def _search_portion(evidence: Evidence, attributes: Sequence[str], cases: pl.DataFrame) -> list[Finding]:
-    evidence = evidence.of_cases(cases)
+def _search_portion(gathered: GatheredCases, attributes: Sequence[str], cases: pl.DataFrame) -> list[FoundTrait]:
+    gathered = gathered.of_cases(cases)
     keys, weights, groups, is_background = (
-        evidence.items[name].to_numpy() for name in ("key", "weight", "group", "is_background")
+        gathered.items[name].to_numpy() for name in ("key", "weight", "group", "is_background")
     )
-    columns = {attribute: evidence.column(attribute) for attribute in attributes}
+    columns = {attribute: gathered.column(attribute) for attribute in attributes}
     sources = [source for name, column in columns.items() for source in sources_in(name, column, is_background)]
-    found: dict[tuple[int, int, Trait], Finding] = {}
+    found: dict[tuple[int, int, Trait], FoundTrait] = {}
     for (label,), own in cases.partition_by("label", as_dict=True).items():
         searches = list(_searches(own, np.searchsorted(keys, own["key"].to_numpy())))
         alpha = _FALSE_PATTERNS / max(2, len(searches))
         for outcome, is_of_the_new, rows, is_wrong in searches:
             tested = Cases.of(is_wrong, weights[rows], groups[rows])
             for trait in PatternSearch(sources, columns, rows).find(tested, alpha):
-                found.setdefault((label, outcome, trait), Finding(label, outcome, trait, is_of_the_new))
+                found.setdefault((label, outcome, trait), FoundTrait(label, outcome, trait, is_of_the_new))
     return list(found.values())
 
 

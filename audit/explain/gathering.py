@@ -27,26 +27,26 @@ _BACKGROUND = 1_000  # reviewed items, which show how common a word is
 
 
 @dataclass(frozen=True)
-class Evidence:
+class GatheredCases:
     """What a search needs."""
 
     cases: pl.DataFrame  # the item's `key`, `label`, `outcome`, and whether the baseline had it right: `was_right`
     items: pl.DataFrame  # `key`, `weight`, `group`, `is_background`, and each attribute with its length
 
     @classmethod
-    def merge(cls, parts: Sequence["Evidence"]) -> "Evidence":
+    def merge(cls, parts: Sequence["GatheredCases"]) -> "GatheredCases":
         return cls(pl.concat(part.cases for part in parts), pl.concat(part.items for part in parts))
 
-    def of_cases(self, cases: pl.DataFrame) -> "Evidence":
+    def of_cases(self, cases: pl.DataFrame) -> "GatheredCases":
         """With these cases alone, and their items and the background in the order of their keys."""
         items = self.items.filter(pl.col("is_background") | pl.col("key").is_in(cases["key"].implode()))
-        return Evidence(cases, items.sort("key"))
+        return GatheredCases(cases, items.sort("key"))
 
     def column(self, attribute: str) -> ItemColumn:
         return ItemColumn(self.items[attribute], self.items[f"length of {attribute}"].to_numpy())
 
 
-def gather_evidence(dataset: Dataset, measurement: Measurement, labels: Sequence[int]) -> Evidence:
+def gather_cases(dataset: Dataset, measurement: Measurement, labels: Sequence[int]) -> GatheredCases:
     """Where a label has many cases of an outcome, takes some by the hash of their ids."""
     most = np.clip(_MOST_CASES // (TN * len(labels)), *_CASES_OF_AN_OUTCOME)
     counts = measurement.curve_inputs.confusion[N, :TN]
@@ -54,12 +54,12 @@ def gather_evidence(dataset: Dataset, measurement: Measurement, labels: Sequence
     chances[:, labels] = divide(most, counts[:, labels], 0)
     background = _BACKGROUND / measurement.tally.counts.whole.items["n"].to_numpy().sum()
     parts = map_batches(
-        dataset, "Explaining", partial(_gather, chances, background), Evidence.merge, measurement.workspace
+        dataset, "Explaining", partial(_gather, chances, background), GatheredCases.merge, measurement.workspace
     )
-    return Evidence.merge([part for _, part in parts if part])
+    return GatheredCases.merge([part for _, part in parts if part])
 
 
-def _gather(chances: Floats, background: float, batch: Batch) -> Evidence:
+def _gather(chances: Floats, background: float, batch: Batch) -> GatheredCases:
     grid = batch.grid
     draws = mix(mix(batch.keys)) / 2.0**64
     outcomes = OutcomeCells.of(batch.flagged, batch.answers)
@@ -86,4 +86,4 @@ def _gather(chances: Floats, background: float, batch: Batch) -> Evidence:
         column = ItemColumn.of(batch.attribute(attribute, rows))
         own = column.texts.str.slice(0, LONGEST_TEXT) + ""  # or it would keep the whole shard's buffers alive
         items = items.with_columns(own.alias(attribute), pl.Series(f"length of {attribute}", column.lengths))
-    return Evidence(pl.concat(cases), items)
+    return GatheredCases(pl.concat(cases), items)

@@ -30,6 +30,7 @@ def terms_in(spaced_texts: pl.Series) -> pl.DataFrame:
         pl.DataFrame({"word": spaced_texts.str.split(" ")}).with_row_index("row").explode("word", empty_as_null=False)
     )
     is_usable = word.str.len_chars().is_between(1, _LONGEST_WORD) & ~word.is_in([*_FILLERS, _BREAK])
+    is_usable &= ~word.str.contains("^[0-9]{1,2}$")  # most are pieces of a date or a decimal
     words = words.with_columns(pl.when(is_usable).then(word))  # which parts the words on either side
     is_whole = word.str.contains(r"^[\p{Han}]") | (word.str.len_chars() > 1) & ~word.str.contains(f"^{_UNSPACED}")
     alone = words.select("row", term=pl.when(is_whole).then(word)).with_row_index("place")

@@ -31,8 +31,9 @@ def parse_bins(parser: ChunkParser, at: int, edges: Sequence[float]) -> pl.Serie
     numbers = parse_numbers(text, parser.table.decimal)
     is_blank = np.isnan(numbers)
     is_text = is_blank & ~text.str.contains(MISSING_NUMBER).fill_null(True).to_numpy()
+    is_text |= text.str.ends_with("%").fill_null(False).to_numpy()  # the edges could be shares, or per cent
     hint = decimal_hint(parser.occurrences(is_text, text).values, parser.options.section)
     fix = f"[items] bins needs numbers or blanks there.{hint}"
-    parser.note_fault(at, is_text, "cell", "with something other than a number", fix)
+    parser.note_fault(at, is_text, "cell", "with something other than a plain number", fix)
     names = pl.Series(bin_names(edges)).gather(np.searchsorted(edges, numbers, side="right"))
     return names.set(pl.Series(is_blank), None)

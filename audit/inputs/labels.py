@@ -74,7 +74,7 @@ class LabelSet:
     aliases: Aliases
     finer: list[str] = field(default_factory=list)  # not audited, but under a parent that is; their positions follow
     tree: LabelTree = field(default_factory=LabelTree)
-    implied: int = 0  # the last so many names are parents that no input names
+    implied: int = 0  # the last so many names are parents that no input names, and whose children are audited
 
     @property
     def averaged(self) -> int:
@@ -87,18 +87,19 @@ class LabelSet:
         left_out = [name for name in self.left_out if name not in self.finer]
         return LabelSet(self.names + self.finer, self.none_label, left_out, self.aliases) if self.finer else self
 
-    @cached_property
+    @property
     def asked(self) -> list[str]:
-        """The labels that curators tick: all but the parents that follow from those."""
-        follow = {at for at in range(self.averaged, len(self.names)) if max(self.tree.children[at]) < len(self.names)}
-        return [name for at, name in enumerate(self.names) if at not in follow]
+        """The labels that curators tick."""
+        return self.names[: self.averaged]
 
-    def lacking_among(self, present: Container[str]) -> list[str]:
-        """The labels that an input with these columns still needs. A parent's children can stand in for it."""
+    def lacking_among(self, present: Container[str]) -> dict[str, list[str]]:
+        """For each label: the columns that an input with these still needs. Its children can stand in for a parent."""
         names = self.with_finer.names
         sources = self.tree.sources(lambda at: names[at] in present)
-        needed = dict.fromkeys(each for at in range(len(self.names)) for each in sorted(sources.get(at, [at])))
-        return [names[at] for at in needed if names[at] not in present]
+        return {
+            label: [names[each] for each in sorted(sources.get(at, [at])) if names[each] not in present]
+            for at, label in enumerate(self.names)
+        }
 
     def position_of(self, name: str) -> int | None:
         """That of the label which goes by a name, or once did."""

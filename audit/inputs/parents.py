@@ -19,15 +19,17 @@ def with_parents(flat: LabelSet, config: Config, sides: Sequence[ParsedInput]) -
     known = Names([*flat.names, *flat.left_out])
     tree = _read_tree(config, flat, known)
     named = [{at for name in side.likely_labels if (at := known.find(name)) is not None} for side in sides]
-    implied = tree.children.keys() - set().union(*named)
+    unnamed = tree.children.keys() - set().union(*named)
 
     audited = dict.fromkeys(range(len(flat.names)))
     if config.labels is None and named[1:]:
         too_fine = _unknown_to(named[1], tree)
         audited = {at: None for at in audited if at not in too_fine}
+    implied = set()
     for parent, children in tree.children.items():
-        if parent in implied and all(child in audited for child in children):
+        if parent in unnamed and all(child in audited for child in children):
             audited[parent] = None
+            implied.add(parent)
     order = sorted(audited, key=lambda at: at in implied)
     finer = sorted(set().union(*(tree.descendants.get(at, ()) for at in audited)) - audited.keys())
 
@@ -39,7 +41,7 @@ def with_parents(flat: LabelSet, config: Config, sides: Sequence[ParsedInput]) -
         left_out=[*flat.left_out, *(name for at, name in enumerate(flat.names) if at not in audited)],
         finer=[known.names[at] for at in finer],
         tree=LabelTree(children_of),
-        implied=len(implied & audited.keys()),
+        implied=len(implied),
     )
 
 

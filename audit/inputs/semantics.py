@@ -46,7 +46,7 @@ class TruthSemantics(Semantics):
     unlisted_is_negative: bool
     is_sample_sheet: bool
     sources: Mapping[int, set[int]]  # the labels from which each parent that it does not name follows
-    answers_per_item: int  # where it answers every label
+    answered: set[int]  # the labels that it must answer for an item to be complete
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,7 @@ def truth_semantics(
     shared = side.input.layout, positions, side.respelled, cells.merged(positions)
     sources = labels.tree.sources(set(positions.values()).__contains__)
     answered = set().union(*(sources.get(at, [at]) for at in range(len(labels.names))))
-    return TruthSemantics(*shared, *meanings, says_no, is_negative, is_sheet, sources, len(answered))
+    return TruthSemantics(*shared, *meanings, says_no, is_negative, is_sheet, sources, answered)
 
 
 def _blanks_beside_noes(times: int) -> str:

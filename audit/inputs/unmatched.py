@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections import defaultdict
+from itertools import chain
 
 import polars as pl
 
@@ -23,12 +24,12 @@ def unmatched_labels(config: Config, labels: LabelSet, sides: list[ParsedInput])
     own = Names(labels.with_finer.names)
     problems = []
     pairs = {side.input.role: own.pair_with(Names(side.names)) for side in sides if side.is_dense}
-    shared = set(labels.names).intersection(*(each.values() for each in pairs.values()))
+    lacking = {role: labels.lacking_among(set(found.values())) for role, found in pairs.items()}
     for side in (side for side in sides if side.is_dense):
         found = pairs[side.input.role]
-        if absent := labels.lacking_among(set(found.values())):
+        if absent := list(dict.fromkeys(chain.from_iterable(lacking[side.input.role].values()))):
             readings = _renamings(_only(ours, theirs), _only(theirs, ours))
-            if kept := [name for name in labels.names if name in shared]:
+            if kept := [name for name in labels.names if not any(each[name] for each in lacking.values())]:
                 readings |= {"what either file lacks need not be audited, nor published": {"labels": kept}}
             if len(absent) == 1 and not (labels.none_label or config.labels):
                 readings |= {'it stands for "no label"': {"decision.none_label": absent[0]}}
@@ -107,4 +108,6 @@ def _no_column(
             "mistakes that it shows."
         )
     fix = "Add it, with an answer in every row" if side.input.role == "truth" else "Add it"
-    return Question(f"{cause} {fix}, or give a label's other names under [aliases].", readings)
+    return Question(
+        f"{cause} {fix}, or give a label's other names under [aliases], or its parent under [parents].", readings
+    )

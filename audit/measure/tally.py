@@ -83,7 +83,7 @@ class Tally:
     counts: TruthCounts
     uncorrected: TruthCounts | None
     slice_values: list[set[str]]  # in the whole corpus
-    tags: Ints  # for each label: in the corpus, appearing, disappearing, and on reviewed items
+    tags: Ints  # for each label: in the corpus, appearing, disappearing, on reviewed items, and half answered
     coverage: CoverageCounts
     ends: FileEnds
     parts: PartCounts
@@ -178,12 +178,13 @@ def tally_batch(batch: Batch, options: TallyOptions, has_corrections: bool) -> T
     outcomes = OutcomeCells.of(batch.flagged, batch.answers)
     ranking = rank_batch(batch, slices if options.has_slice_minimums else (), with_folds=bool(options.tuned_labels))
     moved = moved_tags(batch) if batch.spec.baseline else np.zeros((2, grid.labels), np.int64)
+    reviewed_tags = tags_in(batch, batch.answers.known_per_row > 0)
     return Tally(
         batch.join_stats,
         count(batch.answers, outcomes),
         count(batch.uncorrected, OutcomeCells.of(batch.flagged, batch.uncorrected)) if has_corrections else None,
         [set(values) for values in distinct],
-        np.array([grid.per_label(batch.flagged), *moved, tags_in(batch, batch.answers.known_per_row > 0)]),
+        np.array([grid.per_label(batch.flagged), *moved, reviewed_tags, grid.per_label(batch.half_answered_tags)]),
         count_coverage(batch, options.record, slices),
         find_file_ends(batch, options.rows),
         count_parts(batch, slices, options.rows),

@@ -300,7 +300,7 @@ class LabelFigures(LabelCounts):
     children: list[str] = []
     """The labels right under it, by [parents]."""
     averaged: bool = True
-    """Whether it counts in micro, macro and the total cost. A parent that no input names does not."""
+    """Whether it counts in micro, macro and the total cost. A parent that only gathers audited labels does not."""
     rank: int
     """0 for the label that most needs attention."""
     minimums: dict[Metric, float]

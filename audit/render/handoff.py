@@ -19,6 +19,7 @@ class Handoff:
     """Both tables have the predictions' own id columns."""
 
     report: Report
+    mistakes: list[Mistake]  # the surest first
     training: pl.DataFrame  # with `label`, `applies` and `source`
     held_out: pl.DataFrame
 
@@ -29,9 +30,9 @@ class Handoff:
 
     @cached_property
     def examples(self) -> dict[str, list[Mistake]]:
-        """Each label's mistakes among those that the report lists, the surest first."""
+        """Those mistakes, by label."""
         found = defaultdict(list)
-        for mistake in self.report.mistakes.shown:
+        for mistake in self.mistakes:
             found[mistake.label].append(mistake)
         return found
 

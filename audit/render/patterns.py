@@ -56,6 +56,6 @@ def _sentence(pattern: Pattern, label: LabelFigures, is_of_the_new: bool) -> str
         asides += [f"{pattern.new:,} new"] if pattern.new else []
         subject = f"{pattern.mistakes:,} of its {count(label.fn if kind == 'miss' else label.fp, kind, _PLURALS[kind])}"
         subject += f" ({', '.join(asides)})" if asides else ""
-    reach = "" if pattern.tags is None else f", like {pattern.tags:,} of all its {count(label.tagged, 'tag')}"
+    reach = "" if pattern.tags is None else f", as do {pattern.tags:,} of its {count(label.tagged, 'tag')} in all"
     within, without = (percent(each, label.minimums.get(metric)) for each in (pattern.within, pattern.without))
     return f"{subject} have {pattern.name}{reach}; {metric} is {within} on such items, and {without} without them."

@@ -42,8 +42,9 @@ def test_a_bin_takes_minimums_and_waivers(project):
     assert project.report(*inputs, **sections, waivers=[waiver]).verdict == "pass"
 
 
-def test_text_among_the_numbers_is_an_error(project):
-    assert '"058Y"' in project.refusal(*with_outcomes(2, age=["58", "058Y"]), items=BINS)
+@pytest.mark.parametrize("cell", ["058Y", "50%"])
+def test_text_among_the_numbers_is_an_error(project, cell):
+    assert f'"{cell}"' in project.refusal(*with_outcomes(2, age=["58", cell]), items=BINS)
 
 
 @pytest.mark.parametrize("edges", [[], [40, 18], [18, 18]])

@@ -89,6 +89,21 @@ def test_a_model_may_be_finer_than_its_truth(project, truth):
     )
 
 
+def test_a_parent_counts_in_the_averages_where_its_children_do_not(project):
+    report = project.report(SCORES, TRUTH, labels=["Hazards"], **HAZARDS)
+    assert counts(report.micro) == hazards(report) == (2, 1, 1, 0)
+
+
+def test_a_correction_of_a_finer_label_counts_towards_its_parent(project):
+    fixes = {"corrections": str(project.file("fixes", "id,label,label_applies\nitem-3,Fire,yes\n"))}
+    assert hazards(project.report(SCORES, {"Hazards": [1, 1, 0, 0]}, truth=fixes, **HAZARDS)) == (2, 1, 1, 0)
+
+
+def test_where_the_truth_is_finer_the_way_out_keeps_the_parent(project):
+    _, readings = project.readings({"Hazards": [0.9, 0.6, 0.9, 0.1]}, TRUTH, **HAZARDS)
+    assert readings == [{"Hazards": (2, 1, 1, 0)}]
+
+
 def test_a_parent_is_unknown_until_a_child_applies_or_none_does(project):
     truth = {"Flood": [1, 0, 0, -1], "Fire": [-1, -1, 0, -1]}
     assert hazards(project.report(SCORES, truth, truth={"unknown": [-1]}, **HAZARDS)) == (1, 1, 0, 0)
@@ -102,9 +117,9 @@ def test_the_truths_own_no_to_a_parent_stands_where_its_children_were_skipped(pr
     assert hazards(project.report(SCORES, truth, truth={"unknown": [-1]}, **HAZARDS)) == (1, 2, 1, 0)
 
 
-def test_a_child_that_is_often_unknown_cannot_hide_a_parents_false_alarms(project):
-    scores = {"Flood": [0.9] * 400, "Fire": [0.1] * 400}
-    truth = {"Flood": [1, 0] * 200, "Fire": [-1] * 390 + [0] * 10}
+def test_a_child_that_is_unknown_cannot_hide_a_parents_false_alarms(project):
+    scores = {"Flood": [0.9] * 60 + [0.1] * 4000, "Fire": [0.1] * 4060}
+    truth = {"Flood": [1] * 40 + [0] * 4020, "Fire": [0] * 40 + [-1] * 20 + [0] * 4000}
     minimums = {"confidence": False, "labels": {"Hazards": {"precision": 0.9}}}
     report = project.report(scores, truth, truth={"unknown": [-1], "allow_biased": True}, minimums=minimums, **HAZARDS)
     assert report.labels[2].precision.value > 0.9

@@ -8,7 +8,7 @@ from tests.support.tables import synthetic, table
 from tests.support.texts import planted
 
 SENTENCE = (
-    '20 of its 40 false alarms have "reservoir" in the title, like 20 of all its 240 tags; '
+    '20 of its 40 false alarms have "reservoir" in the title, as do 20 of its 240 tags in all; '
     "precision is 0.0% on such items, and 90.9% without them."
 )
 

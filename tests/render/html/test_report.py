@@ -142,7 +142,7 @@ def test_the_worst_slice_is_named_first(audited):
     tables = {"id": range(160), "Heat": scores}, {"id": range(160), "Heat": [True] * 160, "site": sites}
     result = audited(*tables, items={"slices": ["site"]}, minimums={"slices": {"recall": 0.9}})
     assert 'Heat falls short where site is "south", ' in result.report.summary
-    assert "The weakest is where site is south. Heat: Recall is 25.0%" in words(result, "slices")
+    assert "Where site is south, a minimum is missed. Heat: Recall is 25.0%" in words(result, "slices")
     unchecked = audited(*tables, items={"slices": ["site"]})
     assert "site is south, with 100.0% precision and 25.0% recall" in words(unchecked, "slices")
 
