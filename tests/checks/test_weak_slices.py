@@ -49,7 +49,7 @@ def test_a_slice_of_two_families_may_be_bad_luck(project, families, is_named):
 
 def test_a_slice_is_called_weaker_only_beyond_chance(project):
     random = np.random.default_rng(0)
-    age = random.integers(2, 95, 9_000)
+    age = random.integers(2, 300, 9_000)
     is_caught = random.random(9_000) < 0.7
 
     def weaker(is_caught):
@@ -57,4 +57,4 @@ def test_a_slice_is_called_weaker_only_beyond_chance(project):
         return [each.value for each in report.slices if each.weaker]
 
     assert weaker(is_caught) == []
-    assert weaker(is_caught & ((age != 50) | (random.random(9_000) < 0.5))) == ["50"]
+    assert weaker(is_caught & ((age != 50) | (random.random(9_000) < 0.2))) == ["50"]

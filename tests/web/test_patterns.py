@@ -22,7 +22,7 @@ def test_a_pattern_leads_to_its_mistakes_and_the_hand_off_is_at_hand(studio, sig
 
 def test_a_card_asks_for_no_parent_that_follows_from_its_other_labels(studio, sign_in):
     studio.configure(parents={"Hazards": ["Floods", "Heat"]})
-    studio.draw(4)
+    studio.draw(4, ["Ann"])
     ann = sign_in("Ann").open(CARDS + "sample")
     assert "Hazards" not in ann.text
     item = ann.card["item"]
