@@ -7,8 +7,8 @@ jobs:
   audit:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+      - uses: actions/checkout@v6
         with:
           ref: ${{ github.base_ref }}
           path: deployed
@@ -16,7 +16,7 @@ jobs:
       - run: >
           label-audit run audit.toml --model "$GITHUB_SHA" --baseline-config deployed/audit.toml
           --no-publish --markdown "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: audit

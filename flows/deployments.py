@@ -16,6 +16,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from audit.common.errors import AuditError
 from audit.common.wording import quote
+from audit.config.cron import plain_cron
 from audit.config.schema import Config
 from flows.entrypoint.audit_flow import audit_flow
 from flows.runtime import naming
@@ -40,7 +41,7 @@ def _schedules(config: Config) -> list[Schedule]:
     if config.schedule is None:
         return []
     try:
-        return [Cron(config.schedule.cron, timezone=config.schedule.timezone)]
+        return [Cron(plain_cron(config.schedule.cron), timezone=config.schedule.timezone)]
     except ValueError:
         raise AuditError(
             f"Prefect does not accept the cron {quote(config.schedule.cron)} of {quote(config.name)}. "

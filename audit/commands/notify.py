@@ -25,6 +25,8 @@ _PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 _ESCAPED_ALREADY = re.compile(r"[^%/#?@:&\s]*(%[0-9A-Fa-f]{2}[^%/#?@:&\s]*)+")
 _MENTION_OR_LINK = re.compile(r"[@<\]](?=\S)")  # @everyone, <!channel>, [text](address)
 _MOST_PROBLEMS = 5
+# Services that keep incidents open one by the type, and close it by a success.
+_TYPES = {"pass": "success", "fail": "failure", "inconclusive": "warning", "error": "failure"}
 _SENT_WARNINGS = (
     "rejected-before",
     "ledger-unread",
@@ -52,7 +54,7 @@ def notify(settings: NotifySection | None, result: RunResult) -> list[str]:
         with failures.gathering():
             url = _expand(template, number)  # after a pass too: better to learn of it before it matters
             if result.outcome in settings.on:
-                _send(url, number, *_compose(result))
+                _send(url, number, _TYPES[result.outcome], *_compose(result))
     return failures
 
 
@@ -69,7 +71,7 @@ def notify_alarms(settings: NotifySection | None, result: RunResult, store: RunS
         delivered = False
         for number, template in enumerate(settings.urls if new else (), start=1):
             with failures.gathering():
-                _send(_expand(template, number), number, title, body)
+                _send(_expand(template, number), number, "failure", title, body)
                 delivered = True
         for alarm in new if delivered else ():
             store.record(AlertEvent(run=result.report.run.id, at=datetime.now(UTC), key=alarm.key))
@@ -135,9 +137,9 @@ def _service(url: str, number: int) -> "Apprise":
     return service
 
 
-def _send(url: str, number: int, title: str, body: str) -> None:
+def _send(url: str, number: int, kind: str, title: str, body: str) -> None:
     with _discreetly(number):
-        if not _service(url, number).notify(title=title, body=body, body_format="text"):
+        if not _service(url, number).notify(title=title, body=body, notify_type=kind, body_format="text"):
             raise AuditError(f"The notification to [notify] URL {number} was not delivered. Try it with `apprise -vv`.")
 
 

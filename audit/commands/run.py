@@ -17,7 +17,7 @@ from audit.model.report import Run
 from audit.release.outcome import PublishResult
 from audit.release.pages import refresh_pages
 from audit.release.publishing import automatic_request, has_queue_answers, permission_due, was_due
-from audit.store.repeats import same_audit, same_error
+from audit.store.repeats import same_error
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -31,6 +31,7 @@ def run_audit(
     tables: Mapping[str, object] | None = None,
     progress: Progress | None = None,
     scheduled: bool = False,
+    flow_run: str | None = None,
     wrap: _Wrapper = lambda step: step,
 ) -> RunResult:
     """Audits, stores the report, publishes and notifies. An error or an interruption is a result too.
@@ -38,12 +39,11 @@ def run_audit(
     Each step is passed through `wrap`, with which the flow makes it a task. A `scheduled` run repeats the last verdict
     if nothing has changed.
     """
-    run = describe_run(config)
+    run = describe_run(config, flow_run)
     side_errors: list[str] = []
     with ExitStack() as journal:
         try:
-            side_errors += [side_error for killed in record_killed_runs(config) for side_error in killed.side_errors]
-            journal.enter_context(RunStore.of(config).running(run))
+            side_errors = wrap(begin)(config, run, journal)
             with open_workspace(config.compute, progress) as workspace:
                 result = _take_steps(RunContext(config, run, workspace, tables or {}), wrap, scheduled)
         except BaseException as error:
@@ -51,9 +51,18 @@ def run_audit(
         return _announce(config, replace(result, side_errors=(*side_errors, *result.side_errors)))
 
 
-def record_failure(config: Config, error: BaseException, *, scheduled: bool = False) -> RunResult:
+def begin(config: Config, run: Run, journal: ExitStack) -> list[str]:
+    """Records any killed runs, and marks this one as in progress. Returns what went wrong on the side."""
+    side_errors = [side_error for killed in record_killed_runs(config) for side_error in killed.side_errors]
+    journal.enter_context(RunStore.of(config).running(run))
+    return side_errors
+
+
+def record_failure(
+    config: Config, error: BaseException, *, scheduled: bool = False, flow_run: str | None = None
+) -> RunResult:
     """Records a run that could not even begin."""
-    result = _store_error(config, describe_run(config), problems_of(error), scheduled)
+    result = _store_error(config, describe_run(config, flow_run), problems_of(error), scheduled)
     return _announce(config, replace(result, cause=error))
 
 
@@ -69,7 +78,7 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
     try:
         if is_repeated and config.publish.path:
             result = replace(result, earlier_publications=run.publications)
-        permission = permission_due(config, run, context.workspace)
+        permission = wrap(permission_due)(config, run, context.workspace) if config.publish.path else None
         if permission and permission.refusal is None:
             return replace(result, published=wrap(steps.publish)(context, run))
         if permission and permission.refusal in ("replaced", "fewer"):  # which the verdict does not explain
@@ -85,11 +94,8 @@ def _take_steps(context: RunContext, wrap: _Wrapper, scheduled: bool) -> RunResu
 def _audit_or_repeat(context: RunContext, wrap: _Wrapper, scheduled: bool) -> tuple[StoredRun, bool]:
     config = context.config
     dataset = wrap(steps.load)(context)
-    if scheduled:
-        run = context.run.model_copy(update={"inputs": dataset.inputs})
-        runs = RunStore.of(config).runs()
-        if last := same_audit(config, runs, run, dataset.record, dataset.baseline.stored, dataset.publication):
-            return last, True
+    if scheduled and (last := wrap(steps.find_repeat)(context, dataset)):
+        return last, True
     if config.decision.is_auto:
         dataset = wrap(steps.choose_cutoffs)(context, dataset)
     measurement = wrap(steps.measure)(context, dataset)
@@ -105,7 +111,8 @@ def _store_error(config: Config, run: Run, problems: list[str], scheduled: bool 
         store = RunStore.of(config)
         if own := store.recover(run.id):
             return RunResult(own.report, own.page, publish_problems=problems if was_due(config, own) else ())
-        if scheduled and (last := same_error(store.runs(), report)):
+        last = same_error(store.runs(), report) if scheduled or run.flow_run else None
+        if last and (scheduled or last.report.run.flow_run == run.flow_run):
             return RunResult(last.report, last.page, repeated=True)
         return RunResult(report, steps.save_run(config, report).page)
     except Exception as error:

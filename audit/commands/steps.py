@@ -22,7 +22,7 @@ from audit.release.publishing import automatic_request, publish_run
 from audit.release.rejections import with_rejection
 from audit.render.html.report import render_report
 from audit.render.mistakes_csv import render_disputes, render_mistakes
-from audit.store.repeats import is_rerun_of
+from audit.store.repeats import is_rerun_of, same_audit
 from audit.store.run_store import RunStore
 from audit.store.stored_run import StoredRun
 
@@ -63,6 +63,13 @@ def load_with_history(config: Config, workspace: Workspace, tables: Mapping[str,
     first_items = cache(partial(store.first_items, dataset.inputs))
     record = store.corpus_record(dataset.inputs)
     return replace(dataset, publication=publication, record=record, first_items=first_items)
+
+
+def find_repeat(context: RunContext, dataset: Dataset) -> StoredRun | None:
+    """The newest run, if nothing that bears on its report has changed since."""
+    run = context.run.model_copy(update={"inputs": dataset.inputs})
+    runs = RunStore.of(context.config).runs()
+    return same_audit(context.config, runs, run, dataset.record, dataset.baseline.stored, dataset.publication)
 
 
 def choose_cutoffs(context: RunContext, dataset: Dataset) -> Dataset:

@@ -22,6 +22,10 @@ class TransientError(AuditError):
     """A problem that may be gone in a moment, such as a dropped connection."""
 
 
+class DeniedError(AuditError):
+    """The credentials may not do that. A bucket also says so of an absent object, to those who may not list."""
+
+
 class DamageError(AuditError):
     """A stored file is missing or damaged. A failure to reach it is not that, and must not be passed over."""
 

@@ -1,13 +1,13 @@
 """Every config key. docs/config.md describes them for users."""
 
 from collections import Counter
-from datetime import datetime
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
 from audit.common.names import Names, fold
 from audit.common.wording import quote
+from audit.config.cron import plain_cron
 from audit.config.values import (
     AUTO,
     BinEdges,
@@ -350,14 +350,9 @@ class ScheduleSection(Section):
     def _can_tick(self) -> Self:
         from zoneinfo import ZoneInfo
 
-        from cronsim import CronSim, CronSimError
-
-        if len(self.cron.split()) > 5:  # tools disagree on where the seconds go
-            raise ValueError('has a cron with too many fields. Write five, as in "0 6 * * MON".')
+        plain_cron(self.cron)
         try:
-            CronSim(self.cron, datetime.now(ZoneInfo(self.timezone)))
-        except CronSimError as error:
-            raise ValueError(f'has a bad cron ({error}). Write five fields, as in "0 6 * * MON".') from None
+            ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
             raise ValueError('has an unknown timezone. Write an IANA name, as in "America/Chicago".') from None
         return self

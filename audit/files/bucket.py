@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, Self
 
 from audit.common import limits
-from audit.common.errors import TransientError
+from audit.common.errors import DeniedError, TransientError
 from audit.files.connection import connect_bucket, explaining_failures
 
 _RANGE_BYTES = 32 * limits.MIB  # of one request, so that each ends well within its time limit
@@ -77,8 +77,13 @@ class BucketPath:
 
     def stamp(self) -> Stamp | None:
         """None if there is no such object."""
-        with suppress(FileNotFoundError), self._asking("read") as client:
-            return _stamp_of(client.head(self.key)) if self.key else None
+        try:
+            with suppress(FileNotFoundError), self._asking("read") as client:
+                return _stamp_of(client.head(self.key)) if self.key else None
+        except DeniedError:
+            # A role for a folder may not ask about the folder's own name, nor learn that an object is absent.
+            if not self._is_surely_no_object():
+                raise
         return None
 
     def is_file(self) -> bool:
@@ -139,9 +144,14 @@ class BucketPath:
         """Stores the bytes only if the object still has that version, or for None is absent. Returns the new one."""
         from obstore.exceptions import AlreadyExistsError, PreconditionError
 
-        with self._asking("write") as client, suppress(AlreadyExistsError, PreconditionError):
-            mode = {"e_tag": version} if version else "create"
-            return str(client.put(self.key, content, mode=mode, attributes=self._attributes())["e_tag"])
+        mode = {"e_tag": version} if version else "create"
+        for _ in self._attempts():
+            with self._asking("write") as client:
+                try:
+                    return str(client.put(self.key, content, mode=mode, attributes=self._attributes())["e_tag"])
+                except (AlreadyExistsError, PreconditionError) as error:
+                    if "ConditionalRequestConflict" not in str(error):  # which says nothing about who won
+                        break
         return None
 
     def write_while(self, is_wanted: Callable[[], bool], source: Path) -> bool:
@@ -177,6 +187,13 @@ class BucketPath:
         if keys := [(self / name).key for name, _ in self.objects()]:
             with self._asking("delete") as client:
                 client.delete(keys)
+
+    def _is_surely_no_object(self) -> bool:
+        with suppress(DeniedError):
+            if self.is_dir():
+                return True
+            return self not in self.parent.iterdir()
+        return False
 
     def _attempts(self) -> Iterator[None]:
         for conflicts in range(_MOST_CONFLICTS):

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
-from audit.common.errors import AuditError, TransientError
+from audit.common.errors import AuditError, DeniedError, TransientError
 from audit.common.redaction import redact
 from audit.common.wording import shorten
 
@@ -17,18 +18,20 @@ BUCKET_SCHEMES = (*S3_SCHEMES, "gs", "gcs", "az", "azure", "abfs", "abfss", "adl
 
 _RETRIES = 7  # with growing pauses: a few seconds in all
 _STATUS = re.compile(r"non-2xx status code: (\d{3})([\w ]*)(?:.*?<Code>(\w+)</Code>)?", re.DOTALL)
+_PASSING_CODES = ("RequestTimeout", "ConditionalRequestConflict", "OperationAborted", "IncompleteBody")
+_BROKEN_OFF = re.compile(r"HTTP error: |response body|invalid list response")
+_AWS_FILES = {"AWS_SHARED_CREDENTIALS_FILE": "~/.aws/credentials", "AWS_CONFIG_FILE": "~/.aws/config"}
 _CLOUD_VARIABLES = ("AWS_", "GOOGLE_", "AZURE_")
 
 
 def connect_bucket(bucket: str, patience: int) -> Any:
-    """The obstore client for a bucket, given as `scheme://name`. It is kept while the environment stays the same."""
-    environment = frozenset(each for each in os.environ.items() if each[0].startswith(_CLOUD_VARIABLES))
-    return _client(bucket, patience, environment)
+    """The obstore client for a bucket, given as `scheme://name`. It is kept while its settings stay the same."""
+    return _client(bucket, patience, _surroundings())
 
 
 def s3_options(bucket: str) -> dict[str, str]:
     """The settings and today's credentials of an S3 bucket, for a library that connects by itself."""
-    options, credentials = _s3_settings(bucket)
+    options, credentials = _s3_settings(bucket, _surroundings())
     keys = _current_keys(credentials) if credentials else {}
     return options | {name: key for name, key in keys.items() if isinstance(key, str)} | {"allow_http": "true"}
 
@@ -56,33 +59,60 @@ def explaining_failures(verb: str, url: str) -> Iterator[None]:
         message = str(error).partition("\n\nDebug source")[0]
         if isinstance(error, FileNotFoundError) and "<Code>NoSuchBucket<" not in message:
             raise FileNotFoundError(error.errno, "there is no such object", url) from None
-        raise _as_problem(f"Cannot {verb} {redact(url)}", message) from None
+        problem = _as_problem(f"Cannot {verb} {redact(url)}", message)
+        if not isinstance(problem, DeniedError):  # the region may have been guessed during an outage
+            _s3_settings.cache_clear()
+            _client.cache_clear()
+        raise problem from None
+
+
+def outage_in(failure: str, message: str) -> TransientError | None:
+    """The problem, if the message of a client of buckets tells of one that may pass."""
+    answer = _STATUS.search(message)
+    if answer and (is_passing(int(answer[1])) or answer[3] in _PASSING_CODES):
+        return TransientError(f"{failure} ({_cause_of(answer)}). The service has a fault; try again later.")
+    if not answer and _BROKEN_OFF.search(message):
+        return TransientError(f"{failure}: the service does not answer. Check the network, and any AWS_ENDPOINT_URL.")
+    return None
+
+
+def _cause_of(answer: re.Match[str]) -> str:
+    return ", ".join(filter(None, [answer[1] + answer[2], answer[3]]))
 
 
 def _as_problem(failure: str, message: str) -> AuditError:
+    if outage := outage_in(failure, message):
+        return outage
     if answer := _STATUS.search(message):
-        status = int(answer[1])
-        cause = ", ".join(filter(None, [answer[1] + answer[2], answer[3]]))
-        if is_passing(status):
-            return TransientError(f"{failure} ({cause}). The service has a fault; try again later.")
-        fix = "Check the bucket's name." if status == 404 else "Check the credentials, and what they may do there."
-        return AuditError(f"{failure} ({cause}). {fix}")
-    if " - HTTP error: " in message:
-        return TransientError(f"{failure}: the service does not answer. Check the network, and any AWS_ENDPOINT_URL.")
+        cause = f"{failure} ({_cause_of(answer)})"
+        if answer[1] in ("401", "403"):
+            return DeniedError(f"{cause}. Check the credentials, and what they may do there.")
+        fix = "Check the bucket's name." if answer[1] == "404" else "Check the credentials, and the bucket's settings."
+        return AuditError(f"{cause}. {fix}")
     if odd := re.search(r'Path "(.*?)" contained empty path segment|Error parsing Path "(.*?)"', message):
         return AuditError(f"{failure}: the key {odd[1] or odd[2]} is no valid path. Rename or delete that object.")
     cause = shorten(redact(message.rpartition(" - ")[2]), 200).rstrip(".")
     return AuditError(f"{failure} ({cause}). Check the URL, the region and the credentials.")
 
 
+def _surroundings() -> frozenset[tuple[str, object]]:
+    """What a client's settings come from: the variables, and when AWS's files were last written."""
+    found: dict[str, object] = {name: value for name, value in os.environ.items() if name.startswith(_CLOUD_VARIABLES)}
+    for variable, default in _AWS_FILES.items():
+        with suppress(OSError, RuntimeError):
+            found[default] = Path(os.environ.get(variable, default)).expanduser().stat().st_mtime_ns
+    return frozenset(found.items())
+
+
 @lru_cache(maxsize=16)
-def _client(bucket: str, patience: int, environment: frozenset[tuple[str, str]]) -> Any:
+def _client(bucket: str, patience: int, surroundings: frozenset[tuple[str, object]]) -> Any:
     from obstore.store import from_url
 
     options: dict[str, Any] = {}
     if bucket.partition(":")[0] in S3_SCHEMES:
-        settings, credentials = _s3_settings(bucket)
-        options |= settings | ({"credential_provider": partial(_current_keys, credentials)} if credentials else {})
+        settings, credentials = _s3_settings(bucket, surroundings)
+        options |= settings | {"checksum_algorithm": "SHA256"}  # without one, Object Lock refuses a write
+        options |= {"credential_provider": partial(_current_keys, credentials)} if credentials else {}
     return from_url(
         bucket,
         client_options={"allow_http": True, "timeout": f"{patience}s"},  # plain HTTP only where an endpoint asks for it
@@ -91,27 +121,30 @@ def _client(bucket: str, patience: int, environment: frozenset[tuple[str, str]])
     )
 
 
-def _s3_settings(bucket: str) -> tuple[dict[str, str], Any]:
+@lru_cache(maxsize=16)
+def _s3_settings(bucket: str, surroundings: frozenset[tuple[str, object]]) -> tuple[dict[str, str], Any]:
     """botocore knows every place in which AWS's own tools look: variables, profiles, SSO and roles."""
+    from botocore.configprovider import ConfiguredEndpointProvider
     from botocore.session import Session
 
     session = Session()
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    endpoint = endpoint or os.environ.get("AWS_ENDPOINT") or session.get_scoped_config().get("endpoint_url")
-    region = os.environ.get("AWS_REGION") or session.get_config_variable("region")
-    settings = {"region": region or ("us-east-1" if endpoint else _region_of(bucket))}
+    endpoint = ConfiguredEndpointProvider(session.full_config, session.get_scoped_config(), "s3").provide()
+    endpoint = endpoint or os.environ.get("AWS_ENDPOINT")
+    usual = os.environ.get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"
+    service = (endpoint or f"https://s3.{usual}.amazonaws.com").rstrip("/")
+    settings = {"region": _region_of(f"{service}/{bucket.partition('://')[2]}") or usual}
     credentials = session.get_credentials()
     settings |= {"endpoint": endpoint} if endpoint else {}
     return settings | ({} if credentials else {"skip_signature": "true"}), credentials  # a public bucket needs none
 
 
-def _region_of(bucket: str) -> str:
-    from pyarrow.fs import resolve_s3_region
+def _region_of(url: str) -> str | None:
+    """S3 names a bucket's region even as it refuses the request."""
+    import httpx
 
-    try:
-        return str(resolve_s3_region(bucket.partition("://")[2]))
-    except (OSError, ValueError):
-        raise TransientError(f"Cannot find the region of {bucket}. Check its name, or set AWS_REGION.") from None
+    with suppress(httpx.HTTPError, httpx.InvalidURL):
+        return str(httpx.head(url, timeout=10).headers.get("x-amz-bucket-region", ""))
+    return None
 
 
 def _current_keys(credentials: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from audit.common.errors import AuditError, TransientError
+from audit.common.errors import AuditError, DeniedError
 from audit.files.bucket import BucketPath, Stamp
 from audit.files.locations import AnyPath
 
@@ -80,9 +80,7 @@ def is_folder(path: AnyPath) -> bool:
     """Whether a path is a folder. To credentials that may not list, nothing in a bucket is."""
     try:
         return any(name for name, _ in path.objects()) if isinstance(path, BucketPath) else path.is_dir()
-    except TransientError:
-        raise
-    except AuditError:
+    except DeniedError:
         return False
 
 

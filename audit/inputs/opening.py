@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from audit.common.errors import AuditError, Problems, TransientError
+from audit.common.errors import AuditError, DeniedError, Problems
 from audit.common.names import Aliases, Names
 from audit.common.redaction import is_url, redact
 from audit.common.wording import count, quote, suggestion
@@ -208,9 +208,8 @@ def _design_of(truth: OpenedFiles, are_sheets: bool) -> AnyPath | None:
         designs += dict.fromkeys(path.with_name(FOLDER_DESIGN) for path in paths)
     try:
         return next((design for design in designs if design.is_file()), None)
-    except AuditError as error:
-        # To credentials that may not list, a bucket denies what is merely absent.
-        if isinstance(error, TransientError) or WEIGHT_COLUMN in Names(truth.tables[0].header):
+    except DeniedError:
+        if WEIGHT_COLUMN in Names(truth.tables[0].header):
             raise
         return None
 

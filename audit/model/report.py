@@ -41,6 +41,8 @@ class Run(Record):
     """When it began."""
     model: str | None = None
     """The model's name, if one was given."""
+    flow_run: str | None = None
+    """The id of Prefect's flow run, if it was one."""
     inputs: list[InputFile] = []
     """Everything that was read."""
     config: dict[str, JsonValue] = {}

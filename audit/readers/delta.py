@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from audit.common.errors import AuditError, TransientError
+from audit.common.errors import AuditError, DeniedError, is_disk_full
 from audit.files.bucket import BucketPath
-from audit.files.connection import s3_options
+from audit.files.connection import outage_in, s3_options
 from audit.files.locations import AnyPath, as_path
 from audit.files.tree import Tree, tree_at
 from audit.readers.file import File
@@ -53,9 +53,7 @@ def _as_folder(path: PurePosixPath) -> str:
 def _has_match(folder: AnyPath, pattern: str) -> bool:
     try:
         return any(tree_at(folder).glob(pattern))
-    except TransientError:
-        raise
-    except AuditError:  # the credentials may reach no higher than the input
+    except DeniedError:  # the credentials may reach no higher than the input
         return False
 
 
@@ -78,8 +76,11 @@ def _open_delta(file: File, options: ReadOptions) -> list[Table]:
         with pyarrow.parquet.ParquetWriter(copy, rows.schema, compression="lz4") as writer:
             for batch in rows:
                 writer.write_batch(batch)
-    except (DeltaError, pyarrow.ArrowException) as error:
-        raise AuditError(f"Cannot read the Delta table {file.name} ({error}). Export it as Parquet.") from error
+    except (DeltaError, pyarrow.ArrowException, OSError) as error:
+        if is_disk_full(error):
+            raise
+        failure = f"Cannot read the Delta table {file.name}"
+        raise outage_in(failure, str(error)) or AuditError(f"{failure} ({error}). Export it as Parquet.") from None
     return PARQUET.open(File(str(copy), file.name), options)
 
 

@@ -45,11 +45,23 @@ def create_app(desks: Sequence[Desk], access: Access) -> FastAPI:
 
 
 async def _guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-    request.scope["root_path"] = request.app.state.access.public.path.rstrip("/")  # which a proxy may leave on
+    request.scope["root_path"] = _prefix_left_on(request)
     response = _turn_away(request) or await answer(request)
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
+
+
+def _prefix_left_on(request: Request) -> str:
+    """A proxy may take its prefix off, and what remains may begin alike, as under /audits or /reports."""
+    prefix: str = request.app.state.access.public.path.rstrip("/")
+
+    def is_about_an_audit(path: str) -> bool:
+        _, kind, name, *_ = f"{path}//".split("/")
+        return kind in ("audits", "reports") and (name in request.app.state.desks or name == "index.html")
+
+    path = request.scope["path"]
+    return "" if is_about_an_audit(path) and not is_about_an_audit(path.removeprefix(prefix)) else prefix
 
 
 def _turn_away(request: Request) -> Response | None:

@@ -19,6 +19,7 @@ from audit.common.errors import AuditError, TransientError, problems_of
 from audit.common.names import safe_name
 from audit.compute.workspace import Progress
 from audit.config.loading import RunRequest
+from audit.config.schema import Config
 from audit.render.html.notebook import Report
 from audit.render.markdown import render_markdown
 from flows.runtime import naming
@@ -89,20 +90,27 @@ def call_flow(flow: Flow[..., Any], request: RunRequest, progress: Progress | No
 
 def _audit(request: RunRequest, progress: Progress | None) -> RunResult:
     context = FlowRunContext.get()
-    scheduled = bool(context and context.flow_run and context.flow_run.auto_scheduled)
+    assert context and context.flow_run
+    scheduled = context.flow_run.auto_scheduled
+    flow_run = str(context.flow_run.id)
     try:
-        config = request.load()
+        config = _as_task(_read_config)(request)
     except Exception as error:
         if address := ServeContext.address_of(request.config):
-            return record_failure(address, error, scheduled=scheduled)
+            return record_failure(address, error, scheduled=scheduled, flow_run=flow_run)
         return refused_run(request.config, error)
-    return run_audit(config, progress=progress, scheduled=scheduled, wrap=_as_task)
+    return run_audit(config, progress=progress, scheduled=scheduled, flow_run=flow_run, wrap=_as_task)
+
+
+def _read_config(request: RunRequest) -> Config:
+    return request.load()
 
 
 def _as_task(step: Any) -> Any:
     """Prefect would otherwise hash the tables in the arguments, and walk through them."""
     wrapped: Any = task(
         step,
+        name=step.__name__.strip("_"),
         cache_policy=NO_CACHE,
         persist_result=False,
         retries=len(_RETRY_SECONDS),

@@ -198,3 +198,14 @@ def test_a_pass_that_is_killed_before_its_tags_are_published_is_told_by_the_next
     (sent,) = receiver.messages
     assert sent["title"] == "portal: pass, but not published"
     assert "killed" in sent["message"]
+
+
+def test_each_verdict_is_sent_as_the_type_that_opens_or_closes_an_incident(portal, receiver):
+    portal.configure(notify={"urls": ["${HOOK}"], "on": ["pass", "fail", "inconclusive", "error"]})
+    portal.audit("good")
+    portal.audit("bad")
+    with pytest.raises(AuditError):
+        portal.audit("absent")
+    portal.configure(minimums={})
+    portal.audit("good")
+    assert [each["type"] for each in receiver.messages] == ["success", "failure", "failure", "warning"]

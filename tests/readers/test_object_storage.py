@@ -131,7 +131,7 @@ def test_an_object_that_is_replaced_or_added_during_the_run_stops_it(project, s3
 @pytest.mark.parametrize(("status", "is_retried"), [(503, True), (429, True), (403, False), (401, False)])
 @pytest.mark.parametrize("method", ["HEAD", "GET"])
 def test_only_the_answer_decides_whether_to_retry(s3, bucket, impatient, status, is_retried, method):
-    s3.before = lambda asked: status if asked.method == method else None
+    s3.before = lambda asked: status if asked.method in (method, "GET") else None
     with pytest.raises(AuditError, match=str(status)) as raised:
         locate(f"{bucket}/20260404/401 not found/503")
     assert isinstance(raised.value, TransientError) == is_retried

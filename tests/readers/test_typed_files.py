@@ -1,3 +1,5 @@
+import json
+
 import duckdb
 import numpy as np
 import polars as pl
@@ -5,7 +7,7 @@ import pytest
 import scipy.sparse
 
 from tests.support.reports import counts_by_label
-from tests.support.tables import synthetic
+from tests.support.tables import synthetic, table
 
 IDS = [f"00000000-0000-4000-8000-00000000000{at}" for at in range(2)]
 
@@ -38,3 +40,30 @@ def test_names_gives_an_array_its_own_order(project):
     keys = {"id": False, "names": ["b", "a"]}
     report = project.report(project.folder / "s.npy", pl.DataFrame({"a": [1], "b": [1]}), predictions=keys)
     assert counts_by_label(report) == {"a": (0, 0, 1, 0), "b": (1, 0, 0, 0)}
+
+
+def test_a_delta_table_with_column_mapping_keeps_its_ids(project):
+    scores, truth = map(table, synthetic(20, labels=1))
+    physical = {"id": "col-a", "label 0": "col-b"}
+    data = project.file("delta/data", scores.rename(physical))
+    mapping = [
+        {"delta.columnMapping.id": at, "delta.columnMapping.physicalName": own}
+        for at, own in enumerate(physical.values(), 1)
+    ]
+    fields = [
+        {"name": name, "type": kind, "nullable": True, "metadata": own}
+        for name, kind, own in zip(physical, ("string", "double"), mapping, strict=True)
+    ]
+    about = {"id": "a", "format": {"provider": "parquet", "options": {}}, "partitionColumns": []}
+    about["schemaString"] = json.dumps({"type": "struct", "fields": fields})
+    about["configuration"] = {"delta.columnMapping.mode": "name", "delta.columnMapping.maxColumnId": "2"}
+    added = {
+        "path": data.name,
+        "size": data.stat().st_size,
+        "partitionValues": {},
+        "modificationTime": 0,
+        "dataChange": True,
+    }
+    actions = [{"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}}, {"metaData": about}, {"add": added}]
+    project.file(f"delta/_delta_log/{0:020}.json", "\n".join(map(json.dumps, actions)))
+    assert counts_by_label(project.report(data.parent, truth)) == counts_by_label(project.report(scores, truth))

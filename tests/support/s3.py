@@ -18,10 +18,11 @@ KEY_SECRET = "not-a-real-secret"
 class Asked(NamedTuple):
     method: str
     key: str  # with its bucket; a listing's is its prefix
+    headers: dict
 
 
 class S3:
-    """`before` is called with each request, and may return a status to answer in S3's place."""
+    """`before` is called with each request, and may return a status or a response to give in S3's place."""
 
     def __init__(self):
         self._app, self._one_at_a_time = create_backend_app("s3"), threading.Lock()
@@ -59,11 +60,11 @@ class S3:
             environ.pop(header, None)
         request = Request(environ)
         prefix = request.args.get("prefix")
-        asked = Asked(request.method, request.path + (f"/{prefix}" if prefix else ""))
+        asked = Asked(request.method, request.path + (f"/{prefix}" if prefix else ""), dict(request.headers))
         self.log.append(asked)
-        if status := self.before(asked):
+        if answer := self.before(asked):
             request.get_data()
-            return Response(status=status)(environ, start_response)
+            return (Response(status=answer) if isinstance(answer, int) else answer)(environ, start_response)
         with self._one_at_a_time:  # S3 checks a condition and writes in one step, and moto in two
             return list(self._app(environ, start_response))
 

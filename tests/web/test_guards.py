@@ -118,3 +118,14 @@ def test_the_token_is_printed_once_and_the_app_listens_on_loopback(studio):
     out, err = process.communicate()
     assert (process.returncode, address.endswith(TOKEN), TOKEN in out + err) == (0, True, False)
     assert (taken.returncode, "Change --port" in taken.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("prefix", ["/audits", "/reports"])
+@pytest.mark.parametrize("is_left_on", [False, True])
+def test_a_prefix_may_be_named_like_a_route(studio, connect, prefix, is_left_on):
+    studio.audit()
+    client = connect(f"http://127.0.0.1{prefix}")
+    Visitor(client, "Ann")
+    routes = ["/", "/sign-in", "/audits/portal/", "/reports/portal/index.html"]
+    assert [client.get(prefix * is_left_on + route).status_code for route in routes] == [200] * 4
+    assert 'href="../../" class="brand"' in client.get(prefix * is_left_on + "/audits/portal/").text

@@ -5,8 +5,10 @@ import signal
 
 import psutil
 import pytest
+from werkzeug import Response
 
 from tests.support.processes import finish
+from tests.support.s3 import upload
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,7 @@ def test_runs_that_start_together_on_temporary_servers_give_the_in_process_repor
         assert done.returncode == 1, done.stderr
         assert done.stderr.endswith("Ran through the Prefect flow, on a temporary server.\n")
         report = json.loads(done.stdout)
-        report["run"] |= {key: expected["run"][key] for key in ("id", "started")}
+        report["run"] |= {key: expected["run"][key] for key in ("id", "started", "flow_run")}
         assert report == expected
 
 
@@ -36,6 +38,21 @@ def test_an_interrupted_flow_is_recorded_and_leaves_no_process(portal, prefect_h
     assert (done.returncode, portal.verdicts) == (2, ["error"])
     assert "Traceback" not in done.stderr
     assert not server.is_running()
+
+
+def test_the_flow_tries_again_to_read_its_config_and_to_begin(portal, prefect_home, s3, bucket):
+    config = upload(portal.folder, bucket) / "portal.toml"
+    # The command reads the config once by itself.
+    outages = {"portal.toml": [None, 400], ".running/": [400]}
+
+    def fail_each_once(asked):
+        own = next((each for end, each in outages.items() if asked.key.endswith(end) and asked.method == "GET"), [])
+        status = own.pop(0) if own else None
+        return status and Response("<Error><Code>RequestTimeout</Code></Error>", status)  # which is not sent again
+
+    s3.before = fail_each_once
+    done = portal.call("run", config, "--prefect", **prefect_home)
+    assert (done.returncode, any(outages.values())) == (0, False), done.stderr
 
 
 def test_an_api_that_does_not_answer_is_an_error_unless_prefect_is_declined(portal, idle_api):

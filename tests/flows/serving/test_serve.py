@@ -91,7 +91,7 @@ def test_trigger_waits_for_a_failure_which_is_stored_notified_and_published(serv
     def tasks():
         return {task["name"].split("-")[0] for task in served.server.post("/task_runs/filter", its_own)}
 
-    wait_for(lambda: tasks() == {"load", "measure", "check", "write"})
+    wait_for(lambda: tasks() == {"read_config", "begin", "load", "measure", "check", "write"})
 
 
 def test_the_config_is_read_again_for_each_run_and_an_error_stops_nothing(served):
