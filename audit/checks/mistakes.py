@@ -8,7 +8,7 @@ import polars as pl
 from audit.dataset.load import Dataset
 from audit.measure.measurement import Measurement
 from audit.measure.mistakes import in_users_terms, surety
-from audit.model.report import Confusion, Mistake, Mistakes
+from audit.model.report import Confusion, Mistakes
 from audit.stats.counts import FN, FP
 from audit.stats.rates import N
 
@@ -30,14 +30,16 @@ def report_mistakes(dataset: Dataset, measurement: Measurement) -> Mistakes:
     ordered = ordered.with_columns(pl.col("confirmed").fill_null(False), pl.col("confirmed_by").fill_null([]))
     shown = in_users_terms(ordered, dataset.spec).to_dicts()
     for mistake in shown:
+        mistake.setdefault("patterns", [])  # which pydantic would be slow to copy from the default
         for key in ("true_labels", "predicted_labels"):
             others = [names[at] for at in mistake[key] or () if names[at] != mistake["label"]]
             mistake[key] = others[:_OTHER_LABELS_SHOWN]
         mistake["slices"] = {column: mistake[f"slice {at}"] for at, column in enumerate(dataset.config.items.sliced)}
     confusions = _as_records(_commonest_first(measurement).head(_CONFUSIONS_SHOWN), measurement)
     total = int(measurement.curve_inputs.confusion[N, [FP, FN]].sum())
-    mistakes = [Mistake.model_validate(fields) for fields in shown]
-    return Mistakes(total=total, in_csv=tables.listed.height, shown=mistakes, confusions=confusions)
+    return Mistakes.model_validate(
+        {"total": total, "in_csv": tables.listed.height, "shown": shown, "confusions": confusions}
+    )
 
 
 def confusions_by_label(measurement: Measurement, labels: Sequence[int]) -> dict[int, list[Confusion]]:

@@ -73,10 +73,14 @@ def _essential(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
 def _without_later_defaults(table: dict[str, JsonValue], section: type[Section]) -> dict[str, JsonValue]:
     kept = {}
     for key, value in table.items():
-        field = section.model_fields.get(key)
-        default = field.get_default(call_default_factory=True) if field else None
         is_older = key in _FORMAT_1_KEYS.split() and (section, key) != (BaselineSection, "cutoff")
-        if is_older or value != to_jsonable_python(default, serialize_unknown=True):
+        if is_older or value != _default_of(section, key):
             inner = section.subsection(key) or section
             kept[key] = _without_later_defaults(value, inner) if isinstance(value, dict) else value
     return kept
+
+
+def _default_of(section: type[Section], key: str) -> object:
+    field = section.model_fields.get(key)
+    default = field.get_default(call_default_factory=True) if field else None
+    return to_jsonable_python(default, serialize_unknown=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any, cast
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from audit.readers.text import TextFile, open_as_text
 
 _LINES_TO_SAMPLE = 100
 _RARE_ESCAPE = r'\\[\\bft]|\\u00[01]|\\[^u][^"]*"\s*:'  # or any in a key
+_Schema = dict[str, pl.DataType]
 
 
 def _open_json(text: TextFile, options: ReadOptions) -> list[Table]:
@@ -33,7 +35,9 @@ def _is_json_lines(text: TextFile) -> bool:
 
 
 def _open_lines(text: TextFile, options: ReadOptions) -> Iterator[Table]:
-    schema: dict[str, type[pl.DataType]] = {}
+    schema: _Schema = {}
+    pattern = getattr(options.keys, "columns", "")
+    record = pattern.partition(".")[0] if "." in pattern else None  # the key under which the labels are
     first_line = 1
     with text.path.open("rb") as stream:
         while block := stream.read(options.staging.sizes.table_bytes) + stream.readline():
@@ -41,22 +45,28 @@ def _open_lines(text: TextFile, options: ReadOptions) -> Iterator[Table]:
             first_line += lines.height
             lines = lines.filter(pl.col("line").str.contains(r"\S"))
             if lines.height:
+                _add_keys(text.name, lines.head(_LINES_TO_SAMPLE), lines.height, schema, record)
                 frame = _read_block(text.name, block, lines, schema)
                 yield options.staging.keep_text(text.name, list(schema), frame)
 
 
-def _read_block(name: str, block: bytes, lines: pl.DataFrame, schema: dict[str, type[pl.DataType]]) -> pl.DataFrame:
+def _read_block(name: str, block: bytes, lines: pl.DataFrame, schema: _Schema) -> pl.DataFrame:
     """Polars would take longer to find every key than to read the values, so it is given those of a sample.
 
     Lines that seem to have other keys are then looked at, and what they add joins `schema`.
     """
-    _add_keys(name, lines.head(_LINES_TO_SAMPLE), lines.height, schema)
     with suppress(pl.exceptions.ComputeError):
         frame = pl.read_ndjson(block, schema=schema)
         if frame.height == lines.height and not (b"\\" in block and _may_be_garbled(lines["line"], frame)):
-            if _add_keys(name, lines.filter(_unread_values(lines["line"], frame) != 0), lines.height, schema):
+            odd = lines.filter(_unread_values(lines["line"], frame) != 0)
+            has_new_keys = _add_keys(name, odd, lines.height, schema)
+            if odd.height and _as_text(schema):
+                return _read_block(name, block, lines, schema)
+            if has_new_keys:
                 frame = pl.read_ndjson(block, schema=schema)
             return frame.rename({key: str(at) for at, key in enumerate(schema)})
+    if _as_text(schema):
+        return _read_block(name, block, lines, schema)
     # Polars refuses Python's bare NaN, and text among numbers, and does not say in which line JSON is broken.
     _add_keys(name, lines, lines.height, schema)
     records = [json.loads(line) for line in lines["line"]]
@@ -64,15 +74,37 @@ def _read_block(name: str, block: bytes, lines: pl.DataFrame, schema: dict[str, 
     return pl.DataFrame([pl.Series(str(at), cells, pl.String) for at, cells in enumerate(columns)])
 
 
-def _add_keys(name: str, lines: pl.DataFrame, rows: int, schema: dict[str, type[pl.DataType]]) -> bool:
+def _add_keys(name: str, lines: pl.DataFrame, rows: int, schema: _Schema, typed: str | None = None) -> bool:
     known = len(schema)
     values = 0
     for record in json_records([parse_json(line, name, number) for number, line in lines.iter_rows()], name):
         values += len(record)
         for key, value in record.items():
-            schema.setdefault(key, pl.Float64 if isinstance(value, float) and value % 1 > 0 else pl.String)
+            if key not in schema:
+                schema[key] = (
+                    _record_type(value) if key == typed and isinstance(value, dict) else None
+                ) or _plain_type(value)
     refuse_scattered_keys(name, rows, len(schema), values * rows // lines.height if values else rows * len(schema))
     return len(schema) > known
+
+
+def _plain_type(value: Any) -> pl.DataType:
+    return pl.Float64() if isinstance(value, float) and value % 1 > 0 else pl.String()
+
+
+def _record_type(value: Any) -> pl.DataType | None:
+    """That of numbers within records, which Polars follows far quicker than Python does their text."""
+    if isinstance(value, dict) and value:
+        fields = {key: _record_type(inner) for key, inner in value.items()}
+        return pl.Struct(cast(_Schema, fields)) if all(fields.values()) else None
+    return pl.Float64() if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def _as_text(schema: _Schema) -> bool:
+    """Gives up the types of any records, which some line does not fit. Returns whether there were any."""
+    records = [key for key, dtype in schema.items() if dtype.is_nested()]
+    schema |= dict.fromkeys(records, pl.String())
+    return bool(records)
 
 
 def _may_be_garbled(lines: pl.Series, frame: pl.DataFrame) -> bool:
@@ -83,10 +115,14 @@ def _may_be_garbled(lines: pl.Series, frame: pl.DataFrame) -> bool:
 
 def _unread_values(lines: pl.Series, frame: pl.DataFrame) -> pl.Series:
     """For each line, how many more keys with a value it seems to have than were read, as with a repeated key."""
-    unread = _keys_with_values(lines)
-    for column in frame:
-        unread -= column.is_not_null().cast(pl.Int32) + (_keys_with_values(column) if column.dtype == pl.String else 0)
-    return unread
+    return _keys_with_values(lines) - sum(map(_values_in, frame))
+
+
+def _values_in(column: pl.Series) -> pl.Series:
+    own = column.is_not_null().cast(pl.Int32)
+    if column.dtype == pl.Struct:
+        return own + sum(map(_values_in, column.struct.unnest()))
+    return own + _keys_with_values(column) if column.dtype == pl.String else own
 
 
 def _keys_with_values(texts: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
+from pydantic_core import to_json
 
 from audit.common.wording import day, printable, shorten
 from audit.model.terms import Obstacle
@@ -98,4 +99,4 @@ def config_lines(config: Mapping[str, object]) -> list[tuple[str, str]]:
 
 def script_data(value: object) -> Markup:
     """JSON that cannot end the script element around it."""
-    return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c"))
+    return Markup(to_json(value).decode().replace("<", r"\u003c"))

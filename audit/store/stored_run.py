@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pydantic import ValidationError
 
@@ -23,6 +23,12 @@ from audit.store.log import Log, ReviewEvent
 from audit.store.paths import DECISIONS, DISPUTES, MISTAKES, PAGE_DIGEST, REPORT_HTML, REPORT_JSON, SUMMARY
 from audit.store.summaries import summarise
 from audit.store.tag_sets import read_tag_set
+
+
+@lru_cache(maxsize=1)
+def _parse_report(content: bytes) -> Report:
+    """The newest is read several times as a run ends."""
+    return Report.model_validate_json(content)
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,7 @@ class StoredRun:
     @cached_property
     def report(self) -> Report:
         try:
-            return Report.model_validate_json(self._read(REPORT_JSON))
+            return _parse_report(self._read(REPORT_JSON))
         except (OSError, ValidationError):
             path = self.folder / REPORT_JSON
             raise DamageError(f"{path} is missing or damaged. Restore it, or delete the run's folder.") from None

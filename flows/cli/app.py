@@ -1,10 +1,7 @@
 """The `label-audit` command. Each command imports what it needs, so that none waits for another's libraries."""
 
-import atexit
 import functools
-import gc
 import inspect
-import os
 import signal
 import sys
 from collections.abc import Callable
@@ -17,7 +14,7 @@ from audit.common.errors import AuditError
 from audit.common.redaction import redact
 from audit.common.wording import count
 from audit.files.locations import AnyPath, local_path, writable_path
-from flows.cli import console, results
+from flows.cli import console, results, startup
 from flows.runtime.streams import ask_for_text, choose_one, note, say
 
 app = typer.Typer(
@@ -41,16 +38,8 @@ def main() -> None:
     """Runs the command that the arguments name, and exits with its code."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
     console.tolerate_any_text()
-    _trim_overhead()
+    startup.trim_overhead()
     app(prog_name="label-audit")
-
-
-def _trim_overhead() -> None:
-    """A small audit is mostly imports. These save about a third of its time."""
-    gc.set_threshold(200_000)  # imports make many objects and little garbage
-    atexit.register(gc.freeze)  # nor is it worth collecting on the way out
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work has threads of its own
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every installed package
 
 
 def _command(action: Callable[..., int | None]) -> Callable[..., None]:
@@ -161,6 +150,7 @@ def _run(
     ] = None,
 ) -> int:
     """Audit, write the reports and print the verdict."""
+    startup.defer_numpys_tools()
     from audit.config.loading import RunRequest
     from flows.cli.launch import run_audits
 

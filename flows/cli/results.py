@@ -110,7 +110,7 @@ def show_tuning(tuning: Tuning, minimums: MinimumsSection, written: AnyPath | No
         _show_json(tuning)
         return
     from audit.render.baseline import PIN_ADVICE
-    from audit.render.terminal import format_tuning
+    from audit.render.tuning import format_tuning
 
     put(sys.stdout, format_tuning(tuning, minimums, for_terminal=sys.stdout.isatty()))
     if written:

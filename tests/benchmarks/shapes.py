@@ -24,6 +24,10 @@ def write_many(scores, folder):
         part.write_parquet(folder / f"{at}.parquet")
 
 
+def write_nested(scores, path):
+    scores.select("id", result=pl.struct(scores=pl.struct(scores.columns[1:]))).write_ndjson(path)
+
+
 def write_printed(scores, path):
     records = (
         pl.lit(f"{{'label': '{name}', 'score': ") + pl.col(name).cast(pl.String) + "}" for name in scores.columns[1:4]
@@ -36,6 +40,7 @@ SHAPES = {
     "csv": ("plain.csv", pl.DataFrame.write_csv, "read_csv"),
     "quoted": ("quoted.csv", lambda scores, path: scores.write_csv(path, quote_style="non_numeric"), "read_csv"),
     "jsonl": ("scores.jsonl", pl.DataFrame.write_ndjson, "read_ndjson"),
+    "nested": ("nested.jsonl", write_nested, "read_ndjson"),
     "files": ("many", write_many, "read_parquet"),
     "printed": ("printed.csv", write_printed, "read_csv"),
     "corpus": ("corpus/predictions.parquet", None, "read_parquet"),
@@ -68,7 +73,7 @@ def time_shape(shape, folder, repeats):
         truth = path.with_name("few.parquet")
         pl.read_parquet(path.with_name("truth.parquet"), n_rows=5_000).write_parquet(truth)
     reading = f"import polars as pl; pl.{reader}({str(path)!r}); pl.read_parquet({str(truth)!r})"
-    keys = {"tags": "tags"} if shape == "printed" else {}
+    keys = {"printed": {"tags": "tags"}, "nested": {"columns": "result.scores.{label}"}}.get(shape, {})
     turns = [
         (audit_seconds(path, truth, **keys), audit_seconds(plain, truth) if write else 0, seconds_of("-c", reading))
         for _ in range(repeats)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from audit import AuditError
 from tests.support.reports import counts_by_label
 
 SCORES = {"a": [0.9, 0.9, 0.1]}
@@ -43,3 +44,33 @@ def test_no_annotation_is_a_blank_and_not_a_no(project, saved):
     assert "[truth] blank" in project.refusal(SCORES, truth, truth={"tags": "fields.tags"})
     report = project.report(SCORES, truth, truth={"tags": "fields.tags", "blank": "unreviewed"})
     assert counts_by_label(report) == {"a": (1, 0, 1, 0)}
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        '{"a": 0.9, "b": 0.1}',
+        '{"b": 0.1, "a": 0.9}',
+        '{"a": "0.9", "b": "10%"}',
+        '{"a": 0.9, "b": 0.1, "c": 0.7}',
+        '{"a": 0.9, "b": null}',
+        '{"a": 0.9, "b": 0.1, "a": 0.2}',
+        '{"a": true, "b": 0.1}',
+        '"failed"',
+        "[0.9, 0.1]",
+    ],
+)
+def test_a_record_unlike_those_before_it_is_read_as_if_it_came_first(project, last):
+    lines = [f'{{"id": "item-{at}", "out": {{"scores": {{"a": 0.25, "b": 1}}}}}}' for at in range(150)]
+    lines.append(f'{{"id": "item-150", "out": {{"scores": {last}}}}}')
+    truth = {"a": [False] * 150 + [True], "b": [True] * 151}
+
+    def outcome(lines):
+        file = project.file("scores.jsonl", "\n".join(lines))
+        try:
+            return counts_by_label(project.report(file, truth, predictions={"columns": "out.scores.{label}"}))
+        except AuditError:
+            return None
+
+    is_sound = last.startswith(('{"b"', '{"a": "')) or last == '{"a": 0.9, "b": 0.1}'
+    assert outcome(lines) == outcome(lines[::-1]) == ({"a": (1, 0, 0, 150), "b": (150, 0, 1, 0)} if is_sound else None)

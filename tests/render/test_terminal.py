@@ -3,7 +3,8 @@ from rich.text import Text
 
 import audit
 from audit.commands.tune import tune
-from audit.render.terminal import format_report, format_tuning
+from audit.render.terminal import format_report
+from audit.render.tuning import format_tuning
 from tests.support.portal import Portal
 
 

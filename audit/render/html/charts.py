@@ -22,6 +22,11 @@ class Chart(NamedTuple):
     cheapest: Position | None = None
 
 
+def outline(positions: Sequence[Position | None]) -> str:
+    """The `points` of an SVG line."""
+    return " ".join(f"{x},{y}" for x, y in filter(None, positions))
+
+
 def precision_recall_chart(label: LabelFigures, curve: Curve) -> Chart:
     """Precision by recall, zoomed in on today's cut-off and the minimums."""
     corners = _acceptable_region(label.minimums)

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from audit.common import limits, wording
 from audit.render import formatting, live
+from audit.render.html.charts import outline
 from audit.render.html.run_axis import model_of
 from audit.render.html.standing import standing_of_entry
 from audit.render.patterns import ONLY_AN_ASSOCIATION, tell_patterns
@@ -31,7 +32,7 @@ def environment() -> Environment:
         auto_reload=False,
     )
     jinja.globals |= {"asset": asset, "limits": limits, "obstacles": formatting.OBSTACLES}
-    jinja.globals |= {"standing_of_entry": standing_of_entry, "model_of": model_of}
+    jinja.globals |= {"standing_of_entry": standing_of_entry, "model_of": model_of, "outline": outline}
     jinja.globals |= {"tell_patterns": tell_patterns, "only_an_association": ONLY_AN_ASSOCIATION}
     jinja.globals |= {each.__name__: each for each in (live.likely_range, live.on_whose_word, live.worst_first)}
     for module in (wording, formatting):
