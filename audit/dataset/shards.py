@@ -14,11 +14,9 @@ from audit.dataset.curators import count_by_curator, gather_ballots, still_to_re
 from audit.dataset.id_index import IdIndex, row_filter
 from audit.dataset.join_stats import JoinStats, JoinTopic
 from audit.dataset.storage import ShardStorage
-from audit.inputs.cell_stats import EXAMPLES, Occurrences
+from audit.inputs.cell_stats import Occurrences
 from audit.inputs.values import widen
 from audit.model.terms import Role
-
-_FIRST_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -189,7 +187,7 @@ def _note_overlap(join_stats: JoinStats, role: Role, frame: pl.DataFrame, scored
     """Returns a filter for the rows of `frame` that count and have no prediction."""
     counts = frame["reviewed"].to_numpy() if "reviewed" in frame.columns else np.ones(frame.height, bool)
     is_found = found >= 0
-    matches = np.count_nonzero(is_found)
+    matches = int(np.count_nonzero(is_found))
     is_stray = np.zeros(frame.height, bool)
     if matches < frame.height:
         is_stray |= counts
@@ -197,16 +195,11 @@ def _note_overlap(join_stats: JoinStats, role: Role, frame: pl.DataFrame, scored
     strays = pl.Series(is_stray)
     join_stats.note(role, JoinTopic.ITEMS, Occurrences(int(counts.sum())))
     join_stats.note(role, JoinTopic.UNSCORED, Occurrences.of(frame["id"].filter(strays)))
-    if matches < len(found):
-        join_stats.note(role, JoinTopic.LACKING, _occurrences_in(scored, pl.Series(~is_found)))
+    lacking = Occurrences(len(found) - matches)
+    if 2 * matches < min(frame.height, len(found)):  # only then does a message need examples, which are slow to find
+        lacking = Occurrences.of(scored.filter(pl.Series(~is_found)))
+    join_stats.note(role, JoinTopic.LACKING, lacking)
     return strays
-
-
-def _occurrences_in(ids: pl.Series, mask: pl.Series) -> Occurrences:
-    """Equals `Occurrences.of(ids.filter(mask))`, but skips the ids above the examples that the first rows give."""
-    early = Occurrences.of(ids.head(_FIRST_ROWS).filter(mask.head(_FIRST_ROWS))).ids
-    candidates = mask & (ids <= early[-1]) if len(early) == EXAMPLES else mask
-    return replace(Occurrences.of(ids.filter(candidates)), count=int(mask.sum()))
 
 
 def _note_progress(join_stats: JoinStats, frames: Mapping[Role, pl.DataFrame]) -> None:

@@ -9,7 +9,6 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-import psutil
 from pydantic import BaseModel, Field, ValidationError
 
 from audit.common.errors import AuditError
@@ -37,6 +36,8 @@ class _Holder(BaseModel):
     def has_ended(self) -> bool:
         if self.machine is None or self.machine != _this_machine():
             return False
+        import psutil  # which no run on a disk needs
+
         with suppress(psutil.NoSuchProcess):
             return bool(psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE)
         return True

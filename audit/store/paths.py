@@ -25,14 +25,15 @@ UNFINISHED = ".unfinished"  # in a bucket: the run's files are still being uploa
 
 _RUN_ID = re.compile(r"\d{8}T\d{6}\.\d{3}Z-[0-9a-f]{4}", re.ASCII)
 # Users' text is escaped, so only the page's own links to files can look like this.
-_LINK_TO_A_FILE = re.compile(rb'(?<=<a href=")(\.\.?)/')
+_LINK_TO_A_FILE = re.compile(rb'<a href="(\.\.?)/')
 
 
 def as_latest(name: str, run_id: str, content: bytes) -> bytes:
     """The content of the run's file `name` for its copy one folder up, in which its links still arrive."""
     if name != REPORT_HTML:
         return content
-    return _LINK_TO_A_FILE.sub(lambda found: f"./{run_id}/".encode() if found[1] == b"." else b"./", content)
+    starts = {b".": f'<a href="./{run_id}/'.encode(), b"..": b'<a href="./'}
+    return _LINK_TO_A_FILE.sub(lambda found: starts[found[1]], content)
 
 
 def is_run_id(name: str) -> bool:

@@ -20,6 +20,7 @@ recall = 0.1
 EXTRAS = {
     "slices": '[items]\npath = "sites.parquet"\nslices = ["site"]\n',
     "baseline": '[baseline]\npath = "deployed.parquet"\n',
+    "auto": '[decision]\ncutoff = "auto"\n',
     "publish": '[publish]\npath = "tags.parquet"\n',
 }
 
@@ -85,4 +86,6 @@ def write_sparse(folder, items, labels, kept=10):
     pairs.agg(tags=pl.struct("label", "score").head(kept)).write_parquet(folder / "predictions.parquet")
     truth = pairs.agg(tags=pl.col("label").filter("is_true"))
     truth[random.permutation(items)].write_parquet(folder / "truth.parquet")
-    (folder / "audit.toml").write_text(CONFIG.format(layout='tags = "tags"'))
+    config = CONFIG.format(layout='tags = "tags"')
+    (folder / "advice.toml").write_text(config.replace("0.1", "0.9"))  # which no label meets
+    (folder / "audit.toml").write_text(config)

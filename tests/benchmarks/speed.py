@@ -13,15 +13,17 @@ from collections import defaultdict
 from pathlib import Path
 
 DENSE_PEERS = ("polars-ds", "rapidstats", "DuckDB", "scikit-learn")
-EXTRAS = ("with slices", "with a baseline", "tune", "and publish")
+EXTRAS = ("with slices", "with a baseline", "tune", "with auto", "and publish", "with live tags")
+ADVICE = "with advice"
 CASES = {
     "small": (52_000, 8, DENSE_PEERS),
     "tall": (10_000_000, 8, (*EXTRAS, *DENSE_PEERS)),
     "wide": (100_000, 1_000, (*EXTRAS, *DENSE_PEERS)),
-    "sparse": (1_000_000, 30_000, ("scikit-learn, sparse",)),
+    "sparse": (1_000_000, 30_000, (ADVICE, "scikit-learn, sparse")),
     "huge": (100_000_000, 8, ()),
 }
 OURS = "label-audit"
+OWN_RUNS = (OURS, ADVICE, *EXTRAS)
 
 
 def make(case, folder):
@@ -41,7 +43,10 @@ def command_of(name, folder, reports):
         OURS: "audit.toml",
         "with slices": "slices.toml",
         "with a baseline": "baseline.toml",
+        "with auto": "auto.toml",
         "and publish": "publish.toml",
+        "with live tags": "publish.toml",
+        ADVICE: "advice.toml",
     }
     if name in configs:
         return [*ours, "run", str(folder / configs[name]), "--no-prefect", "--reports", reports]
@@ -57,16 +62,22 @@ def measure(name, folder):
         tempfile.TemporaryFile() as output,
         tempfile.TemporaryFile() as errors,
     ):
+        command = command_of(name, folder, reports)
+        for published in folder.glob("*tags.parquet*"):
+            published.unlink()
+        if name == "with live tags":
+            subprocess.run(command, capture_output=True, check=True)
+            command.append("--no-publish")
         started = time.perf_counter()
-        process = subprocess.Popen(command_of(name, folder, reports), stdout=output, stderr=errors)
+        process = subprocess.Popen(command, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
-        if process.returncode not in ((0, 1, 3) if name in (OURS, *EXTRAS) else (0,)):
+        if process.returncode not in ((0, 1, 3) if name in OWN_RUNS else (0,)):
             errors.seek(0)
             sys.exit(f"{name} ended with the code {process.returncode}:\n{errors.read().decode()}")
         output.seek(0)
         counts = None
-        if name not in (OURS, *EXTRAS):
+        if name not in OWN_RUNS:
             counts = json.loads(output.read().splitlines()[-1])
         for path in Path(reports).glob("*/latest.json"):
             counts = in_a_process_of_its_own(micro_counts, path)
@@ -91,10 +102,11 @@ def compare(case, folder, repeats, skipped):
     runs = defaultdict(list)
     for turn in range(repeats):  # in turns, so that a busy moment hurts all alike
         for name in (OURS, *others):
-            is_hopeless = turn and name not in (OURS, *EXTRAS) and runs[name] and runs[name][0][0] > 40
+            is_hopeless = turn and name not in OWN_RUNS and runs[name] and runs[name][0][0] > 40
             if name not in skipped and not is_hopeless:
                 runs[name].append(measure(name, folder))
     counts = {name: results[0][2] for name, results in runs.items() if results and results[0][2]}
+    counts.pop("with auto", None)  # whose cut-offs differ
     if any(found != counts[OURS] for found in counts.values()):
         sys.exit(f"The counts disagree: {counts}")
 

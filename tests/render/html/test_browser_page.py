@@ -73,12 +73,18 @@ def test_the_page_is_whole_without_javascript(in_full, visit):
     expect(page.locator("button:visible, input:visible, select:visible")).to_have_count(0)
 
 
-@pytest.mark.parametrize("script", [True, False])
-def test_print_shows_the_folded_parts_and_no_controls(in_full, visit, script):
-    page = visit(in_full, folded=True, java_script_enabled=script)
-    expect(page.locator("#checks li").first).to_be_hidden()
+def test_print_takes_a_few_pages_and_adds_what_was_opened(audited, tables, visit):
+    labels = [f"label {at}" for at in range(12)]
+    page = visit(audited(*tables(labels), items={"slices": ["site"]}, costs={"miss": 3}), folded=True)
+    assert page.pdf(format="A4").count(b"/Type /Page\n") in (3, 4, 5)
+    page.get_by_role("heading", name="Slice by slice").click()
     page.emulate_media(media="print")
-    assert page.locator("#checks").bounding_box()["height"] > page.locator("#checks ul").bounding_box()["height"] > 0
+    expect(page.locator(".heat-map").first).to_be_visible()
+    expect(page.locator("#workbench")).to_be_hidden()
+    assert (
+        page.locator("#more-labels").bounding_box()["height"]
+        > page.locator("#more-labels table").bounding_box()["height"]
+    )
     expect(page.locator("input:visible, select:visible")).to_have_count(0)
 
 

@@ -1,7 +1,6 @@
-// Parts are folded here, so that a page without a script shows them. They open when a link leads to them, and for printing.
+// Parts are folded here, so that a page without a script shows them. They open when a link leads to them.
 
 const folds = [...document.querySelectorAll("details")];
-let foldedForPrint = null;
 
 function unfold(hash) {
   const target = document.getElementById(hash.slice(1));
@@ -18,12 +17,3 @@ addEventListener("pagehide", () => view.set("folds", folds.map((part) => part.op
 addEventListener("click", (event) => unfold(event.target.closest("a[href^='#']")?.hash ?? ""));
 addEventListener("hashchange", () => unfold(location.hash)?.scrollIntoView());
 if (performance.getEntriesByType("navigation")[0]?.type !== "reload") unfold(location.hash)?.scrollIntoView();
-
-addEventListener("beforeprint", () => {
-  foldedForPrint ??= folds.filter((part) => !part.open);
-  for (const part of foldedForPrint) part.open = true;
-});
-addEventListener("afterprint", () => {
-  for (const part of foldedForPrint ?? []) part.open = false;
-  foldedForPrint = null;
-});
