@@ -70,7 +70,8 @@ class _TermIndex:
     @classmethod
     def of(cls, attribute: str, match: Match, found: pl.DataFrame, is_background: Mask) -> "_TermIndex":
         terms = found.group_by("term", maintain_order=True).agg(pl.col("row").unique())
-        terms = terms.filter(pl.col("row").list.len() >= FEWEST_CASES).with_row_index("entry")
+        terms = terms.filter(pl.col("row").list.len() >= FEWEST_CASES)
+        terms = (_without_idle_pairs(terms) if match == "words" else terms).with_row_index("entry")
         pairs = terms.select("entry", "row").explode("row", empty_as_null=False).sort("row", "entry")
         rows, entries = (pairs[name].to_numpy().astype(np.int64) for name in ("row", "entry"))
         breadth = np.bincount(entries[is_background[rows]], minlength=terms.height) / max(1, is_background.sum())
@@ -95,6 +96,14 @@ class _TermIndex:
             return np.bincount(traits, each[cases], len(frequent))
 
         return Candidates(add_up, trait, self.breadth[frequent], np.ones(len(frequent)))
+
+
+def _without_idle_pairs(terms: pl.DataFrame) -> pl.DataFrame:
+    """A pair says nothing more than one of its words, if that never stands without the other."""
+    rows = terms["row"].list.len()
+    words = terms["term"].str.split_exact(" ", 1).struct.unnest()
+    first, second = (each.replace_strict(terms["term"], rows, default=0, return_dtype=rows.dtype) for each in words)
+    return terms.filter(words.to_series(1).is_null() | ((first != rows) & (second != rows)))
 
 
 def _ranges(attribute: str, match: Match, numbers: Floats, rows: Ints) -> Candidates:

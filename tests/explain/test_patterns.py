@@ -62,6 +62,12 @@ def test_a_pair_is_named_where_each_of_its_words_is_innocent(project):
     assert gists(patterns(project, scores, truth)) == [("false alarm", "title", "sea level", 20, 20)]
 
 
+def test_a_word_is_named_without_a_neighbour_that_adds_nothing(project):
+    scores, truth = planted("synthetic reservoir")
+    truth = truth.with_columns(pl.col("title") + ", synthetic")
+    assert gists(patterns(project, scores, truth)) == [("false alarm", "title", "reservoir", 20, 20)]
+
+
 def test_words_that_say_nothing_are_no_pattern(project):
     assert "the" not in [each.value for each in patterns(project, *planted("the"))]
     scores, truth = planted()
