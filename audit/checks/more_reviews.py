@@ -171,6 +171,8 @@ def total_advice(forecaster: Forecaster, by_label: Mapping[str, Advice | None]) 
     if advice.more_items is None:
         return None
     lead = f"In all, {likely_reviews(advice)} should settle what is open."
+    if all(label is not None and (own := by_label[label]) and own.best_way != "reviews" for label in spans):
+        lead = f"If you prefer reviews all the same, {likely_reviews(advice)} should settle what is open."
     dearest = max(spans, key=lambda label: spans[label].likely)
     others = {label: span for label, span in spans.items() if label != dearest}
     if others and 2 * (without := forecaster.for_all(others).likely) <= advice.more_items:

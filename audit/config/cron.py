@@ -14,6 +14,7 @@ _NICKNAMES = {
     "@annually": "0 0 1 1 *",
 }
 _ENDING_ON_SUNDAY = re.compile(r"(?i)\b(MON|TUE|WED|THU|FRI|SAT|[1-6])-(SUN|0)\b")
+_LAST_WEEKDAY = re.compile(r"(?i)(\d)L")
 _RANGE = re.compile(r"-|\w/")
 
 
@@ -28,7 +29,9 @@ def plain_cron(cron: str) -> str:
     try:
         read = CronSim(" ".join(fields), datetime.now(UTC))
     except CronSimError as error:
-        raise ValueError(f'has a bad cron ({error}). Write five fields, as in "0 6 * * MON".') from None
+        fix = 'Write five fields, as in "0 6 * * MON", and a range that wraps around as two, as in "22-23,0-2".'
+        raise ValueError(f"has a bad cron ({error}). {fix}") from None
+    fields[4] = _LAST_WEEKDAY.sub(r"L\1", fields[4])
     meanings: list[Collection[object]] = [read.minutes, read.hours, read.days, read.months, read.weekdays]
     return " ".join(_as_list(field, values) for field, values in zip(fields, meanings, strict=True))
 

@@ -33,8 +33,9 @@ class _Crossed(list[Any]):
 def with_paths(tables: Sequence[Table], names: Iterable[str]) -> list[Table]:
     """Adds a column for each name that no table has, but that joins columns, inverts one, or is a path to a value."""
     names = list(names)
-    tables = [reduce(_with_derived_column, names, table) for table in tables]
-    for name in dict.fromkeys(name for name in names if "." in name):
+    tables = list(tables)
+    parts = (part for name in names for part in name.removeprefix("1/").split(COLUMN_JOINER))
+    for name in dict.fromkeys(part for part in parts if "." in part):
         if any(name in Names(table.header) for table in tables):
             continue
         starts = [first_step(table.header, name) for table in tables]
@@ -44,7 +45,7 @@ def with_paths(tables: Sequence[Table], names: Iterable[str]) -> list[Table]:
                 if start:
                     dtype = _native_type(table, start) or pl.String()
                     tables[at] = table.with_column(name, dtype, partial(_read_path, *start, _has_annotations(first)))
-    return tables
+    return [reduce(_with_derived_column, names, table) for table in tables]
 
 
 def columns_behind(header: Sequence[str], name: str) -> list[int]:

@@ -46,6 +46,7 @@ class Permission:
     refusal: Refusal | None = None
     rejection: ReviewEvent | None = None  # of this run, or of another with the same tags
     replaced: PublicationEvent | None = None  # the earlier publication of the same tags
+    is_also_unmet: bool = False  # so that the verdict would refuse them too
     live: PublicationEvent | None = None  # where that stands in the way
     lacking: float = 0  # the share of its items that the run did not score
     lost: Sequence[str] = ()  # its labels that the run does not have
@@ -79,7 +80,7 @@ def gate(
         return permission
 
     if request.is_automatic and (last := replaced_publication(own, permission.labels, publications)):
-        return Permission(refusal="replaced", replaced=last, live=live)
+        return Permission(refusal="replaced", replaced=last, live=live, is_also_unmet=permission.refusal is not None)
     if permission.refusal or request.allows_fewer or not live.labels:
         return permission
     lacking = RunTags.named(live.run, live.tag_set, publications).share_lacking_in(own)

@@ -94,7 +94,8 @@ def explain_refusal(permission: Permission, run: StoredRun) -> Iterator[str]:
         return
     if permission.replaced:
         yield describe_replacement(permission)
-        yield "To go back to them, run `label-audit publish`."
+        how = _HOW_TO_ACCEPT if permission.is_also_unmet else "run `label-audit publish`."
+        yield f"To go back to them, {how}"
         return
     if permission.refusal == "fewer":
         yield from describe_losses(permission)

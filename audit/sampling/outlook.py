@@ -43,6 +43,8 @@ class RoundResult:
         lines.append(f"Not settled: {quoted(labels, 12)}." if labels else "Every label is settled.")
         if expected > size:
             lines.append(f"It will likely take about {count(expected, 'review')} in all.")
+        elif added and added == size:
+            lines.append("For a good model, that will likely be all.")
         return lines + self.costs
 
 

@@ -157,3 +157,54 @@ def test_a_row_that_is_struck_through_is_not_counted(project):
     book.active["B3"].font = Font(strike=True)
     book.save(path)
     assert "struck through, as in B3" in project.refusal(SCORES, path)
+
+
+def as_records(project, name, records):
+    return project.file(f"{name}.jsonl", "".join(json.dumps({"id": n} | each) + "\n" for n, each in enumerate(records)))
+
+
+@pytest.mark.parametrize("record", ["meta", "review"])
+def test_weights_inside_any_record(project, record):
+    answers = [{"review": {"topics": ["a"] * (n % 2)}, "meta": {}} for n in range(200)]
+    for n, each in enumerate(answers):
+        each[record]["sample_weight"] = 2 if n < 100 else 18
+    inputs = as_records(project, "scores", [{"a": 0.9 if n < 100 else 0.1} for n in range(200)])
+    inputs = inputs, as_records(project, "truth", answers)
+    keys = {"tags": "review.topics"}
+    assert f'weight = "{record}.sample_weight"' in project.refusal(*inputs, truth=keys)
+    weighted = project.report(*inputs, truth=keys | {"weight": f"{record}.sample_weight"})
+    assert weighted.labels[0].recall.value == pytest.approx(0.1)
+
+
+def test_chances_inside_a_record_of_a_wide_truth(project):
+    truth = {"a": [1, 1, 0], "design": [{"weight": 0.5}, {"weight": 0.125}, {"weight": 0.5}]}
+    assert 'weight = "1/design.weight"' in project.refusal({"a": [0.9, 0.1, 0.1]}, truth)
+    report = project.report({"a": [0.9, 0.1, 0.1]}, truth, truth={"weight": "1/design.weight"})
+    assert report.labels[0].recall.value == pytest.approx(0.2)
+
+
+def test_a_mark_of_skipped_rows_inside_a_record(project):
+    scores = as_records(project, "scores", [{"a": 0.9}] * 200)
+    truth = as_records(
+        project, "truth", [{"tags": ["a"] * (n % 4 > 0), "doc": {"n": n, "x": n % 4 == 0}} for n in range(200)]
+    )
+    _, counts = project.readings(scores, truth, truth={"tags": "tags", "blank": "negative"})
+    assert counts == [{"a": (150, 0, 0, 0)}, {"a": (150, 50, 0, 0)}]
+    assert project.report(scores, truth, truth={"tags": "tags", "ignore": ["doc"]}).labels[0].fp == 50
+
+
+def test_a_cutoff_inside_a_record(project):
+    scores = as_records(
+        project, "scores", [{"a": 0.9 if n % 2 else 0.6, "meta": {"threshold": 0.8}} for n in range(40)]
+    )
+    truth = as_records(project, "truth", [{"a": 1}] * 40)
+    assert project.readings(scores, truth)[1] == [{"a": (20, 0, 20, 0)}, {"a": (40, 0, 0, 0)}]
+
+
+def test_a_field_that_was_renamed_in_some_rows(project):
+    found = [{"label": "a", "score": 0.9}, {"label": "b", "score": 0.1}]
+    scores = as_records(project, "scores", [{"out": {"preds" if n % 4 else "found": found}} for n in range(40)])
+    truth = as_records(project, "truth", [{"a": 1, "b": 0}] * 40)
+    _, counts = project.readings(scores, truth, predictions={"tags": "out.preds.label", "scores": "out.preds.score"})
+    assert [each["a"] for each in counts] == [(40, 0, 0, 0), (30, 0, 10, 0)]
+    assert counts[0]["b"] == (0, 0, 0, 40)

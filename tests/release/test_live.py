@@ -297,6 +297,14 @@ def test_two_models_of_one_name_are_told_apart(live):
     assert models(live) == {"Floods": "v1", "Heat": "v1 (earlier)"}
 
 
+def test_the_way_back_to_an_older_model_that_no_longer_passes(live):
+    live.audit("v2", model="v2")
+    live.audit("v3", model="v3")
+    live.configure(baseline={}, minimums={"recall": 0.999})
+    assert live.audit("v2", model="v2").report.verdict == "fail"
+    assert "To go back to them, accept the run first." in read_status(live.saved_config).next[-1]
+
+
 def test_a_rescued_label_is_the_baseline_of_the_next_model(tmp_path):
     portal = Portal(tmp_path)
     scores, truth = hidden_corpus(6_000, [0.2], np.random.default_rng(0), precision=0.7, recall=0.8)
@@ -308,6 +316,9 @@ def test_a_rescued_label_is_the_baseline_of_the_next_model(tmp_path):
     queue = pl.read_csv(tmp_path / "queue.csv").drop("label_applies")
     queue.join(truth.select("id", label_applies="label 0"), on="id").write_csv(tmp_path / "queue.csv")
     assert publish(portal.saved_config).publication.triaged
+    assert portal.call("run", portal.path, "--no-publish").returncode == 1
+    status = read_status(portal.saved_config)
+    assert "is of the live model" in status.waiting[0] and status.next == []
 
     portal.configure(minimums={"recall": 0.5})
     portal.file("timid", scores.with_columns(pl.col("label 0") * 0.7))

@@ -122,7 +122,9 @@ def _is_joined(table: Table, at: int) -> bool:
 
 
 def _with_scores(lists: LabelLists, parser: ChunkParser, at: int) -> LabelLists:
-    scores = read_value_lists(parser.cells[at])
+    cells = parser.cells[at]
+    has_lists_as_parts = _is_joined(parser.table, at) and flatten(cells).str.starts_with("[").any()
+    scores = read_value_lists(cells.list.join(",") if has_lists_as_parts else cells)
     is_uneven = lengths_of(scores) != lengths_of(lists.names)
     parser.note_fault(at, is_uneven, "list", "whose length is not that of its names", "Give each name one value.")
     return lists if is_uneven.any() else replace(lists, scores=scores, is_scored=np.ones(len(scores), bool))

@@ -38,7 +38,7 @@ def further_labels(sample: Sample, known: Names) -> Iterator[str]:
     labels = Names([*known.names, *own["name"].drop_nulls().unique()])
     header = sample.table.header
     further = []
-    for name in (name for name, at in sample.unread.items() if at < len(header)):
+    for name in (name for name, at in sample.unread.items() if at < len(header) or name in sample.fields):
         named = names_in(sample, name, labels)
         if named is None or named["name"].str.contains(r"^\d+$").all():
             continue
@@ -51,11 +51,17 @@ def further_labels(sample: Sample, known: Names) -> Iterator[str]:
         read = [header[at] for at in columns_behind(header, sample.keys.tags)] or [sample.keys.tags]
         readings = {"they are": {"tags": read + further}, "they are something else": {"ignore": further}}
         if scores := getattr(sample.keys, "scores", None):
-            step = header.index(scores) - header.index(read[0]) if scores in header and read[0] in header else 0
-            readings["they are"]["scores"] = [
-                header[(header.index(name) + step) % len(header)] for name in read + further
-            ]
+            readings["they are"]["scores"] = [_scores_of(sample, name, read[0], scores) for name in read + further]
         yield sample.ask(further[0], f"seems to hold further labels beside {quoted(read)}", readings, ignorable=False)
+
+
+def _scores_of(sample: Sample, name: str, tags: str, scores: str) -> str:
+    """The column or field that lies beside `name` as the `scores` lie beside the `tags`."""
+    header = sample.table.header
+    if name in sample.fields or tags in sample.fields:
+        return f"{name.rpartition('.')[0] or name}.{scores.rpartition('.')[2]}"
+    step = header.index(scores) - header.index(tags) if scores in header and tags in header else 0
+    return header[(header.index(name) + step) % len(header)]
 
 
 def mixed_records(sample: Sample) -> Iterator[str]:

@@ -19,7 +19,7 @@ from audit.inputs.values import parse_truth, parse_weights
 from audit.readers.json_document import json_text
 
 # A name counts only where the contents leave it open.
-_WEIGHT_LIKE = re.compile(r"(?i)\s*((sampl\w*?|design|survey|item|row)[ _.-]?)?(weights?|wt|wgt)\s*")
+_WEIGHT_LIKE = re.compile(r"(?i)(.*\.)?\s*((sampl\w*?|design|survey|item|row)[ _.-]?)?(weights?|wt|wgt)\s*")
 _STATE_LIKE = re.compile(r"(?i)(.*[._])?(answer|status)\s*")
 _SKIPPED = r"(?i)^(ignored?|reject|discarded|skipped|cancell?ed)$|^\[.*\b(discarded|draft)\b"
 _MOST_SOURCES = 1_000

@@ -14,7 +14,7 @@ from audit.config.values import COLUMN_JOINER
 from audit.inputs.chunks import Chunk, ChunkParser
 from audit.inputs.lists import flatten, lengths_of
 from audit.inputs.marks import read_marks
-from audit.inputs.nested import columns_behind, paths_in, with_paths
+from audit.inputs.nested import columns_behind, first_step, paths_in, with_paths
 from audit.inputs.sources import Input
 from audit.inputs.values import YES, holds_values
 from audit.readers.header import is_index
@@ -40,31 +40,35 @@ class Sample:
         self.keys = source.options.source
         columns = source.chunks[0].columns
         labels = columns.labels if self.keys.vector else _label_columns(source)
-        self.most_rows = (200_000 if source.role == "truth" else 10_000) // (1 + len(labels) // 20)
+        taken = Names([*self.options.other_uses, *(self.options.labels or ())])
+        self.fields = self._fields(taken, {own[0] for own in labels.values()})
+        effort = 1 + len(labels) // 20 + len(self.fields) // 8
+        self.most_rows = (200_000 if source.role == "truth" else 10_000) // effort
         chunks = [each for each in source.chunks if each.table.header == self.table.header]
-        tables = with_paths([each.table for each in chunks], self._further_columns({own[0] for own in labels.values()}))
+        tables = with_paths([each.table for each in chunks], [*self.fields, *self._neighbours()])
         self.columns = replace(columns, labels=labels)
         header = tables[0].header
         self.chunks = [replace(each, table=own, columns=self.columns) for each, own in zip(chunks, tables, strict=True)]
         used = {*columns.key, *columns.named.values(), *columns.where, *self.columns.of_labels}
         used |= {part for at in columns.named.values() for part in columns_behind(header, header[at])}
-        used |= self.table.virtual_columns
-        taken = Names([*self.options.other_uses, *(self.options.labels or ())])
+        used |= {*self.table.virtual_columns, *self.fields.values()}
         free = [at for at, name in enumerate(header) if at not in used and name not in taken]
         self.unread = {header[at]: at for at in _at_the_ends(free) if at or not is_index(header[at])}
         self._cells: dict[str, pl.Series] = {}
 
-    def _further_columns(self, of_labels: set[int]) -> Iterator[str]:
-        """The fields of the records that are read, and a model's by label; and for several `tags`, their neighbours."""
+    def _fields(self, taken: Names, of_labels: set[int]) -> dict[str, int]:
+        """The paths into records, which are judged in place of those, each with the position of its record."""
+        header = self.table.header[: min(self.table.made_columns, default=None)]
+        tags = self.keys.tags or ""
+        already_read = Names([f"{tags}.label", f"{tags}.score"])
+        steps = {path: first_step(header, path) for path in paths_in(self.table, plain=of_labels)}
+        records = {path: step[0] for path, step in steps.items() if step and path not in already_read}
+        return {path: at for path, at in records.items() if header[at] not in taken or at == records.get(tags)}
+
+    def _neighbours(self) -> Iterator[str]:
+        """For several `tags`: the columns that lie beside them, joined as they are."""
         tags = self.keys.tags or ""
         header = self.table.header
-        paths = paths_in(self.table, plain=of_labels) if tags or self.section != "truth" else []
-        labels = Names(self.options.whole_names if paths else ())
-        already_read = Names([f"{tags}.label", f"{tags}.score"])
-        for path in (path for path in paths if path not in already_read):
-            is_by_label = self.section != "truth" and path.rpartition(".")[2] in labels
-            if is_by_label or path.startswith(f"{tags.partition('.')[0]}."):
-                yield path
         if parts := columns_behind(header, tags):
             for step in range(-min(parts), len(header) - 1 - max(parts)):
                 if not {at + step for at in parts} & {*parts, *self.input.chunks[0].columns.key}:
