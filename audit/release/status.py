@@ -173,7 +173,8 @@ def _about_the_newest(run: StoredRun | None, publications: Publications) -> tupl
     if permission.refusal in ("replaced", "fewer"):
         return [f"{newest} is not live."], [" ".join(explain_refusal(permission, run))]
     rescued = done[-1].triaged if done else rescued
-    at_fault = [each for each in sorted(report.labels, key=lambda each: each.rank) if each.label in permission.at_fault]
+    unmet = set(permission.at_fault)
+    at_fault = [each for each in sorted(report.labels, key=lambda each: each.rank) if each.label in unmet]
     advice = [(each.label, each.advice) for each in at_fault if each.advice and each.label not in rescued]
     steps = [each.message if each.is_about_the_truth else f"{shorten(label)}: {each.message}" for label, each in advice]
     steps = [*dict.fromkeys(steps[:_MOST_NAMED]), *([report.advice.message] if report.advice else [])]

@@ -28,7 +28,7 @@ from audit.store.corpus_records import read_record, write_record
 from audit.store.disk import DiskBackend
 from audit.store.log import Event, Log
 from audit.store.publications import Publications
-from audit.store.stored_run import StoredRun, digest_decisions
+from audit.store.stored_run import StoredRun, digest_decisions, remember_report
 from audit.store.summaries import digest_truth, summarise
 from audit.store.tag_sets import write_tag_set
 
@@ -168,6 +168,7 @@ class RunStore:
         } | ({paths.DISPUTES: disputes} if disputes else {})
         draft = RunDraft(report.run.id, files, [decisions / name for name in digests or ()] if decisions else [])
         self._backend.commit(draft, partial(with_unneeded_decisions, keep=keep))
+        remember_report(files[paths.REPORT_JSON], report)
         return StoredRun.at(self.home / draft.id)
 
     def recover(self, run_id: str) -> StoredRun | None:

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from pydantic import ValidationError
 
@@ -24,11 +24,14 @@ from audit.store.paths import DECISIONS, DISPUTES, MISTAKES, PAGE_DIGEST, REPORT
 from audit.store.summaries import summarise
 from audit.store.tag_sets import read_tag_set
 
+_last_report: dict[bytes, Report] = {}  # the newest is read several times as a run ends
 
-@lru_cache(maxsize=1)
-def _parse_report(content: bytes) -> Report:
-    """The newest is read several times as a run ends."""
-    return Report.model_validate_json(content)
+
+def remember_report(content: bytes, report: Report) -> Report:
+    """Keeps a report until the next, so that its JSON need not be parsed."""
+    _last_report.clear()
+    _last_report[content] = report
+    return report
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ class StoredRun:
     @cached_property
     def report(self) -> Report:
         try:
-            return _parse_report(self._read(REPORT_JSON))
+            content = self._read(REPORT_JSON)
+            return _last_report.get(content) or remember_report(content, Report.model_validate_json(content))
         except (OSError, ValidationError):
             path = self.folder / REPORT_JSON
             raise DamageError(f"{path} is missing or damaged. Restore it, or delete the run's folder.") from None
