@@ -260,10 +260,10 @@ def test_serve_lists_every_problem_before_it_starts_anything(portal, tmp_path):
 
 
 def test_serve_names_a_cron_that_prefect_refuses(portal, idle_api):
-    portal.configure(schedule={"cron": "0 6 * * 5L"})
+    portal.configure(schedule={"cron": "0 6 LW * *"})
     done = portal.call("serve", portal.path, PREFECT_API_URL=idle_api)
     assert done.returncode == 2
-    assert 'does not accept the cron "0 6 * * 5L"' in done.stderr
+    assert 'does not accept the cron "0 6 LW * *"' in done.stderr
 
 
 def test_serve_names_a_port_that_is_taken(portal):
