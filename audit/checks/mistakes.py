@@ -44,9 +44,12 @@ def report_mistakes(dataset: Dataset, measurement: Measurement) -> Mistakes:
 
 def confusions_by_label(measurement: Measurement, labels: Sequence[int]) -> dict[int, list[Confusion]]:
     """The commonest in which each of these labels was missed, and then those in which it was wrongly given."""
+    if not labels:
+        return {}
+    ordered = _commonest_first(measurement)
     found = defaultdict(list)
-    for side in ("missed", "given") if labels else ():
-        own = _commonest_first(measurement).filter(pl.col(side).is_in(labels))
+    for side in ("missed", "given"):
+        own = ordered.filter(pl.col(side).is_in(labels))
         own = own.filter(pl.int_range(pl.len()).over(side) < _CONFUSIONS_OF_A_LABEL)
         for label, confusion in zip(own[side], _as_records(own, measurement), strict=True):
             found[label].append(confusion)

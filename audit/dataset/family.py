@@ -53,6 +53,10 @@ class Family:
     def _downward(self) -> _Links:
         return _Links.between(self._tree.descendants, is_upward=False)
 
+    @cached_property
+    def _from_sources(self) -> _Links:
+        return _Links.between(self._truth.sources if self._truth else {}, is_upward=True)
+
     def scores(self, own: Scores, model: PredictionSemantics) -> Scores:
         """A tag raises its parents' scores so high that they are given at any cut-off."""
         if model.lineage is None:
@@ -75,7 +79,7 @@ class Family:
             return own
         grid = self.grid
         yes = union(own.yes, self._upward.follow(grid, own.yes))
-        links = _Links.between(self._truth.sources if self._truth else {}, is_upward=True)
+        links = self._from_sources
         unknown = union(own.unknown, links.follow(grid, own.unknown))
         parents, noes = np.unique(links.follow(grid, own.no), return_counts=True)
         sources = np.bincount(links.targets, minlength=grid.labels)

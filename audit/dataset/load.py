@@ -168,7 +168,8 @@ def _labels_to_ask(config: Config, sides: Mapping[Role, ParsedInput], overlay: S
     both = [model, sides["truth"]]
     labels = with_parents(choose_labels(config, both, Problems()), config, both).asked
     known = Names(model.names)
-    may_be_renamed = model.is_dense and not all(label in known or label in Names(config.parents) for label in labels)
+    parents = Names(config.parents)
+    may_be_renamed = model.is_dense and not all(label in known or label in parents for label in labels)
     return list(filter(overlay.has_seen, labels)) if may_be_renamed else labels
 
 

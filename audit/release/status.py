@@ -161,8 +161,8 @@ def _about_the_newest(run: StoredRun | None, publications: Publications) -> tupl
     if done and not done[-1].withheld:
         return [], [each.message for each in report.warnings if each.code == "sample-outdated"]
     alike = list(publications_of(RunTags.of(run), publications))
-    rescued = [label for each in alike if each == publications.live for label in each.triaged]
-    permission = gate(run, PublishRequest(None, is_automatic=True), () if done else rescued, [publications])
+    rescued_live = [label for each in alike if each == publications.live for label in each.triaged]
+    permission = gate(run, PublishRequest(None, is_automatic=True), () if done else rescued_live, [publications])
     # A run that the gate lets by has either new tags or the live ones.
     if permission.refusal is None and alike:
         return [f"{newest} is of the live model. Publishing it would add any new items and answers."], []
@@ -172,7 +172,7 @@ def _about_the_newest(run: StoredRun | None, publications: Publications) -> tupl
         return [f"{newest} has tags that were rejected."], []
     if permission.refusal in ("replaced", "fewer"):
         return [f"{newest} is not live."], [" ".join(explain_refusal(permission, run))]
-    rescued = done[-1].triaged if done else rescued
+    rescued = done[-1].triaged if done else rescued_live
     unmet = set(permission.at_fault)
     at_fault = [each for each in sorted(report.labels, key=lambda each: each.rank) if each.label in unmet]
     advice = [(each.label, each.advice) for each in at_fault if each.advice and each.label not in rescued]

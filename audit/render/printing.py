@@ -8,9 +8,7 @@ from rich.text import Text
 
 from audit.common.wording import printable
 from audit.model.report import Notice
-from audit.render.scoreboard import (
-    TextRow,
-)
+from audit.render.scoreboard import TextRow
 
 STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red", None: ""}
 _HANG = "    "

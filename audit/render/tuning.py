@@ -14,10 +14,7 @@ from audit.model.terms import METRICS, Metric
 from audit.model.tuning import TunedLabel, Tuning
 from audit.render.formatting import OBSTACLES, format_cutoff, short_name
 from audit.render.printing import print_paragraph, print_prose, print_table, print_warnings
-from audit.render.scoreboard import (
-    TextCell,
-    TextRow,
-)
+from audit.render.scoreboard import TextCell, TextRow
 
 _MOST_TUNED = 40
 

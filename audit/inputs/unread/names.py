@@ -67,8 +67,7 @@ def _scores_of(sample: Sample, name: str, tags: str, scores: str) -> str:
 def mixed_records(sample: Sample) -> Iterator[str]:
     """Records that list the same labels, and differ in a field within one item, as an annotation tool's controls do."""
     path = sample.keys.tags or ""
-    header = sample.table.header[: min(sample.table.made_columns, default=None)]
-    if "=" in path or not (step := first_step(header, path)) or "." not in step[1]:
+    if "=" in path or not (step := first_step(sample.own_header, path)) or "." not in step[1]:
         return
     steps = step[1].split(".")
     cells = sample.table.read([step[0]], rows=_CELLS_TO_WALK)[step[0]].to_list()

@@ -36,6 +36,7 @@ class Sample:
         self.input = source
         self.options = source.options
         self.table = source.chunks[0].table
+        self.own_header = self.table.header[: min(self.table.made_columns, default=None)]
         self.section = source.options.section
         self.keys = source.options.source
         columns = source.chunks[0].columns
@@ -58,7 +59,7 @@ class Sample:
 
     def _fields(self, taken: Names, of_labels: set[int]) -> dict[str, int]:
         """The paths into records, which are judged in place of those, each with the position of its record."""
-        header = self.table.header[: min(self.table.made_columns, default=None)]
+        header = self.own_header
         tags = self.keys.tags or ""
         already_read = Names([f"{tags}.label", f"{tags}.score"])
         steps = {path: first_step(header, path) for path in paths_in(self.table, plain=of_labels)}
